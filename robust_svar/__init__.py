@@ -1,0 +1,25 @@
+"""Convex estimators for multivariate time series with outliers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    pass
+
+# Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
+_HOMES = {
+    "InputError": "errors",
+    "Note": "errors",
+    "SolverError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

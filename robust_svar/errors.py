@@ -1,0 +1,45 @@
+"""What the package raises, and how it tells users about a choice that it made for them."""
+
+import warnings
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used. The message names the cause and the remedy."""
+
+
+class SolverError(RuntimeError):
+    """A solver stopped before the optimum. Its numbers are never returned."""
+
+
+class Note(UserWarning):
+    """Something about a valid result that its reader should know, such as rows that were sorted."""
+
+
+def note(message: str) -> None:
+    """Issue a `Note`, attributed to the first caller outside this package."""
+    import inspect
+
+    package, level, frame = str(Path(__file__).parent), 1, inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, Note, stacklevel=level)
+
+
+def require(condition: object, message: str) -> None:
+    """Raise `InputError(message)` unless the condition holds."""
+    if not condition:
+        raise InputError(message)
+
+
+def require_count(value: object, name: str, least: int = 1) -> None:
+    """Check that an option is a whole number of at least `least`."""
+    from numbers import Integral
+
+    whole = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+    require(whole, f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def require_choice(value: object, name: str, choices: tuple[object, ...]) -> None:
+    """Check that an option is one of the listed values."""
+    require(value in choices, f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -1,0 +1,25 @@
+"""Size limits, checked before anything large is allocated."""
+
+from robust_svar.errors import require
+
+MAX_CELLS = 500_000_000  # in any one array: 4 GB of doubles
+MAX_COEFFICIENTS = 5_000_000  # in one problem, such as 1,000 series with 5 lags
+MAX_COLUMNS = 10_000  # of a design matrix, whose Gram matrix is factorised
+
+
+def check_cells(cells: int, what: str, remedy: str) -> None:
+    """Refuse an array of more than `MAX_CELLS` numbers."""
+    require(cells <= MAX_CELLS, f"{what} would hold {cells:,} numbers; the limit is {MAX_CELLS:,}. {remedy}")
+
+
+def check_design(rows: int, columns: int, responses: int, remedy: str) -> None:
+    """Refuse a regression of `responses` series on a `rows` by `columns` design that is past the limits."""
+    require(
+        columns * responses <= MAX_COEFFICIENTS,
+        f"The model has {columns * responses:,} coefficients; the limit is {MAX_COEFFICIENTS:,}. {remedy}",
+    )
+    require(
+        columns <= MAX_COLUMNS,
+        f"The model has {columns:,} regressors an equation; the limit is {MAX_COLUMNS:,}. {remedy}",
+    )
+    check_cells(rows * columns, "The design matrix", remedy)
