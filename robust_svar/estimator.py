@@ -1,0 +1,17 @@
+"""The base class of every estimator."""
+
+from sklearn.base import BaseEstimator
+
+from robust_svar.errors import require
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator that can be saved to a file.
+
+    Fitted attributes end in an underscore. They may hold numbers, strings, arrays, pandas objects, tuples,
+    lists, dictionaries and this package's dataclasses.
+    """
+
+    def _require_fitted(self) -> None:
+        fitted = any(name.endswith("_") and not name.startswith("__") for name in vars(self))
+        require(fitted, f"This {type(self).__name__} has not been fitted. Call fit first.")

@@ -1,0 +1,79 @@
+"""Lining up exogenous variables with the rows of a series."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Ints
+from robust_svar.errors import InputError, Note, require
+from robust_svar.series.grid import future_index
+from robust_svar.series.panel import Panel, as_panel, take_rows
+from robust_svar.series.spacing import find_spacing, is_time, show_time
+
+Names = Sequence[Any] | pd.Index | None
+
+
+def align_exog(exog: Any, index: Panel | pd.Index, columns: Names = None, *, steps: int = 0) -> Panel:
+    """The exogenous values for each row of a series, and for `steps` rows after it.
+
+    Where both have times, rows are matched by time and `exog` may hold more. Otherwise they are matched by
+    position. Pass the series' Panel as `index`, so that an array follows any sorting of the series. Dates
+    that both skip are NaN.
+    """
+    source = index.source_rows if isinstance(index, Panel) else np.arange(len(index))
+    past = index.index if isinstance(index, Panel) else index
+    count = np.count_nonzero(source >= 0)
+    need = f"{count + steps:,} rows" + (f": {count:,} of history and {steps:,} ahead" if steps else "")
+    table = _read(exog, columns, need)
+    wanted = past.append(_dates_ahead(table, past, steps)) if steps else past
+    return _pick(table, wanted, np.concatenate([source, count + np.arange(steps)]), need)
+
+
+def future_exog(exog: Any, index: pd.Index, steps: int, columns: Names = None) -> Panel:
+    """The exogenous values for the `steps` rows after `index`. The result's index dates the forecast."""
+    need = f"{steps:,} rows, one for each step of the forecast"
+    table = _read(exog, columns, need)
+    picked = _pick(table, _dates_ahead(table, index, steps), np.arange(steps), need)
+    picked.require_complete(f"The forecast needs {need}.", "exog")
+    return picked
+
+
+def _read(exog: Any, columns: Names, need: str) -> Panel:
+    require(exog is not None, f"The model has exogenous variables, so it needs exog with {need}.")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Note)  # the series' own notes say the same
+        return as_panel(exog, name="exog", columns=columns)
+
+
+def _dates_ahead(table: Panel, past: pd.Index, steps: int) -> pd.Index:
+    """On trading days or uneven times, the dates in exog know the holidays better than any rule."""
+    ahead = future_index(past, steps)
+    if is_time(past) and table.index.dtype == past.dtype and not ahead.isin(table.index).all():
+        spacing, later = find_spacing(past), table.index[table.given & (table.index > past[-1])]
+        if spacing.weekdays is not None:
+            later = later[later.day_of_week.isin(spacing.weekdays)]
+        if (spacing.has_closures or not spacing.regular) and len(later) >= steps:
+            return later[:steps]
+    return ahead
+
+
+def _pick(table: Panel, wanted: pd.Index, source: Ints, need: str) -> Panel:
+    """Rows of `table` for the labels `wanted`, whose positions in the user's series are `source`."""
+    given = np.flatnonzero(table.given)
+    by_time = is_time(wanted) and is_time(table.index)
+    if not by_time and len(given) == np.count_nonzero(source >= 0):
+        rows = np.where(source < 0, -1, given[source])
+    elif by_time or (table.labelled and table.index.is_unique and wanted.isin(table.index).all()):
+        rows = table.index.get_indexer(wanted)
+        absent = (rows < 0) & (source >= 0)
+        if absent.any():
+            raise InputError(
+                f"exog has no row for {show_time(wanted[absent][0])}. It needs {need}, from "
+                f"{show_time(wanted[0])} to {show_time(wanted[-1])}."
+            )
+    else:
+        raise InputError(f"exog has {len(given):,} rows, but needs {need}.")
+    return Panel(take_rows(table.values, rows), wanted, table.columns, table.labelled, rows)

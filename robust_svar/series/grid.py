@@ -1,0 +1,135 @@
+"""Putting rows on their time grid, and continuing it into the future."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Ints
+from robust_svar.errors import InputError, note, require
+from robust_svar.limits import check_cells
+from robust_svar.series.spacing import DAY, Spacing, find_spacing, is_time, show_time, wall_clock
+
+MAX_STRETCH = 10  # a grid this many times longer than the data points to a mistyped date
+
+
+def arrange(index: pd.Index, name: str) -> tuple[pd.Index, Ints | None]:
+    """Sort a time index and add its skipped dates.
+
+    Returns the new index, and for each of its rows the position in the old one, or -1 for an added row.
+    The positions are None where nothing changed.
+    """
+    if not is_time(index) or len(index) < 2:
+        return index, None
+    rows = None
+    if not (index.is_monotonic_increasing and index.is_unique):
+        _require_distinct(index, name)
+        rows = index.argsort()
+        index = index[rows]
+        note(f"The rows of {name} were not in time order, and have been sorted.")
+    spacing = find_spacing(index)
+    if not spacing.regular:
+        note(f"The times in {name} are unevenly spaced. Each row is taken as one step after the last.")
+    if not spacing.regular or spacing.has_closures or _is_complete(index, spacing.step):
+        return index, rows
+    grid = _whole_grid(index, spacing.step, name)
+    found = index.get_indexer(grid)
+    if len(grid) == len(index) or np.count_nonzero(found >= 0) < len(index):
+        return index, rows
+    first, count = show_time(grid[np.argmin(found)]), len(grid) - len(index)
+    note(f"{count:,} skipped time(s) in {name}, starting with {first}, count as missing rows.")
+    return grid, found if rows is None else np.where(found < 0, -1, rows[found])
+
+
+def _require_distinct(index: pd.Index, name: str) -> None:
+    if index.hasnans:
+        raise InputError(
+            f"Row {np.argmax(index.isna()) + 1} of {name} has no date. Fill it in or drop the row."
+        )
+    if not index.is_unique:
+        raise InputError(
+            f"The time {show_time(index[index.duplicated()][0])} is repeated in {name}. Keep one row for "
+            "each time; a table in long form needs one column a series."
+        )
+
+
+def _is_complete(index: pd.Index, step: Any) -> bool:
+    declared = index.dtype.kind in "mM" and index.freq is not None
+    return declared or bool(index[0] + step * (len(index) - 1) == index[-1])
+
+
+def _whole_grid(index: pd.Index, step: Any, name: str) -> pd.Index:
+    ticks = index.asi8 if index.dtype.kind not in "iu" else index.to_numpy(dtype=np.int64)
+    jumps = np.diff(ticks)
+    length = int((ticks[-1] - ticks[0]) // jumps.min()) + 2
+    if length > MAX_STRETCH * len(index):
+        before, after = index[jumps.argmax() :][:2]
+        raise InputError(
+            f"The times in {name} jump from {show_time(before)} to {show_time(after)}, which would leave "
+            "nine rows in ten missing. Correct the date, or use the rows on one side of the jump."
+        )
+    if isinstance(index, pd.DatetimeIndex):
+        return _date_range(index, index[0], step, end=index[-1])
+    grid = _count_from(index, index[0], step, length)
+    return grid[grid <= index[-1]]
+
+
+def _date_range(like: pd.DatetimeIndex, start: pd.Timestamp, step: Any, **extent: Any) -> pd.DatetimeIndex:
+    if isinstance(step, pd.Timedelta) and not step % DAY and like.tz is not None:
+        step = pd.DateOffset(days=step.days)  # keeps the time of day when the clocks change
+    return pd.date_range(start, freq=step, name=like.name, unit=like.unit, **extent)
+
+
+def _count_from(like: pd.Index, start: Any, step: Any, length: int) -> pd.Index:
+    """`length` labels of the same kind as `like`, beginning with `start`."""
+    if isinstance(like, pd.DatetimeIndex):
+        return _date_range(like, start, step, periods=length)
+    if isinstance(like, pd.PeriodIndex):
+        return pd.period_range(start, periods=length * step, name=like.name)[::step]
+    if isinstance(like, pd.TimedeltaIndex):
+        return pd.timedelta_range(start, periods=length, freq=step, name=like.name)
+    return pd.RangeIndex(start, start + step * length, step, name=like.name)
+
+
+def future_index(index: pd.Index, steps: int) -> pd.Index:
+    """The labels of the `steps` rows that follow an increasing index.
+
+    Trading days and opening hours continue as such, though future holidays cannot be known. Labels that are
+    not times continue as row numbers.
+    """
+    check_cells(steps, "The forecast", "Ask for fewer steps.")
+    if not is_time(index):
+        counts = index.dtype.kind in "iu" and index.is_monotonic_increasing
+        step = index.step if counts and isinstance(index, pd.RangeIndex) else 1
+        start = index[-1] + step if counts else len(index)
+        return pd.RangeIndex(start, start + step * steps, step)
+    require(
+        len(index) > 1 or index.dtype.kind not in "mM" or index.freq is not None,
+        "One date does not show the step between rows. Give at least two rows, or an index with a freq.",
+    )
+    spacing = find_spacing(index)
+    try:
+        if spacing.has_closures and not isinstance(spacing.step, pd.offsets.BaseOffset):
+            return _next_open_times(index, spacing, steps)
+        return _count_from(index, index[-1], spacing.step, steps + 1)[1:]
+    except (OverflowError, pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta) as error:
+        raise InputError(
+            f"{steps:,} steps run past the last date that pandas can hold. Ask for fewer."
+        ) from error
+
+
+def _next_open_times(index: pd.Index, spacing: Spacing, steps: int) -> pd.Index:
+    last = wall_clock(index)[-1]
+    weekdays = spacing.weekdays or range(7)
+    open_day = pd.offsets.CustomBusinessDay(weekmask=[int(day in weekdays) for day in range(7)])
+    if isinstance(index, pd.PeriodIndex):
+        return pd.date_range(last + open_day, periods=steps, freq=open_day, name=index.name).to_period("D")
+    if spacing.step == DAY:
+        return _date_range(index, index[-1] + open_day, open_day, periods=steps)
+    hours = spacing.hours
+    if hours is None:
+        hours = pd.timedelta_range((last - last.normalize()) % spacing.step, DAY, freq=spacing.step)
+        hours = hours[hours < DAY]
+    days = pd.date_range(last.normalize(), periods=steps // len(hours) + 2, freq=open_day)
+    times = pd.DatetimeIndex((days.to_numpy()[:, None] + hours.to_numpy()).ravel(), name=index.name)
+    return times[times > last][:steps].as_unit(index.unit).tz_localize(index.tz, True, "shift_forward")
