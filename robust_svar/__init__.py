@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    pass
+    from robust_svar.files import read_table as read_table
 
 # Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
 _HOMES = {
     "InputError": "errors",
     "Note": "errors",
     "SolverError": "errors",
+    "read_table": "files",
 }
 __all__ = list(_HOMES)
 

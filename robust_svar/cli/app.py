@@ -1,0 +1,46 @@
+"""The `robust-svar` command. Numerical libraries are imported inside commands, so `--help` is quick."""
+
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from robust_svar.cli.groups import with_option_groups
+from robust_svar.cli.terminal import reporting
+
+# Each is a function of this name in the module of this name.
+COMMANDS: list[str] = []
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("robust-svar"))
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Convex estimators for multivariate time series with outliers."""
+
+
+for _name in COMMANDS:
+    _command = getattr(import_module(f"robust_svar.cli.{_name}"), _name)
+    app.command(_name)(reporting()(with_option_groups(_command)))
+
+
+def main() -> None:
+    """Run the command line."""
+    app(prog_name="robust-svar")

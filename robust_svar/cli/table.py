@@ -1,0 +1,63 @@
+"""The file argument and the options for reading it, which every command shares."""
+
+import csv
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _option(text: str, metavar: str | None = None, *flags: str) -> Any:
+    return typer.Option(
+        *flags, help=text, metavar=metavar, rich_help_panel="Reading the file", show_default=False
+    )
+
+
+def split_names(text: str | None) -> list[str]:
+    """Names separated by commas. A name that holds a comma goes in double quotes."""
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))] if text else []
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """A file and how to read it. The fields are those of `read_table`."""
+
+    file: Annotated[str, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or - for standard input.")]
+    columns: Annotated[str | None, _option("Use only these columns.", "A,B")] = None
+    time: Annotated[str | None, _option("The time column, or several such as year,quarter.", "NAME")] = None
+    start: Annotated[str | None, _option("The first time to use.", "TIME")] = None
+    end: Annotated[str | None, _option("The last time to use.", "TIME")] = None
+    id: Annotated[str | None, _option("Long form: the column that names the series.", "NAME")] = None
+    value: Annotated[
+        str | None, _option("Long form: the column of numbers, by name or position.", "NAME")
+    ] = None
+    transform: Annotated[bool, _option("Apply FRED-MD's row of transform codes.", None, "--transform")] = (
+        False
+    )
+    encoding: Annotated[str, _option("The encoding of a text file, if not UTF-8.", "NAME")] = "utf-8"
+    sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None
+    header_row: Annotated[int | None, _option("The row of column names; 0 for none.", "N")] = None
+    decimal: Annotated[str | None, _option("The decimal mark: . or ,", "MARK")] = None
+    date_order: Annotated[str | None, _option("How to read 01/02/2024: dmy, mdy or ymd.", "ORDER")] = None
+
+    def read(self, **changes: Any) -> "pd.DataFrame":
+        """Read the file. Keywords go to `read_table`, in place of the user's options."""
+        from robust_svar.files import read_table
+
+        options = asdict(self) | {
+            name: split_names(getattr(self, name)) or None for name in ("columns", "time")
+        }
+        return read_table(options.pop("file"), **options | changes)
+
+    def check_outputs(self, *outputs: Path | None, inputs: tuple[Path | None, ...] = ()) -> None:
+        """Before the work starts, refuse outputs that would overwrite an input or one another."""
+        from robust_svar.files import check_output
+
+        source = "/dev/stdin" if self.file == "-" else self.file  # the shell may have redirected a file to it
+        for position, output in enumerate(outputs):
+            if output is not None:
+                check_output(output, [source, *inputs, *outputs[:position]])

@@ -1,0 +1,202 @@
+"""Finding the table among titles, units, blank rows, footnotes and totals."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from robust_svar.arrays import Ints, Mask
+from robust_svar.errors import InputError, note, require
+from robust_svar.files.dates import ANY_TIME
+from robust_svar.files.numbers import ANY_NUMBER, MISSING
+from robust_svar.files.sheet import Column, Sheet, listing, matches, option, trimmed
+
+HEAD_ROWS = 200  # the header must lie within these
+SAMPLE_COLUMNS = 40
+FOOT_ROWS = 30
+VALUE = re.compile(f"{ANY_NUMBER}|{ANY_TIME}", re.IGNORECASE)
+NO_VALUE = re.compile(MISSING, re.IGNORECASE)
+SUMMARY = re.compile(
+    r"((grand |sub-?)?totals?|sum|summe|gesamt|average|mean|median|min|max|합계|合计|合計)\b.*", re.I
+)
+FRED_ROW = re.compile(r"(transform|factors):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Everything in a file as text, header and all."""
+
+    columns: list[Column]
+    head: list[list[str]]  # the first rows again, as Python strings
+    widths: Ints  # the number of fields in each row
+    separator: str | None
+
+    @classmethod
+    def from_rows(cls, rows: list[list[str]], separator: str | None = None) -> "Cells":
+        """Cells from rows of any lengths."""
+        columns = [pa.array([cell or None for cell in column], pa.string()) for column in zip_longest(*rows)]
+        head = [[cell.strip() for cell in row] for row in rows[:HEAD_ROWS]]
+        return cls(columns, head, np.array([len(row) for row in rows]), separator)
+
+    def extended(self, below: list[Column]) -> "Cells":
+        """These cells followed by more rows, which are given as columns."""
+        count = len(below[0])
+        columns = [
+            pa.chunked_array([top, *(rest.chunks if rest is not None else [pa.nulls(count, pa.string())])])
+            for top, rest in zip_longest(self.columns, below)
+        ]
+        return replace(self, columns=columns, widths=np.append(self.widths, np.full(count, len(below))))
+
+
+def find_table(cells: Cells, header_row: int | None) -> Sheet:
+    """Name the columns, and keep the rows of data. `header_row` counts from 1; 0 means no header."""
+    require(any(map(any, cells.head)), "The file is empty.")
+    require(
+        (header_row or 0) <= len(cells.head), f"The header must be within the first {len(cells.head)} rows."
+    )
+    valued = _value_columns(cells.head)
+    header = _find_header(cells.head, valued) if header_row is None else header_row - 1
+    start = header + 1
+    while start < len(cells.head) and header >= 0 and _describes_columns(cells.head[start], valued):
+        start += 1
+    titles = cells.head[header] if header >= 0 else []
+    names = unique_names([title for title, _ in zip_longest(titles, cells.columns, fillvalue="")])
+    codes = [row for row in cells.head[header + 1 : start] if row and row[0].lower().startswith("transform")]
+    whole = Sheet(
+        {name: column[start:] for name, column in zip(names, cells.columns, strict=True)},
+        np.arange(start, len(cells.widths)) + 1,
+        cells.separator,
+        dict(zip(names[1:], codes[0][1:], strict=False)) if codes else {},
+    )
+    is_data = ~_empty_rows(whole)
+    footer = _footer_rows(whole, is_data, valued)
+    is_data[footer] = False
+    require(is_data.any(), "The file has no rows of data.")
+    above = [row + 1 for row in range(start) if row != header and any(cells.head[row])]
+    skipped = [row for row in above if cells.head[row - 1] not in codes] + whole.rows[footer].tolist()
+    if skipped:
+        note(f"Skipped row(s) {listing(skipped)} of the file: titles, units, totals or notes, not data.")
+    sheet = whole.keep(is_data)
+    _require_even(sheet, cells.widths[sheet.rows - 1], titles)
+    return sheet
+
+
+def unique_names(titles: list[str]) -> list[str]:
+    """Column names on one line each. A column with none is called by its position, as in `column3`."""
+    names = [" ".join(title.split()) or f"column{position}" for position, title in enumerate(titles, 1)]
+    for name, count in Counter(names).items():
+        require(count == 1, f"{count} columns are called {name!r}. Give each its own name.")
+    return names
+
+
+def _kinds(row: list[str], columns: list[int]) -> tuple[int, int]:
+    """How many of the row's cells in these columns are values, and how many are words."""
+    cells = [row[column] for column in columns if column < len(row) and not NO_VALUE.fullmatch(row[column])]
+    values = sum(bool(VALUE.fullmatch(cell)) for cell in cells)
+    return values, len(cells) - values
+
+
+def _value_columns(head: list[list[str]]) -> list[int]:
+    """The columns that hold mostly numbers or dates, judged by the later rows."""
+    filled = [row for row in head if any(row)]
+    sample = filled[len(filled) // 3 :][-40:] if len(filled) > 2 else filled[-1:]
+    counts = [
+        np.sum([_kinds(row, [column]) for row in sample], axis=0)
+        for column in range(min(max(map(len, sample)), SAMPLE_COLUMNS))
+    ]
+    return [column for column, (values, words) in enumerate(counts) if values > words]
+
+
+def _describes_columns(row: list[str], valued: list[int]) -> bool:
+    """Whether a row below the header holds units or codes. One with any value in it is data."""
+    values, words = _kinds(row, valued)
+    return not any(row) or bool(FRED_ROW.fullmatch(row[0])) or (words > 0 and values == 0)
+
+
+def _find_header(head: list[list[str]], valued: list[int]) -> int:
+    """The position of the row of names, or -1 if the file starts with its data."""
+    counts = [_kinds(row, valued) for row in head[: HEAD_ROWS // 2]]
+    first = next((row for row, (values, words) in enumerate(counts) if values and not words), len(counts))
+    above = [row for row in range(first) if any(head[row]) and not re.match(r"sep=|```", head[row][0])]
+    if not above:
+        return first if _are_column_numbers(head, first) else _no_header()
+    # Titles, group names and units leave cells empty or repeat them. Export details end with a blank row.
+    needed = [column for column in valued if column > 0] or [0]
+    complete = [row for row in above if len(head[row]) > needed[-1] and head[row][needed[-1]]]
+    plain = [row for row in complete if not re.fullmatch("#.*|.*:", head[row][0])] or complete
+    blanks = [row for row in range(plain[-1]) if not any(head[row])] if plain else []
+    block = [row for row in plain if row > max(blanks, default=-1) and not FRED_ROW.fullmatch(head[row][0])]
+    require(
+        block,
+        f"No row above row {first + 1} names all of its columns. Check the separators, or give the row of "
+        f"names with {option('header_row', 1)}; 0 means none.",
+    )
+    names = [row for row in block if row == block[0] or counts[row][0] == 0]
+    return max(names, key=lambda row: len(set(head[row][1:]) - {""}))
+
+
+def _are_column_numbers(head: list[list[str]], row: int) -> bool:
+    """Whether a row of numbers is a header: it counts 0, 1, 2, or leaves the column of dates unnamed."""
+    cells, below = head[row], head[row + 1 : row + 20]
+    if not cells[0] and all(other[0] for other in below if any(other)):
+        return True
+    return cells in ([str(start + n) for n in range(len(cells))] for start in (0, 1)) and len(cells) > 1
+
+
+def _no_header() -> int:
+    note("The file has no row of names, so its columns are called column1, column2 and so on.")
+    return -1
+
+
+def _empty_rows(sheet: Sheet) -> Mask:
+    """Rows that are blank, or hold only a comment."""
+    first, *others = sheet.columns.values()
+    rows = np.flatnonzero(matches(first, r"\s*|#\s.*|```\w*") | np.asarray(first.is_null()))
+    for column in others:
+        if len(rows):
+            rows = rows[matches(trimmed(column.take(rows)), "")]
+    empty = np.zeros(len(first), dtype=bool)
+    empty[rows] = True
+    return empty
+
+
+def _footer_rows(sheet: Sheet, is_data: Mask, valued: list[int]) -> list[int]:
+    """The positions of the totals and footnotes that end the sheet."""
+    columns = list(sheet.columns.values())[:SAMPLE_COLUMNS]
+    footer: list[int] = []
+    for position in np.flatnonzero(is_data)[::-1][:FOOT_ROWS].tolist():
+        row = [(column[position].as_py() or "").strip() for column in columns]
+        label = next((cell for cell in row if cell), "")
+        values, words = _kinds(row, valued)
+        # A label that also stands higher up is a category, such as a series called Total.
+        is_total = SUMMARY.fullmatch(label) and not any(
+            label == cell for cell in trimmed(columns[row.index(label)][:position]).unique().to_pylist()
+        )
+        is_remark = (
+            values == 0 and len(valued) > 1 and (words > 0 or row[0] != "") and sum(map(bool, row)) <= 2
+        )
+        if not (is_total or is_remark or re.match(r"(sources?|notes?)\b|#\s", label, re.IGNORECASE)):
+            break
+        footer.insert(0, position)
+    return footer
+
+
+def _require_even(sheet: Sheet, widths: Ints, titles: list[str]) -> None:
+    """Refuse a row with too few or too many fields, whose values may stand under the wrong names."""
+    if widths.min() == widths.max() and len(titles) in (0, widths[0]):
+        return
+    named = max(
+        (position for position, title in enumerate(titles, 1) if title), default=int(np.median(widths))
+    )
+    uneven = widths < named
+    for column in list(sheet.columns.values())[max(named, len(titles)) :]:
+        uneven |= ~matches(trimmed(column), "")
+    if uneven.any():
+        row = int(uneven.argmax())
+        raise InputError(
+            f"Row {sheet.rows[row]} has {widths[row]} field(s), but the table has {named} columns. Look for "
+            "a missing separator, an unquoted one inside a value, or a file that was cut short."
+        )

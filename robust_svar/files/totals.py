@@ -1,0 +1,39 @@
+"""Recognising a row of totals that has no label to say so."""
+
+import warnings
+
+import numpy as np
+
+from robust_svar.errors import InputError, Note, note
+from robust_svar.files.numbers import read_numbers
+from robust_svar.files.sheet import Sheet
+
+FEWEST_ROWS = 6  # among fewer, a row may equal the sum of the others by chance
+
+
+def drop_unlabelled_total(sheet: Sheet) -> Sheet:
+    """Drop the last row if, in most of its numeric columns, it is the sum of the rows above."""
+    if len(sheet.rows) < FEWEST_ROWS:
+        return sheet
+    votes = 0
+    for name in list(sheet.columns)[:7]:
+        votes += _vote(sheet, name)
+        if votes <= -2:
+            break
+    if votes <= 0:
+        return sheet
+    note(f"Skipped row {sheet.rows[-1]} of the file, which holds the totals of the rows above it.")
+    return sheet.keep(sheet.rows < sheet.rows[-1])
+
+
+def _vote(sheet: Sheet, name: str) -> int:
+    """1 if the column ends in its own sum, -1 if it does not, and 0 if it gives no evidence."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Note)
+            values = read_numbers(sheet, [name], None)[name]
+    except InputError:
+        return 0
+    if values is None or np.isnan(values[-1]) or np.count_nonzero(values[:-1]) < 3:
+        return 0
+    return 1 if values[-1] and np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-4, atol=0) else -1
