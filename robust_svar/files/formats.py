@@ -26,17 +26,19 @@ MAX_BYTES = 2_000_000_000  # once unpacked; Arrow addresses a column's text with
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def open_sheet(source: Source, encoding: str, sheet: str | None, header_row: int | None) -> Sheet:
+def open_sheet(
+    source: Source, encoding: str, sheet: str | None, header_row: int | None, decimal: str | None
+) -> Sheet:
     """Read a file's cells. The format is told by the content, since standard input has no extension."""
     content = _read(source)
     if isinstance(content, str):
         content, encoding = content.encode(), "utf-8"
     if content.startswith(WORKBOOK_SIGNATURES):
-        return find_table(_workbook_cells(content, sheet), header_row)
+        return find_table(_workbook_cells(content, sheet, decimal or "."), header_row)
     require(sheet is None, f"The file is not a workbook, so it has no sheet {sheet!r}.")
     if content.startswith(b"PAR1"):
         return _parquet_sheet(content)
-    return find_table(split_text(content, encoding), header_row)
+    return find_table(split_text(content, encoding, decimal), header_row)
 
 
 def _check_size(size: int) -> None:
@@ -62,14 +64,14 @@ def _read(source: Source) -> bytes | str:
 
 def _read_stream(stream: Any) -> bytes | str:
     blocks, size = [stream.read(0)], 0
-    while block := stream.read(1 << 26):
+    while block := stream.read(1 << 28):
         size += len(block)
         _check_size(size)
         blocks.append(block)
     return blocks[0].join(blocks[1:])
 
 
-def _workbook_cells(content: bytes, sheet: str | None) -> Cells:
+def _workbook_cells(content: bytes, sheet: str | None, decimal: str) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -81,7 +83,9 @@ def _workbook_cells(content: bytes, sheet: str | None) -> Cells:
             sheet in (None, *names),
             f"There is no sheet {sheet!r}. The sheets are {listing(map(repr, names))}.",
         )
-        sheets = [book.get_sheet_by_name(name) for name in names if sheet in (None, name)]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in names if sheet in (None, name)
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"The file is not a readable workbook: {error}.") from error
     # A cover sheet or a page of notes often comes first.
@@ -91,14 +95,15 @@ def _workbook_cells(content: bytes, sheet: str | None) -> Cells:
         note(
             f"Read the largest sheet, {chosen.name!r}, not {listing(others)}. See {option('sheet', 'NAME')}."
         )
+    check_cells(chosen.height * chosen.width, "The sheet", "Delete stray cells far from the table.")
     rows = chosen.to_python(skip_empty_area=False) if chosen.height else []
-    return Cells.from_rows([[_cell_text(cell) for cell in row] for row in rows])
+    return Cells.from_rows([[_cell_text(cell, decimal) for cell in row] for row in rows])
 
 
-def _cell_text(cell: object) -> str:
+def _cell_text(cell: object, decimal: str) -> str:
     if isinstance(cell, datetime):  # a workbook holds times as fractions of a day, so they drift
         cell += timedelta(microseconds=round(cell.microsecond, -4) - cell.microsecond)
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return str(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else str(cell)
 
 
 def _parquet_sheet(content: bytes) -> Sheet:

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from statistics import median_high
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from robust_svar.arrays import Ints, Mask
 from robust_svar.errors import InputError, note, require
@@ -14,7 +16,7 @@ from robust_svar.files.dates import ANY_TIME
 from robust_svar.files.numbers import ANY_NUMBER, MISSING
 from robust_svar.files.sheet import Column, Sheet, listing, matches, option, trimmed
 
-HEAD_ROWS = 200  # the header must lie within these
+HEAD_ROWS = 80  # the header must lie within these
 SAMPLE_COLUMNS = 40
 FOOT_ROWS = 30
 VALUE = re.compile(f"{ANY_NUMBER}|{ANY_TIME}", re.IGNORECASE)
@@ -64,12 +66,12 @@ def find_table(cells: Cells, header_row: int | None) -> Sheet:
         start += 1
     titles = cells.head[header] if header >= 0 else []
     names = unique_names([title for title, _ in zip_longest(titles, cells.columns, fillvalue="")])
-    codes = [row for row in cells.head[header + 1 : start] if row and row[0].lower().startswith("transform")]
+    codes = [row for row in cells.head[header + 1 : start] if _is_fred_row(row) and "factors" not in row]
     whole = Sheet(
         {name: column[start:] for name, column in zip(names, cells.columns, strict=True)},
         np.arange(start, len(cells.widths)) + 1,
         cells.separator,
-        dict(zip(names[1:], codes[0][1:], strict=False)) if codes else {},
+        dict(zip(names, codes[0], strict=False)) if codes else {},
     )
     is_data = ~_empty_rows(whole)
     footer = _footer_rows(whole, is_data, valued)
@@ -102,24 +104,27 @@ def _kinds(row: list[str], columns: list[int]) -> tuple[int, int]:
 def _value_columns(head: list[list[str]]) -> list[int]:
     """The columns that hold mostly numbers or dates, judged by the later rows."""
     filled = [row for row in head if any(row)]
-    sample = filled[len(filled) // 3 :][-40:] if len(filled) > 2 else filled[-1:]
+    sample = filled[len(filled) // 3 :][-15:] if len(filled) > 2 else filled[-1:]
     counts = [
         np.sum([_kinds(row, [column]) for row in sample], axis=0)
-        for column in range(min(max(map(len, sample)), SAMPLE_COLUMNS))
+        for column in range(min(median_high(map(len, sample)), SAMPLE_COLUMNS))
     ]
     return [column for column, (values, words) in enumerate(counts) if values > words]
 
 
 def _describes_columns(row: list[str], valued: list[int]) -> bool:
     """Whether a row below the header holds units or codes. One with any value in it is data."""
-    values, words = _kinds(row, valued)
-    return not any(row) or bool(FRED_ROW.fullmatch(row[0])) or (words > 0 and values == 0)
+    return not any(row) or _is_fred_row(row) or (bool(valued) and _kinds(row, valued)[0] == 0)
+
+
+def _is_fred_row(row: list[str]) -> bool:
+    return any(FRED_ROW.fullmatch(cell) for cell in row[:1] + row[-1:])
 
 
 def _find_header(head: list[list[str]], valued: list[int]) -> int:
     """The position of the row of names, or -1 if the file starts with its data."""
-    counts = [_kinds(row, valued) for row in head[: HEAD_ROWS // 2]]
-    first = next((row for row, (values, words) in enumerate(counts) if values and not words), len(counts))
+    counts = (_kinds(row, valued) for row in head)
+    first = next((row for row, (values, words) in enumerate(counts) if values and not words), len(head))
     above = [row for row in range(first) if any(head[row]) and not re.match(r"sep=|```", head[row][0])]
     if not above:
         return first if _are_column_numbers(head, first) else _no_header()
@@ -128,22 +133,30 @@ def _find_header(head: list[list[str]], valued: list[int]) -> int:
     complete = [row for row in above if len(head[row]) > needed[-1] and head[row][needed[-1]]]
     plain = [row for row in complete if not re.fullmatch("#.*|.*:", head[row][0])] or complete
     blanks = [row for row in range(plain[-1]) if not any(head[row])] if plain else []
-    block = [row for row in plain if row > max(blanks, default=-1) and not FRED_ROW.fullmatch(head[row][0])]
+    block = [row for row in plain if row > max(blanks, default=-1) and not _is_fred_row(head[row])]
     require(
         block,
         f"No row above row {first + 1} names all of its columns. Check the separators, or give the row of "
         f"names with {option('header_row', 1)}; 0 means none.",
     )
-    names = [row for row in block if row == block[0] or counts[row][0] == 0]
-    return max(names, key=lambda row: len(set(head[row][1:]) - {""}))
+    names = [row for row in block if row == block[0] or _kinds(head[row], valued)[0] == 0]
+    return max(names, key=lambda row: len(set(head[row]) - {""}))
 
 
 def _are_column_numbers(head: list[list[str]], row: int) -> bool:
-    """Whether a row of numbers is a header: it counts 0, 1, 2, or leaves the column of dates unnamed."""
-    cells, below = head[row], head[row + 1 : row + 20]
-    if not cells[0] and all(other[0] for other in below if any(other)):
+    """Whether a row of values is a header: it counts up, dates the columns, or leaves the first unnamed."""
+    cells, below = head[row], [other for other in head[row + 1 : row + 20] if any(other)]
+    if not cells[0] and all(other[0] for other in below):
         return True
-    return cells in ([str(start + n) for n in range(len(cells))] for start in (0, 1)) and len(cells) > 1
+    if below and _count_times(cells) > _count_times(below[0]) + 1:
+        return True
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    counts_up = len(numbers) >= max(len(cells) - 1, 2) and (np.diff(numbers) == 1).all()
+    return bool(counts_up and (numbers[0] <= 1 or len(numbers) > 2))
+
+
+def _count_times(row: list[str]) -> int:
+    return sum(bool(re.fullmatch(ANY_TIME, cell, re.IGNORECASE)) for cell in row[:SAMPLE_COLUMNS])
 
 
 def _no_header() -> int:
@@ -154,7 +167,12 @@ def _no_header() -> int:
 def _empty_rows(sheet: Sheet) -> Mask:
     """Rows that are blank, or hold only a comment."""
     first, *others = sheet.columns.values()
-    rows = np.flatnonzero(matches(first, r"\s*|#\s.*|```\w*") | np.asarray(first.is_null()))
+    # Spaces and # sort before $. Comparing is much quicker than matching every row.
+    rows = np.flatnonzero(
+        np.asarray(pc.less(first, "$").fill_null(True))
+        | np.asarray(pc.starts_with(first, "`").fill_null(False))
+    )
+    rows = rows[matches(trimmed(first.take(rows)), r"|#\s.*|```\w*")] if len(rows) else rows
     for column in others:
         if len(rows):
             rows = rows[matches(trimmed(column.take(rows)), "")]

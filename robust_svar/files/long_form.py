@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from robust_svar.arrays import Floats, Ints
 from robust_svar.errors import InputError, require
-from robust_svar.files.numbers import read_numbers
+from robust_svar.files.numbers import read_series
 from robust_svar.files.sheet import Sheet, listing, option, trimmed
 from robust_svar.limits import check_cells
 from robust_svar.series import show_time
@@ -16,11 +16,11 @@ def widen(
     sheet: Sheet, index: pd.Index, id_column: str, candidates: list[str], decimal: str | None
 ) -> pd.DataFrame:
     """One column for each name in `id_column`, in order of appearance, from the one numeric candidate."""
-    numeric = {name: v for name, v in read_numbers(sheet, candidates, decimal).items() if v is not None}
+    numeric = read_series(sheet, candidates, decimal)
+    require(numeric, f"There are no numbers in the remaining columns: {listing(map(repr, candidates))}.")
     require(
         len(numeric) == 1,
-        f"Name the one column that holds the numbers with {option('value', 'NAME')}: {len(numeric)} of "
-        f"{listing(map(repr, candidates), 30)} hold numbers.",
+        f"Choose one of {listing(map(repr, numeric), 30)} with {option('value', 'NAME')}, or give its position.",
     )
     series, names = _codes(sheet, id_column)
     if "" in names:

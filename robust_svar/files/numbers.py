@@ -41,6 +41,14 @@ def read_numbers(sheet: Sheet, names: Iterable[str], decimal: str | None) -> dic
     return columns
 
 
+def read_series(sheet: Sheet, names: Iterable[str], decimal: str | None) -> dict[str, Floats]:
+    """Those of the named columns that hold numbers."""
+    found = read_numbers(sheet, names, decimal)
+    return {
+        name: values for name, values in found.items() if values is not None and not np.isnan(values).all()
+    }
+
+
 def _pattern(decimal: str) -> str:
     """A number with this decimal mark, whose thousands may be grouped, in the Indian manner too."""
     grouped = rf"[1-9]\d{{0,2}}(?:[{GROUPING[decimal]} '’]\d{{2,3}})*[{GROUPING[decimal]} '’]\d{{3}}"
@@ -62,9 +70,9 @@ def _find_decimal_mark(sheet: Sheet, names: list[str]) -> str:
         return "."
     # Spread over the file, because a column may start with whole numbers.
     rows = np.linspace(0, len(sheet.rows) - 1, min(len(sheet.rows), SAMPLE_ROWS)).astype(int)
-    if sheet.separator != ";" and all(_is_plain(sheet.columns[name][:50]) for name in texts):
-        return "."
     texts = texts[:: len(texts) // 50 + 1]
+    if sheet.separator == "," and all(_is_plain(sheet.columns[name][:50]) for name in texts):
+        return "."
     cells, _ = _tidy(trimmed(pa.chunked_array([pa.array(sheet.columns[name].take(rows)) for name in texts])))
     point, comma = matches(cells, _pattern(".")), matches(cells, _pattern(","))
     if (point != comma).any():
@@ -93,6 +101,7 @@ def _column_numbers(sheet: Sheet, name: str, decimal: str, markers: set[str]) ->
         return None
     if decimal == "." or not is_text(column):
         try:
+            column[:100].cast(pa.float64(), safe=False)  # a cast that fails is slow, so try a little first
             return np.asarray(column.cast(pa.float64(), safe=False))
         except pa.ArrowInvalid:
             pass  # not all plain numbers
@@ -127,7 +136,9 @@ def _is_words(column: Column) -> bool:
     """Whether a long column shows no number in a sample, which saves reading all of it."""
     if len(column) <= SAMPLE_ROWS:
         return False
-    sample = trimmed(column.take(np.linspace(0, len(column) - 1, SAMPLE_ROWS // 10).astype(int)))
+    sample = trimmed(
+        pa.array([column[row].as_py() for row in range(0, len(column), len(column) // 100)], pa.string())
+    )
     return not matches(sample, f"{ANY_NUMBER}|{MISSING}|true|false").any()
 
 

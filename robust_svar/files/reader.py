@@ -11,7 +11,7 @@ from robust_svar.files.dates import ANY_TIME, ORDERS
 from robust_svar.files.formats import Source, open_sheet
 from robust_svar.files.fred import apply_transforms
 from robust_svar.files.long_form import require_distinct_times, widen
-from robust_svar.files.numbers import PLAINLY_MISSING, read_numbers
+from robust_svar.files.numbers import PLAINLY_MISSING, read_numbers, read_series
 from robust_svar.files.sheet import Sheet, find_name, listing, matches, option, trimmed
 from robust_svar.files.time_column import find_time_columns, is_bookkeeping, read_times
 from robust_svar.files.totals import drop_unlabelled_total
@@ -64,7 +64,7 @@ def read_table(
     require(
         id is not None or value is None, f"A value column goes with {option('id', 'NAME')}, for long form."
     )
-    cells = drop_unlabelled_total(open_sheet(source, encoding, sheet, header_row))
+    cells = drop_unlabelled_total(open_sheet(source, encoding, sheet, header_row, decimal), decimal)
     id_columns, value_columns = (_find_names(name, list(cells.columns)) for name in (id, value))
     others = [name for name in cells.columns if name not in id_columns + value_columns]
     timed = _find_names(time, list(cells.columns)) or find_time_columns(cells, others, numbers=series)
@@ -99,10 +99,7 @@ def _series(
 ) -> pd.DataFrame:
     if isinstance(index, pd.RangeIndex):
         _refuse_times_across(others)
-    found = read_numbers(cells, asked or [name for name in others if not is_bookkeeping(name)], decimal)
-    kept = {
-        name: values for name, values in found.items() if values is not None and not np.isnan(values).all()
-    }
+    kept = read_series(cells, asked or [name for name in others if not is_bookkeeping(name)], decimal)
     left = [name for name in asked or others if name not in kept and not _is_padding(cells, name)]
     if asked and left:
         raise InputError(f"Column {left[0]!r} holds no numbers, so it cannot be a series.")

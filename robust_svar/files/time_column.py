@@ -22,6 +22,7 @@ COUNTER_NAME = r"time([ _]?\(.*\))?|t|period|step|year|yr|quarter|month|week|day
 ROW_NAME = r"column1|unnamed: 0|index|id|no\.?|#|obs|row(names)?"
 PARTS = ("year", "quarter", "period", "month", "week", "day", "hour", "minute", "second")
 COMPACT_DATES = {1e2: "%Y%m", 1e4: "%Y%m%d", 1e6: "%Y%m%d%H", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}
+TIME = re.compile(ANY_TIME, re.IGNORECASE)
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 
 
@@ -79,7 +80,7 @@ def _holds_dates(column: Column) -> bool:
     if not is_text(column):
         return bool(pa.types.is_timestamp(column.type))
     cells = [cell.strip() for cell in column[:5].to_pylist() if cell]
-    return 2 * sum(_called(ANY_TIME, cell) for cell in cells) > len(cells)
+    return 2 * sum(bool(TIME.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _holds_clock(column: Column) -> bool:
@@ -169,7 +170,7 @@ def _from_numbers(sheet: Sheet, name: str, values: Floats) -> pd.Index:
         if 1e8 * per_second < low and high < 5e9 * per_second:
             note(f"Read column {name!r} as Unix time, in UTC.")
             return pd.DatetimeIndex(np.rint(values * (1e6 / per_second)).astype("M8[us]"))
-    if _called(DATE_NAME, name) and low > 10_000 and high < 80_000:
+    if _called(f"{DATE_NAME}|time", name) and low > 10_000 and high < 60_000:
         note(f"Read column {name!r} as a spreadsheet's day numbers, counted from 1900.")
         return (SPREADSHEET_EPOCH + pd.to_timedelta(np.rint(values * 86_400), "s")).as_unit("us")
     for freq, count in (("Q", 4), ("M", 12)):

@@ -11,13 +11,13 @@ from robust_svar.files.sheet import Sheet
 FEWEST_ROWS = 6  # among fewer, a row may equal the sum of the others by chance
 
 
-def drop_unlabelled_total(sheet: Sheet) -> Sheet:
+def drop_unlabelled_total(sheet: Sheet, decimal: str | None) -> Sheet:
     """Drop the last row if, in most of its numeric columns, it is the sum of the rows above."""
     if len(sheet.rows) < FEWEST_ROWS:
         return sheet
     votes = 0
     for name in list(sheet.columns)[:7]:
-        votes += _vote(sheet, name)
+        votes += _vote(sheet, name, decimal)
         if votes <= -2:
             break
     if votes <= 0:
@@ -26,12 +26,12 @@ def drop_unlabelled_total(sheet: Sheet) -> Sheet:
     return sheet.keep(sheet.rows < sheet.rows[-1])
 
 
-def _vote(sheet: Sheet, name: str) -> int:
+def _vote(sheet: Sheet, name: str, decimal: str | None) -> int:
     """1 if the column ends in its own sum, -1 if it does not, and 0 if it gives no evidence."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Note)
-            values = read_numbers(sheet, [name], None)[name]
+            values = read_numbers(sheet, [name], decimal)[name]
     except InputError:
         return 0
     if values is None or np.isnan(values[-1]) or np.count_nonzero(values[:-1]) < 3:
