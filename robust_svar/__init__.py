@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from robust_svar.files import read_table as read_table
+    from robust_svar.storage import load as load
 
 # Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
 _HOMES = {
     "InputError": "errors",
     "Note": "errors",
     "SolverError": "errors",
+    "load": "storage",
     "read_table": "files",
 }
 __all__ = list(_HOMES)

@@ -1,5 +1,7 @@
 """The base class of every estimator."""
 
+import os
+
 from sklearn.base import BaseEstimator
 
 from robust_svar.errors import require
@@ -11,6 +13,13 @@ class Estimator(BaseEstimator):
     Fitted attributes end in an underscore. They may hold numbers, strings, arrays, pandas objects, tuples,
     lists, dictionaries and this package's dataclasses.
     """
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `robust_svar.load` reads. The file holds data and no code."""
+        from robust_svar.storage import save
+
+        self._require_fitted()
+        save(self, path)
 
     def _require_fitted(self) -> None:
         fitted = any(name.endswith("_") and not name.startswith("__") for name in vars(self))

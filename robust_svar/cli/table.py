@@ -48,9 +48,8 @@ class TableOptions:
         """Read the file. Keywords go to `read_table`, in place of the user's options."""
         from robust_svar.files import read_table
 
-        options = asdict(self) | {
-            name: split_names(getattr(self, name)) or None for name in ("columns", "time")
-        }
+        options = asdict(self)
+        options |= {name: split_names(options[name]) or None for name in ("columns", "time")}
         return read_table(options.pop("file"), **options | changes)
 
     def check_outputs(self, *outputs: Path | None, inputs: tuple[Path | None, ...] = ()) -> None:

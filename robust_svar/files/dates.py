@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_svar.errors import InputError, note
-from robust_svar.files.sheet import Column, matches, option
+from robust_svar.files.sheet import Column, matches, option, trimmed
 from robust_svar.series.spacing import find_spacing
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -44,6 +44,11 @@ ORDERS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd
 Describe = Callable[[int], str]  # names the cell at a position
 
 
+def holds_clock(column: Column) -> bool:
+    """Whether a column gives times of day without dates."""
+    return bool(matches(trimmed(column[:5]), r"\d\d?:\d\d.*").any())
+
+
 def read_dates(text: Column, order: str | None, describe: Describe) -> pd.Index:
     """Trimmed text as a DatetimeIndex or, for quarters and months, a PeriodIndex."""
     try:
@@ -59,8 +64,9 @@ def read_dates(text: Column, order: str | None, describe: Describe) -> pd.Index:
 
 
 def _read_distinct(text: Column, order: str | None, describe: Describe) -> pd.Index:
-    parts, unread = [], np.ones(len(text), dtype=bool)
-    for form in (*FORMS, CLOCK if matches(text[:1], r"\d\d?:\d\d.*").all() else FORMS[0]):
+    parts: list[pd.Series] = []
+    unread = np.ones(len(text), dtype=bool)
+    for form in [CLOCK] if holds_clock(text) else FORMS:
         rows = np.flatnonzero(unread)
         rows = rows[matches(text.take(rows), form)]
         if len(rows):

@@ -20,7 +20,7 @@ def widen(
     require(numeric, f"There are no numbers in the remaining columns: {listing(map(repr, candidates))}.")
     require(
         len(numeric) == 1,
-        f"Choose one of {listing(map(repr, numeric), 30)} with {option('value', 'NAME')}, or give its position.",
+        f"Choose one of {listing(map(repr, numeric), 30)} by name or position: {option('value', 'NAME')}.",
     )
     series, names = _codes(sheet, id_column)
     if "" in names:

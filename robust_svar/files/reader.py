@@ -134,7 +134,7 @@ def _observations(cells: Sheet, index: pd.Index, names: list[str], decimal: str 
         if values is None:
             text = trimmed(cells.columns[name])
             unknown = matches(text, PLAINLY_MISSING) & ~matches(text, "none")  # "none" is a usual level
-            found[name] = pd.Categorical(np.where(unknown, None, np.asarray(text)))
+            found[name] = pd.Categorical(pd.Series(np.asarray(text)).mask(unknown))
     frame = pd.DataFrame(found, index)
     # R and pandas write their row labels under an empty name.
     labels = [name for name in frame.columns[:1] if re.fullmatch("column1|Unnamed: 0|rownames", name)]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, note, require
-from robust_svar.files.dates import ANY_TIME, CLOCK, read_dates
+from robust_svar.files.dates import ANY_TIME, CLOCK, holds_clock, read_dates
 from robust_svar.files.numbers import read_numbers
 from robust_svar.files.sheet import Column, Sheet, is_text, listing, matches, option, trimmed
 
@@ -35,7 +35,7 @@ def is_bookkeeping(name: str) -> bool:
 def find_time_columns(sheet: Sheet, names: list[str], *, numbers: bool) -> list[str]:
     """Those of the named columns that give the time. With `numbers`, years and counters qualify too."""
     dated = [name for name in names if _holds_dates(sheet.columns[name])]
-    clocks = [name for name in dated if _holds_clock(sheet.columns[name])]
+    clocks = [name for name in dated if holds_clock(sheet.columns[name])]
     dated = sorted(
         set(dated) - set(clocks), key=lambda name: (not _called(DATE_NAME, name), names.index(name))
     )
@@ -83,14 +83,9 @@ def _holds_dates(column: Column) -> bool:
     return 2 * sum(bool(TIME.fullmatch(cell)) for cell in cells) > len(cells)
 
 
-def _holds_clock(column: Column) -> bool:
-    return bool(matches(trimmed(column[:5]), r"\d\d?:\d\d.*").any())
-
-
 def _holds_whole_days(column: Column) -> bool:
-    return not matches(trimmed(column[:100]), r".*\d[ T](\d\d?:.*|\d\d)").any() or bool(
-        matches(trimmed(column[:100]), r".*[ T]0?0:00[:.0]*").all()
-    )
+    cells = trimmed(column[:100])
+    return not (matches(cells, r".*\d[ T](\d\d?:.*|\d\d)") & ~matches(cells, r".*[ T]0?0(:00[:.0]*)?")).any()
 
 
 def _plain_numbers(column: Column) -> Floats:
@@ -131,7 +126,7 @@ def _join_calendar(sheet: Sheet, names: list[str]) -> tuple[Sheet, str, list[str
 
 def _time_of_day(sheet: Sheet, name: str) -> pd.TimedeltaIndex:
     column = sheet.columns[name]
-    if _holds_clock(column) and matches(trimmed(column), CLOCK).all():
+    if holds_clock(column) and matches(trimmed(column), CLOCK).all():
         return read_dates(trimmed(column), None, partial(sheet.cell, name))
     unit = name.lower() if name.lower() in ("minute", "second") else "hour"
     return pd.to_timedelta(_complete_numbers(sheet, name, "."), unit).as_unit("us")

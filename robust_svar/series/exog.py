@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, take_rows
 from robust_svar.series.spacing import find_spacing, is_time, show_time
 
-Names = Sequence[Any] | pd.Index | None
+Names: TypeAlias = Sequence[Any] | pd.Index | None
 
 
 def align_exog(exog: Any, index: Panel | pd.Index, columns: Names = None, *, steps: int = 0) -> Panel:

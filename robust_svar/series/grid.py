@@ -10,6 +10,7 @@ from robust_svar.errors import InputError, note, require
 from robust_svar.limits import check_cells
 from robust_svar.series.spacing import DAY, Spacing, find_spacing, is_time, show_time, wall_clock
 
+LONGEST_HOLIDAY = 14 * DAY
 MAX_STRETCH = 10  # a grid this many times longer than the data points to a mistyped date
 
 
@@ -30,11 +31,15 @@ def arrange(index: pd.Index, name: str) -> tuple[pd.Index, Ints | None]:
     spacing = find_spacing(index)
     if not spacing.regular:
         note(f"The times in {name} are unevenly spaced. Each row is taken as one step after the last.")
-    if not spacing.regular or spacing.has_closures or _is_complete(index, spacing.step):
+    if not spacing.regular or _is_complete(index, spacing.step):
         return index, rows
-    grid = _whole_grid(index, spacing.step, name)
+    grid = (
+        _open_grid(index, spacing, name) if spacing.has_closures else _whole_grid(index, spacing.step, name)
+    )
+    if len(grid) == len(index):
+        return index, rows
     found = index.get_indexer(grid)
-    if len(grid) == len(index) or np.count_nonzero(found >= 0) < len(index):
+    if np.count_nonzero(found >= 0) < len(index):
         return index, rows
     first, count = show_time(grid[np.argmin(found)]), len(grid) - len(index)
     note(f"{count:,} skipped time(s) in {name}, starting with {first}, count as missing rows.")
@@ -58,20 +63,35 @@ def _is_complete(index: pd.Index, step: Any) -> bool:
     return declared or bool(index[0] + step * (len(index) - 1) == index[-1])
 
 
-def _whole_grid(index: pd.Index, step: Any, name: str) -> pd.Index:
+def _whole_grid(index: pd.Index, step: Any, name: str, stretch: int = MAX_STRETCH) -> pd.Index:
     ticks = index.asi8 if index.dtype.kind not in "iu" else index.to_numpy(dtype=np.int64)
     jumps = np.diff(ticks)
     length = int((ticks[-1] - ticks[0]) // jumps.min()) + 2
-    if length > MAX_STRETCH * len(index):
+    if length > stretch * len(index):
         before, after = index[jumps.argmax() :][:2]
         raise InputError(
             f"The times in {name} jump from {show_time(before)} to {show_time(after)}, which would leave "
-            "nine rows in ten missing. Correct the date, or use the rows on one side of the jump."
+            "most rows missing. Correct the date, or use the rows on one side of the jump."
         )
     if isinstance(index, pd.DatetimeIndex):
         return _date_range(index, index[0], step, end=index[-1])
     grid = _count_from(index, index[0], step, length)
     return grid[grid <= index[-1]]
+
+
+def _open_grid(index: pd.Index, spacing: Spacing, name: str) -> pd.Index:
+    """For a market, only a hole within a day or one too long to be a holiday is a gap."""
+    local = wall_clock(index).to_numpy()
+    jumps, same_day = np.diff(local), np.diff(local.astype("M8[D]")).astype(int) == 0
+    step = spacing.step if isinstance(spacing.step, pd.Timedelta) else DAY
+    holes = (jumps > LONGEST_HOLIDAY) | (same_day & (jumps > step))
+    if not holes.any():
+        return index
+    # Nights and weekends alone stretch an hour's trading a day 34 times.
+    length = len(_whole_grid(index, spacing.step, name, stretch=10 * MAX_STRETCH))
+    grid = _next_open_times(index[:1], spacing, length)
+    grid = grid[grid < index[-1]]
+    return index.union(grid[holes[index.searchsorted(grid) - 1]])
 
 
 def _date_range(like: pd.DatetimeIndex, start: pd.Timestamp, step: Any, **extent: Any) -> pd.DatetimeIndex:

@@ -105,7 +105,9 @@ def _as_frame(data: Any, name: str) -> pd.DataFrame:
 
 def _as_matrix(data: Any, name: str) -> Any:
     try:
-        matrix = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        matrix = (
+            data.astype(float).filled(np.nan) if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+        )
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length. Mark missing values with NaN.") from error
     if matrix.ndim not in (1, 2):

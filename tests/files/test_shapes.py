@@ -34,7 +34,7 @@ def test_long_form(value):
     ("text", "options", "cause"),
     [
         (LONG + "NA,2024-01-03,5,9\n", {}, "--id site"),
-        (LONG, {"id": "site"}, "'kwh', 'temp' with --value"),
+        (LONG, {"id": "site"}, "'kwh', 'temp' .* --value"),
         (LONG, {"id": "place"}, "no column 'place'"),
         (LONG + "NA,2024-01-01,5,9\n", {"id": "site", "value": "kwh"}, "rows 4 and 6"),
     ],

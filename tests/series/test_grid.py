@@ -46,7 +46,16 @@ def test_a_skipped_date_is_a_missing_row(name):
 
 @pytest.mark.parametrize("name", MARKETS)
 def test_closed_times_and_holidays_are_not_gaps(name):
-    assert as_panel(pd.Series(1.0, undeclared(MARKETS[name]).delete(12))).given.all()
+    index = undeclared(MARKETS[name])
+    assert as_panel(pd.Series(1.0, index[index.day != 17])).given.all()
+
+
+@pytest.mark.parametrize("name", MARKETS)
+def test_a_hole_that_is_no_holiday_is_a_gap_in_a_market_too(name):
+    index = undeclared(MARKETS[name])
+    with pytest.warns(Note, match="skipped"):
+        panel = as_panel(pd.Series(1.0, index.delete([12] if "hours" in name else range(12, 32))))
+    assert list(panel.index) == list(index)
 
 
 @pytest.mark.parametrize("name", GRIDS | MARKETS)

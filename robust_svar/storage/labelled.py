@@ -1,0 +1,115 @@
+"""pandas objects as plain parts, which any later version of pandas can put together again."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.frequencies import to_offset
+
+from robust_svar.errors import InputError
+
+
+def take_apart(value: Any) -> tuple[Any, ...] | None:
+    """The kind of a pandas object and its parts, or None for any other value."""
+    if isinstance(value, pd.DataFrame):
+        if len(set(value.dtypes)) == 1 and value.dtypes.iloc[0] == np.float64:
+            return "matrix", value.to_numpy(), value.index, value.columns
+        return "frame", [_values(column) for _, column in value.items()], value.index, value.columns
+    if isinstance(value, pd.Series):
+        return "series", _values(value), value.index, value.name
+    if isinstance(value, pd.Index):
+        return _index_parts(value)
+    if isinstance(value, pd.Categorical):
+        return "categorical", value.codes, value.categories, value.ordered
+    if isinstance(value, pd.api.extensions.ExtensionArray):
+        if value.dtype.kind in "mM" or isinstance(value.dtype, pd.PeriodDtype):
+            return "times", pd.Index(value)
+        return "nullable", value.to_numpy(object, na_value=None), str(value.dtype)
+    if value is pd.NA or value is pd.NaT:
+        return ("NA" if value is pd.NA else "NaT",)
+    if type(value) is date:
+        return "date", value.isoformat()
+    if isinstance(value, date | pd.Period | pd.Timedelta):
+        return "time", pd.Index([value])
+    return None
+
+
+def put_together(kind: str, *parts: Any) -> Any:
+    """The inverse of `take_apart`."""
+    return BUILDERS[kind](*parts)
+
+
+def _values(labelled: Any) -> Any:
+    return labelled.to_numpy() if isinstance(labelled.dtype, np.dtype) else labelled.array
+
+
+def _index_parts(index: pd.Index) -> tuple[Any, ...]:
+    if isinstance(index, pd.RangeIndex):
+        return "range", range(index.start, index.stop, index.step), index.name
+    if isinstance(index, pd.MultiIndex):
+        return "levels", [index.get_level_values(level) for level in range(index.nlevels)]
+    if isinstance(index, pd.PeriodIndex):
+        return "periods", index.asi8, str(index.dtype), index.name
+    if isinstance(index, pd.DatetimeIndex):
+        ticks = (index if index.tz is None else index.tz_convert(None)).to_numpy()
+        return "dates", ticks, _zone_name(index.tz), _frequency(index.freq), index.name
+    return "index", _values(index), index.name
+
+
+def _zone_name(zone: Any) -> str | None:
+    if zone is None:
+        return None
+    try:
+        pd.Timestamp(0, tz=str(zone))
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"Cannot save the time zone {zone}. Give it by name, as in 'Europe/London'."
+        ) from error
+    return str(zone)
+
+
+def _frequency(freq: Any) -> Any:
+    if isinstance(freq, pd.offsets.CustomBusinessDay):
+        return {"n": freq.n, "weekmask": freq.weekmask, "holidays": freq.holidays}
+    return None if freq is None or type(freq) is pd.DateOffset else freq.freqstr
+
+
+def _dates(values: Any, zone: str | None, freq: Any, name: Any) -> pd.DatetimeIndex:
+    index = pd.DatetimeIndex(values, name=name)
+    index = index if zone is None else index.tz_localize("UTC").tz_convert(zone)
+    if isinstance(freq, dict):
+        freq = pd.offsets.CustomBusinessDay(**freq)
+    try:
+        return pd.DatetimeIndex(index, freq=to_offset(freq))
+    except ValueError:  # pandas renames frequencies between versions, and the dates show the step anyway
+        return index
+
+
+def _frame(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame:
+    series = {position: pd.Series(values, dtype=values.dtype) for position, values in enumerate(columns)}
+    return pd.DataFrame(series, pd.RangeIndex(len(index))).set_axis(index).set_axis(names, axis=1)
+
+
+BUILDERS: dict[str, Callable[..., Any]] = {
+    "matrix": pd.DataFrame,
+    "frame": _frame,
+    "series": lambda values, index, name: pd.Series(values, index, values.dtype, name),
+    "index": lambda values, name: pd.Index(values, values.dtype, name=name, tupleize_cols=False),
+    "range": lambda span, name: pd.RangeIndex.from_range(span, name),
+    "levels": pd.MultiIndex.from_arrays,
+    "periods": lambda ordinals, dtype, name: pd.Index(
+        pd.arrays.PeriodArray(ordinals, pd.PeriodDtype(dtype)), name=name
+    ),
+    "dates": _dates,
+    "categorical": pd.Categorical.from_codes,
+    "times": lambda index: index.array,
+    "nullable": lambda values, dtype: pd.array(
+        values, "string" if dtype == "str" and pd.__version__ < "3" else dtype
+    ),
+    "NA": lambda: pd.NA,
+    "NaT": lambda: pd.NaT,
+    "date": date.fromisoformat,
+    "time": lambda index: index[0],
+}
