@@ -5,6 +5,7 @@ from robust_svar.errors import require
 MAX_CELLS = 500_000_000  # in any one array: 4 GB of doubles
 MAX_COEFFICIENTS = 5_000_000  # in one problem, such as 1,000 series with 5 lags
 MAX_COLUMNS = 10_000  # of a design matrix, whose Gram matrix is factorised
+MAX_CONIC_ENTRIES = 100_000_000  # in the constraint matrix that CVXPY builds
 
 
 def check_cells(cells: int, what: str, remedy: str) -> None:

@@ -1,0 +1,46 @@
+"""SCAD and MCP. They are not convex, so `solve_path` repeats weighted L1 with weights from their slope."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import require
+from robust_svar.problems.penalties import L1
+
+
+@dataclass(frozen=True)
+class Concave(L1):
+    """A penalty whose slope falls as a coefficient grows. Its `expression` is the L1 step."""
+
+    def relative_slope(self, size: Floats) -> Floats:
+        """The slope, from 1 down to 0, at coefficients that are `size` times their L1 threshold."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class SCAD(Concave):
+    """L1 up to the threshold, and flat from `a` times the threshold."""
+
+    a: float = 3.7
+
+    def __post_init__(self) -> None:
+        require(self.a > 2, f"SCAD's a must be above 2, not {self.a!r}.")
+
+    def relative_slope(self, size: Floats) -> Floats:
+        return np.clip((self.a - size) / (self.a - 1), 0, 1)
+
+
+@dataclass(frozen=True)
+class MCP(Concave):
+    """The minimax concave penalty: its slope falls in a line, to zero at `a` times the threshold."""
+
+    a: float = 3.0
+
+    def __post_init__(self) -> None:
+        require(self.a > 1, f"MCP's a must be above 1, not {self.a!r}.")
+
+    def relative_slope(self, size: Floats) -> Floats:
+        return np.clip(1 - size / self.a, 0, 1)

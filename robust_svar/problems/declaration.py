@@ -1,0 +1,65 @@
+"""The CVXPY declaration of a `Problem`. This is the definition; every solver is tested against it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import cvxpy as cp
+import numpy as np
+
+from robust_svar.errors import require
+
+if TYPE_CHECKING:
+    from robust_svar.problems.problem import Constraint, Problem
+
+
+class Declaration(NamedTuple):
+    """Set `lam.value`, call `problem.solve(solver=...)`, and read `coef.value`."""
+
+    problem: cp.Problem
+    coef: cp.Variable
+    lam: cp.Parameter
+
+
+def declare(problem: Problem) -> Declaration:
+    """minimise sum of loss((Y - X B) W) + lam·penalty(B, weights), subject to the restrictions."""
+    coef = cp.Variable(problem.shape, name="B")
+    lam = cp.Parameter(nonneg=True, name="lam")
+    constraints = restrictions(problem, coef)
+    if problem.whitener is None:
+        residuals = problem.Y - problem.X @ coef
+    else:
+        # With B W as a variable of its own the constraint matrix stays block sparse, and solves are faster.
+        whitened = cp.Variable((problem.shape[0], problem.whitener.shape[1]), name="BW")
+        constraints.append(whitened == coef @ problem.whitener)
+        residuals = problem.Y @ problem.whitener - problem.X @ whitened
+    objective = problem.loss.summed(residuals, problem.row_weights)
+    if problem.penalised:
+        objective += lam * cp.sum(problem.penalty.expression(coef[: problem.penalised], problem.weights))
+    return Declaration(cp.Problem(cp.Minimize(objective), constraints), coef, lam)
+
+
+def restrictions(problem: Problem, coef: cp.Expression) -> list[cp.Constraint]:
+    """The support, the signs and the user's constraints on `coef`."""
+    constraints = []
+    if problem.support is not None and not problem.support.all():
+        constraints.append(coef[~problem.support] == 0)
+    if problem.signs is not None and problem.signs.any():
+        signed = problem.signs != 0
+        constraints.append(cp.multiply(problem.signs[signed], coef[signed]) >= 0)
+    for constraint in problem.constraints:
+        constraints += _built(constraint, coef)
+    return constraints
+
+
+def _built(constraint: Constraint, coef: cp.Expression) -> list[cp.Constraint]:
+    result = constraint(coef)
+    built = list(result) if isinstance(result, list | tuple) else [result]
+    name = getattr(constraint, "__name__", repr(constraint))
+    for one in built:
+        kind = "a plain boolean" if isinstance(one, bool | np.bool_) else type(one).__name__
+        require(
+            isinstance(one, cp.Constraint), f"Constraint {name} must return CVXPY constraints, not {kind}."
+        )
+        require(one.is_dcp(), f"Constraint {name} is not convex by CVXPY's rules (DCP).")
+    return built

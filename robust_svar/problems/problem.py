@@ -1,0 +1,222 @@
+"""The one matrix problem that every convex estimator here solves."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.errors import InputError, require, require_count
+from robust_svar.limits import check_design
+from robust_svar.problems.losses import Loss, Squared
+from robust_svar.problems.penalties import L1, Penalty
+
+if TYPE_CHECKING:
+    from robust_svar.problems.declaration import Declaration
+
+Constraint: TypeAlias = Callable[[Any], Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """minimise over B:  sum of loss((Y - X B) W) + lam·penalty(B, weights).
+
+    It solves exactly what it is given: nothing is centred, scaled or averaged.
+
+    Attributes:
+        X: the design, n by m.
+        Y: the responses, n by k. B is m by k.
+        weights: one penalty weight for each penalised entry; ones by default. Infinity fixes it at zero.
+        whitener: W, k by k; the identity by default.
+        row_weights: multiplies each row's loss.
+        support: boolean, m by k; False fixes an entry at zero.
+        constraints: functions that take the CVXPY variable B and return CVXPY constraints.
+        unpenalised: how many of X's last columns, such as an intercept, lie outside the penalty.
+        signs: m by k; 1 keeps an entry at or above zero, -1 at or below, and 0 leaves it free.
+    """
+
+    X: Floats
+    Y: Floats
+    loss: Loss = field(default_factory=Squared)
+    penalty: Penalty = field(default_factory=L1)
+    weights: Floats = None  # type: ignore[assignment]  # filled in on construction
+    whitener: Floats | None = None
+    row_weights: Floats | None = None
+    support: Mask | None = None
+    constraints: tuple[Constraint, ...] = ()
+    unpenalised: int = 0
+    signs: Floats | None = None
+
+    def __post_init__(self) -> None:
+        self._validate(_FIELDS)
+
+    def replace(self, **changes: Any) -> Problem:
+        """A copy with some fields changed. Only those are checked again."""
+        require(changes.keys() <= _FIELDS, f"Problem has no field {sorted(changes.keys() - _FIELDS)}.")
+        other = copy.copy(self)
+        vars(other).update(changes)
+        if changes.keys() & {"X", "Y", "row_weights"}:
+            vars(other).pop("moments", None)
+        other._validate(set(changes))
+        reshaped = other.shape != self.shape or other.penalised != self.penalised
+        if reshaped or len(other.X) != len(self.X):
+            other._validate(_FIELDS - {"X", "Y"} if reshaped else {"row_weights"})
+        return other
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of B."""
+        return self.X.shape[1], self.Y.shape[1]
+
+    @property
+    def penalised(self) -> int:
+        """How many of B's first rows the penalty sees."""
+        return self.X.shape[1] - self.unpenalised
+
+    @property
+    def W(self) -> Floats:
+        """The whitener, or the identity."""
+        return np.eye(self.Y.shape[1]) if self.whitener is None else self.whitener
+
+    @property
+    def rows(self) -> float:
+        """The number of rows, or the sum of their weights."""
+        return float(len(self.X) if self.row_weights is None else self.row_weights.sum())
+
+    @cached_property
+    def moments(self) -> Floats:
+        """[X Y]'[X Y] with the row weights: all that a squared loss sees of the data."""
+        both = np.concatenate((self.X, self.Y), axis=1)
+        if self.row_weights is not None:
+            both *= np.sqrt(self.row_weights)[:, None]
+        return both.T @ both
+
+    def take(self, rows: Any) -> Problem:
+        """The same problem on some of its rows."""
+        row_weights = None if self.row_weights is None else self.row_weights[rows]
+        return self._with_rows(self.X[rows], self.Y[rows], row_weights)
+
+    def with_moments(self, moments: Floats) -> Problem:
+        """The problem on m + k made-up rows that have these moments; for a squared loss, an equal one."""
+        scale = np.sqrt(np.maximum(np.diag(moments), 1e-300))
+        unit = moments / np.outer(scale, scale)
+        try:
+            root = np.linalg.cholesky(unit).T * scale
+        except np.linalg.LinAlgError:
+            values, vectors = np.linalg.eigh(unit)
+            kept = values >= 1e-14 * values[-1]
+            root = (vectors[:, kept] * np.sqrt(values[kept])).T * scale
+        other = self._with_rows(root[:, : self.shape[0]], root[:, self.shape[0] :], None)
+        vars(other)["moments"] = moments
+        return other
+
+    def residuals(self, coef: Floats) -> Floats:
+        """The whitened residuals (Y - X B) W."""
+        raw = self.Y - self.X @ coef
+        return raw if self.whitener is None else raw @ self.whitener
+
+    def objective(self, coef: Floats, lam: float) -> float:
+        """The value of the objective at `coef`. Restrictions are not checked."""
+        coef = np.asarray(coef, dtype=float).reshape(self.shape)
+        penalty = self.penalty.total(coef[: self.penalised], self.weights) if lam and self.penalised else 0.0
+        return self.loss.total(self.residuals(coef), self.row_weights) + lam * penalty
+
+    def declare(self) -> Declaration:
+        """The CVXPY problem, with its variable `coef` and its parameter `lam`."""
+        from robust_svar.problems.declaration import declare
+
+        return declare(self)
+
+    def __repr__(self) -> str:
+        (m, k), n = self.shape, len(self.X)
+        return f"Problem({n} rows, {m} by {k} coefficients, loss={self.loss!r}, penalty={self.penalty!r})"
+
+    def _with_rows(self, X: Floats, Y: Floats, row_weights: Floats | None) -> Problem:
+        other = copy.copy(self)
+        vars(other).pop("moments", None)
+        vars(other).update(X=X, Y=Y, row_weights=row_weights)
+        return other
+
+    def _validate(self, names: set[str]) -> None:
+        own = vars(self)
+        for name in names & {"X", "Y"}:
+            own[name] = _matrix(own[name], name)
+        (m, k), n = self.shape, len(self.X)
+        require(len(self.Y) == n, f"X has {n} rows and Y has {len(self.Y)}; they must have the same number.")
+        check_design(n, m, k, "Use fewer columns.")
+        require_count(self.unpenalised, "unpenalised", least=0)
+        require(self.unpenalised <= m, f"unpenalised is {self.unpenalised}, but X has only {m} columns.")
+        if "whitener" in names and self.whitener is not None:
+            own["whitener"] = whitener = _matrix(np.atleast_2d(self.whitener), "whitener")
+            require(whitener.shape == (k, k), f"whitener must have shape {(k, k)}, not {whitener.shape}.")
+        if "row_weights" in names and self.row_weights is not None:
+            own["row_weights"] = weights = np.asarray(self.row_weights, dtype=float)
+            require(weights.shape == (n,), f"row_weights must have shape {(n,)}, not {weights.shape}.")
+            valid = np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0
+            require(valid, "row_weights must be finite, not negative, and not all zero.")
+        if "support" in names and self.support is not None:
+            own["support"] = _spread(self.support, (m, k), "support").astype(bool)
+        if "signs" in names and self.signs is not None:
+            own["signs"] = np.sign(_spread(self.signs, (m, k), "signs"))
+        if "weights" in names:
+            self._validate_weights()
+        own["constraints"] = (self.constraints,) if callable(self.constraints) else tuple(self.constraints)
+        require(all(map(callable, self.constraints)), "Each constraint must be a function of the variable B.")
+        if "loss" in names:
+            require(isinstance(self.loss, Loss), f"loss must be a Loss, such as Huber(), not {self.loss!r}.")
+            self.loss.check(k)
+        if "penalty" in names:
+            valid = isinstance(self.penalty, Penalty)
+            require(valid, f"penalty must be a Penalty, such as L1(), not {self.penalty!r}.")
+            if self.penalised:
+                self.penalty.check(self.weights)
+
+    def _validate_weights(self) -> None:
+        shape = (self.penalised, self.shape[1])
+        if self.weights is None:
+            vars(self)["weights"] = np.ones(shape)
+            return
+        weights = _spread(self.weights, shape, "weights")
+        require((weights >= 0).all(), "weights must not be negative or NaN.")
+        infinite = np.isinf(weights)
+        if infinite.any():  # CVXPY takes no infinite numbers
+            support = np.ones(self.shape, dtype=bool) if self.support is None else self.support.copy()
+            support[: self.penalised] &= ~infinite
+            weights[infinite] = weights[~infinite].max(initial=1.0)
+            vars(self)["support"] = support
+        vars(self)["weights"] = weights
+
+
+_FIELDS = {each.name for each in fields(Problem)}
+
+
+def _matrix(values: Any, name: str) -> Floats:
+    try:
+        matrix = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers only: {error}.") from error
+    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    require(
+        matrix.ndim == 2 and matrix.size, f"{name} must be a matrix with entries, not shape {matrix.shape}."
+    )
+    if not np.isfinite(matrix).all():
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        raise InputError(f"{name}[{row}, {column}] is {matrix[row, column]}; every entry must be finite.")
+    return matrix
+
+
+def _spread(values: Any, shape: tuple[int, int], name: str) -> Floats:
+    """A copy with this shape, from one value, one value a row, or one an entry."""
+    array = np.asarray(values, dtype=float)
+    require(
+        array.shape in ((), shape[:1], (shape[0], 1), shape),
+        f"{name} must have shape {shape}, not {array.shape}.",
+    )
+    spread = np.empty(shape)
+    spread[:] = array[:, None] if array.ndim == 1 else array
+    return spread

@@ -1,0 +1,65 @@
+"""What losses and penalties share: one required method, optional shortcuts, and the check of that method."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from robust_svar.errors import InputError, require
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+
+class Term:
+    """A part of an objective, defined by its `expression`. All else that it offers only adds speed."""
+
+    _shortcuts: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        # A parent's shortcut describes the parent's expression, and would solve the wrong problem.
+        if "expression" in vars(cls) and Term not in cls.__bases__:
+            root = next(base for base in cls.__mro__ if Term in base.__bases__)
+            for name in cls._shortcuts:
+                if name not in vars(cls):
+                    setattr(cls, name, vars(root)[name])
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the term ships with the package, so that using it needs no check and no CVXPY import."""
+        return type(self).__module__.startswith("robust_svar.")
+
+    def _check(self, build: Callable[[], Any], shapes: tuple[tuple[int, ...], ...], rule: str) -> None:
+        import cvxpy as cp
+
+        name = f"{type(self).__name__}.expression"
+        try:
+            expression = build()
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"{name} failed on a CVXPY variable ({type(error).__name__}: {error}). "
+                "Build it from CVXPY functions, such as cp.abs rather than np.abs."
+            ) from error
+        require(
+            isinstance(expression, cp.Expression),
+            f"{name} must return a CVXPY expression, not {type(expression).__name__}.",
+        )
+        require(expression.shape in shapes, f"{name} has shape {expression.shape}, but {rule}.")
+        require(
+            expression.is_convex(),
+            f"{name} is not convex by CVXPY's rules (DCP): its curvature is {expression.curvature.lower()}. "
+            "Build it from convex atoms, with no product of two variables.",
+        )
+
+
+def evaluate(build: Callable[[cp.Expression], cp.Expression], at: Any) -> Any:
+    """The value of an expression at an array."""
+    import cvxpy as cp
+
+    return build(cp.Constant(at)).value

@@ -1,0 +1,138 @@
+"""Any problem, through its CVXPY declaration and any installed solver."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import InputError, SolverError
+from robust_svar.limits import MAX_CONIC_ENTRIES
+from robust_svar.problems import Problem
+from robust_svar.progress import track
+from robust_svar.solvers.interface import Path, Session, Solver
+from robust_svar.solvers.units import in_unit_scale
+
+
+@dataclass(frozen=True)
+class Conic(Solver):
+    """CVXPY with the named solver, such as "CLARABEL" or "ECOS", and that solver's own `options`.
+
+    The problem is compiled once for a path. Any status short of optimal raises `SolverError`.
+    """
+
+    backend: str = "CLARABEL"
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.backend.upper()
+
+    def refusal(self, problem: Problem) -> str | None:
+        import cvxpy as cp
+
+        if self.name not in ("CLARABEL", "ECOS") and self.name not in cp.installed_solvers():
+            return f'it is not installed; choose "auto" or one of {", ".join(cp.installed_solvers())}'
+        (m, k), rows = problem.shape, len(problem.X)
+        entries = (min(rows, m + k) if problem.loss.is_quadratic else rows) * m * k
+        if entries > MAX_CONIC_ENTRIES:
+            return (
+                f"its constraint matrix would hold {entries:,} numbers, and the limit is {MAX_CONIC_ENTRIES:,}; "
+                "use fewer series, or terms that the fast solvers take"
+            )
+        return None
+
+    def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
+        return _ConicSession(self, problem, tol)
+
+
+def _tolerances(backend: str, aim: float, accept: float) -> dict[str, float]:
+    """Aim far below the tolerance, so that zeros stand out, but accept what meets it."""
+    if backend == "CLARABEL":
+        names = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
+        return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names}
+    if backend == "ECOS":
+        names = ("abstol", "reltol", "feastol")
+        return dict.fromkeys(names, aim) | {f"{name}_inacc": accept for name in names} | {"max_iters": 200}
+    if backend in ("OSQP", "SCS"):
+        limit = "max_iter" if backend == "OSQP" else "max_iters"
+        return {"eps_abs": accept / 10, "eps_rel": accept / 10, limit: 200_000}
+    return {}
+
+
+class _ConicSession:
+    def __init__(self, solver: Conic, problem: Problem, tol: float) -> None:
+        self.solver, self.problem, self.tol = solver, problem, tol
+        self.unit = in_unit_scale(problem)
+        self.declared = self.unit.problem.declare()
+        # Only these two let us set what "inaccurate" means, and so know the gap that a status stands for.
+        self.states_gap = solver.name in ("CLARABEL", "ECOS") and not solver.options
+
+    def __call__(self, lams: Floats) -> Path:
+        solved = [self._solve(lam) for lam in track(lams, f"{self.solver.name} solves")]
+        coef, objective, gap = (np.array(column) for column in zip(*solved, strict=True))
+        return Path(lams, coef, objective, gap, self.solver.name)
+
+    def _solve(self, lam: float) -> tuple[Floats, float, float]:
+        self.declared.lam.value = lam * self.unit.lam_factor
+        accept = max(self.tol / 2, 1e-10)
+        for aim in (min(1e-9, accept), accept):  # a solver can break down on its way to the first aim
+            status = self._run(_tolerances(self.solver.name, aim, accept) | self.solver.options)
+            if status == "optimal" or (status == "optimal_inaccurate" and self.states_gap):
+                coef, objective, cost = self._with_exact_zeros(
+                    self.declared.coef.value * self.unit.coef_unit, lam
+                )
+                gap = (aim if status == "optimal" else accept) + cost
+                return coef, objective, gap if self.states_gap else np.nan
+        if status.startswith("infeasible") and self.problem.constraints:
+            raise InputError("The constraints are infeasible: no coefficients satisfy them all. Relax one.")
+        raise SolverError(
+            f"{self.solver.name} stopped short of the optimum at lam={lam:.6g}, with status: {status}. "
+            "Try another solver or a larger tol."
+        )
+
+    def _run(self, options: dict[str, Any]) -> str:
+        import cvxpy as cp
+
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)  # the status is checked instead
+                self.declared.problem.solve(solver=self.solver.name, **options)
+        except cp.SolverError as error:
+            return str(error)
+        return str(self.declared.problem.status)
+
+    def _with_exact_zeros(self, coef: Floats, lam: float) -> tuple[Floats, float, float]:
+        """Zero the entries that move the fit by a negligible share, if that keeps the optimum.
+
+        Returns the coefficients, their objective, and the relative rise in the objective.
+        """
+        problem = self.problem
+        if problem.support is not None:
+            coef = np.where(problem.support, coef, 0.0)
+        if problem.signs is not None:
+            coef = np.where(coef * problem.signs < 0, 0.0, coef)
+        objective = problem.objective(coef, lam)
+        share = np.abs(coef / self.unit.coef_unit)
+        share[problem.penalised if lam else 0 :] *= 1e4  # without a penalty, only a constraint makes a zero
+        for threshold in (1e-4, 1e-5, 1e-6, 1e-7, 1e-8):
+            sparse = np.where(share < threshold, 0.0, coef)
+            if np.array_equal(sparse, coef):
+                break
+            value = problem.objective(sparse, lam)
+            cost = (value - objective) / (abs(objective) or 1.0)
+            if cost <= min(2e-9, self.tol / 2) and self._is_feasible(sparse):
+                return sparse, value, max(cost, 0.0)
+        return coef, objective, 0.0
+
+    def _is_feasible(self, coef: Floats) -> bool:
+        import cvxpy as cp
+
+        from robust_svar.problems.declaration import restrictions
+
+        if not self.problem.constraints:
+            return True
+        return all(np.max(each.violation()) <= 1e-7 for each in restrictions(self.problem, cp.Constant(coef)))

@@ -1,0 +1,101 @@
+"""What a solver takes and returns. Subclass `Solver` to plug in your own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import SolverError
+from robust_svar.problems import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The minimiser at one `lam`; see `Path`."""
+
+    lam: float
+    coef: Floats
+    objective: float
+    gap: float
+    solver: str
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """The minimisers along a grid.
+
+    Attributes:
+        lams: the grid, in the order given.
+        coef: shape (len(lams), m, k).
+        objective: the objective at each solution.
+        gap: a bound on (objective - optimum) / objective; NaN where the solver states none.
+        solver: the name of the solver that ran.
+    """
+
+    lams: Floats
+    coef: Floats
+    objective: Floats
+    gap: Floats
+    solver: str
+
+    def __getitem__(self, at: int) -> Solution:
+        numbers = float(self.objective[at]), float(self.gap[at])
+        return Solution(float(self.lams[at]), self.coef[at], *numbers, self.solver)
+
+    def __len__(self) -> int:
+        return len(self.lams)
+
+    @staticmethod
+    def joined(pieces: Sequence[Path]) -> Path:
+        if len(pieces) == 1:
+            return pieces[0]
+        names = ("lams", "coef", "objective", "gap")
+        lams, coef, objective, gap = (np.concatenate([getattr(p, name) for p in pieces]) for name in names)
+        return Path(lams, coef, objective, gap, ", then ".join(dict.fromkeys(p.solver for p in pieces)))
+
+
+Session: TypeAlias = Callable[[Floats], Path]
+
+
+class Solver:
+    """A way to minimise a `Problem`. Only `solve` is required."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def solve(self, problem: Problem, lams: Floats, tol: float) -> Floats:
+        """The minimisers, shape (len(lams), m, k), for `lams` in falling order.
+
+        Each must be within the relative objective gap `tol` of the optimum; otherwise raise `SolverError`.
+        """
+        if type(self).open is Solver.open:
+            raise NotImplementedError("a Solver must define solve(self, problem, lams, tol)")
+        return self.open(problem, tol)(np.asarray(lams, dtype=float)).coef
+
+    def refusal(self, problem: Problem) -> str | None:
+        """Optional: why this solver cannot take the problem, or None if it can."""
+        return None
+
+    def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
+        """Optional: a function that solves one piece of the grid after another and keeps its work between.
+
+        `start` is a guess at the first solution.
+        """
+
+        def session(lams: Floats) -> Path:
+            coef = np.asarray(self.solve(problem, lams, tol), dtype=float)
+            if coef.shape != (len(lams), *problem.shape):
+                raise SolverError(
+                    f"{self.name} returned shape {coef.shape}, not {(len(lams), *problem.shape)}."
+                )
+            if not np.isfinite(coef).all():
+                raise SolverError(f"{self.name} returned coefficients that are not finite.")
+            objective = np.array([problem.objective(b, lam) for b, lam in zip(coef, lams, strict=True)])
+            return Path(lams, coef, objective, np.full(len(lams), np.nan), self.name)
+
+        return session
