@@ -1,0 +1,5 @@
+"""Plots of fitted models and results. Each returns its matplotlib Figure or Axes."""
+
+from robust_svar.plots.studies import plot_backtest, plot_study, plot_study_boxes
+
+__all__ = ["plot_backtest", "plot_study", "plot_study_boxes"]

@@ -1,0 +1,49 @@
+"""Monte Carlo studies and backtests: scenarios crossed with estimators, scored on the same draws."""
+
+from robust_svar.studies.backtesting import Backtest, backtest
+from robust_svar.studies.catalogue import named_studies
+from robust_svar.studies.damage import (
+    CellOutliers,
+    Damage,
+    Garch,
+    HeavyTails,
+    MissingCells,
+    RowOutliers,
+    RunOutliers,
+    Shocks,
+)
+from robust_svar.studies.draws import VARDraw
+from robust_svar.studies.observed import BacktestScenario
+from robust_svar.studies.processes import VARProcess, paper_process, sparse_process
+from robust_svar.studies.results import Results
+from robust_svar.studies.scenario import Scenario, cross
+from robust_svar.studies.simulated import VARScenario
+from robust_svar.studies.study import Study
+from robust_svar.studies.study_file import read_study
+from robust_svar.studies.tables import Table
+
+__all__ = [
+    "Backtest",
+    "BacktestScenario",
+    "CellOutliers",
+    "Damage",
+    "Garch",
+    "HeavyTails",
+    "MissingCells",
+    "Results",
+    "RowOutliers",
+    "RunOutliers",
+    "Scenario",
+    "Shocks",
+    "Study",
+    "Table",
+    "VARDraw",
+    "VARProcess",
+    "VARScenario",
+    "backtest",
+    "cross",
+    "named_studies",
+    "paper_process",
+    "read_study",
+    "sparse_process",
+]
