@@ -5,6 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from robust_svar.files import read_table as read_table
+    from robust_svar.forecasters import DLinear as DLinear
+    from robust_svar.forecasters import FiLM as FiLM
+    from robust_svar.forecasters import Linear as Linear
+    from robust_svar.forecasters import LinearBlend as LinearBlend
+    from robust_svar.forecasters import NLinear as NLinear
+    from robust_svar.forecasters import Repeat as Repeat
+    from robust_svar.forecasters import RLinear as RLinear
     from robust_svar.storage import load as load
 
 # Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
@@ -14,6 +21,13 @@ _HOMES = {
     "SolverError": "errors",
     "load": "storage",
     "read_table": "files",
+    "DLinear": "forecasters",
+    "FiLM": "forecasters",
+    "Linear": "forecasters",
+    "LinearBlend": "forecasters",
+    "NLinear": "forecasters",
+    "Repeat": "forecasters",
+    "RLinear": "forecasters",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,157 @@
+"""Fit one set of weights: choose `lam` on held-out windows, then minimise by the quickest exact route."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import SolverError
+from robust_svar.forecasters import descent
+from robust_svar.forecasters.moments import Spectrum, window_moments
+from robust_svar.forecasters.objective import Objective
+from robust_svar.forecasters.residuals import Residuals
+from robust_svar.forecasters.windows import Split, Windows
+from robust_svar.problems import Problem
+
+RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
+SEARCH_FACTOR = 10**0.5
+SEARCH_STEPS = 14  # in either direction
+SCALE_WINDOWS = 2000  # enough for a median
+
+
+class Trained(NamedTuple):
+    """`trial` has not seen the held-out rows. `coef` has, if the split asks for a refit."""
+
+    objective: Objective
+    lam: float
+    trial: Floats
+    coef: Floats
+    error: float  # the trial's mean squared error on the held-out windows; NaN without any
+
+
+def train(objective: Objective, split: Split) -> Trained:
+    training = _Part(objective, split.training)
+    held_out = None if split.held_out is None else _Part(objective, split.held_out)
+    lams = RIDGE_GRID * len(split.training)
+    errors = np.abs(np.log(RIDGE_GRID / 1e-2))  # with nothing held out, only a pilot is needed
+    if held_out is not None:
+        errors = training.spectrum.ridge_errors(training.moments.xy, lams, held_out.moments)
+    lam = float(lams[np.argmin(errors)])
+    coef = training.spectrum.ridge(training.moments.xy, lam)
+    if not objective.needs_only_moments:
+        objective = _in_residual_units(objective, split.training, coef)
+        training.objective = objective
+    if objective.lam != "auto":
+        lam = float(objective.lam)
+    elif held_out is not None and not (objective.is_ridge_regression and objective.features.is_free):
+        held_out.objective = objective
+        # Small strengths often tie, and a search that starts among them would see no slope.
+        ridge_lam = lams[errors <= errors.min() + 1e-3 * abs(errors.min())][-1]
+        lam, coef = _search(training, held_out, *training.first_guess(ridge_lam, coef))
+    coef = training.minimise(lam, coef)
+    trial = training.restrict(coef, lam)
+    error = np.nan if held_out is None else held_out.moments.squared_error(trial) / len(held_out.windows)
+    error /= objective.features.horizon
+    if split.whole is None:
+        return Trained(objective, lam, trial, trial, error)
+    whole = _Part(objective, split.whole)
+    return Trained(objective, lam, trial, whole.restrict(whole.minimise(lam, coef), lam), error)
+
+
+def _in_residual_units(objective: Objective, windows: Windows, pilot: Floats) -> Objective:
+    """Errors grow with the step, so each step gets its own robust scale."""
+    X, Y = objective.features.written_out(windows, stride=len(windows) // SCALE_WINDOWS | 1)
+    residuals = Y - X @ pilot
+    sizes = np.abs(residuals)
+    scale = np.max([np.median(sizes, axis=0) / 0.6745, 0.1 * sizes.mean(axis=0)], axis=0).clip(1e-4)
+    return replace(objective, loss=objective.loss.tuned(residuals / scale), step_scale=scale)
+
+
+def _search(training: "_Part", held_out: "_Part", lam: float, coef: Floats) -> tuple[float, Floats]:
+    """Walk down a geometric grid while the held-out loss does not rise, or else up while it falls."""
+    solved = {}
+
+    @cache
+    def error(step: int) -> float:
+        start = solved.get(step - int(np.sign(step)), coef)
+        solved[step] = training.minimise(lam * SEARCH_FACTOR**step, start, rough=True)
+        return held_out.loss_at(training.restrict(solved[step], lam * SEARCH_FACTOR**step))
+
+    best = _walk(error, -1, lambda step: not solved[step][:-1].any()) or _walk(error, 1, lambda step: False)
+    return lam * SEARCH_FACTOR**best, solved[best]
+
+
+def _walk(error: Callable[[int], float], direction: int, is_empty: Callable[[int], bool]) -> int:
+    step = 0
+    while abs(step) < SEARCH_STEPS:
+        here, there = error(step), error(step + direction)
+        if there > here - 1e-4 * abs(here) and not is_empty(step + direction):
+            break
+        step += direction
+    return step
+
+
+@dataclass(eq=False)
+class _Part:
+    """The objective on the training, the held-out or all windows. Each form is built when first needed."""
+
+    objective: Objective
+    windows: Windows
+
+    def __post_init__(self) -> None:
+        self.moments = window_moments(self.windows, self.objective.features)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return Spectrum(self.moments.xx, self.objective.features.intercept)
+
+    @cached_property
+    def _descent(self) -> descent.Descent:
+        return descent.Descent(self.objective, self.windows, self.spectrum)
+
+    @cached_property
+    def _written_out(self) -> Problem:
+        return self.objective.written_out(self.windows)
+
+    def minimise(self, lam: float, start: Floats, rough: bool = False) -> Floats:
+        objective, moments = self.objective, self.moments
+        if objective.needs_only_moments:
+            return objective.solve_from_moments(self.spectrum, moments.xy, moments.yy, lam, start)
+        if objective.solver == "auto" and descent.takes(objective.loss):
+            try:
+                return self._descent.roughly(lam, start) if rough else self._descent.minimise(lam, start)
+            except SolverError:
+                pass  # too few windows for their loss to be nearly smooth, and so few enough to write out
+        return objective.solve(self._written_out, lam, start)
+
+    def restrict(self, coef: Floats, lam: float) -> Floats:
+        if self.objective.features.is_free:
+            return coef
+        ridge = lam * self.objective.is_ridge_regression * np.eye(len(coef))
+        return self.objective.features.restrict(coef, self.moments.xx + ridge)
+
+    def loss_at(self, coef: Floats) -> float:
+        objective = self.objective
+        if objective.needs_only_moments:
+            return self.moments.squared_error(coef)
+        if not descent.takes(objective.loss):
+            return self._written_out.objective(coef, 0.0)
+        blocks = Residuals(self.windows, objective.features, objective.step_scale).blocks(coef)
+        return sum(objective.loss.total(block.T) for block in blocks)
+
+    def first_guess(self, ridge_lam: float, pilot: Floats) -> tuple[float, Floats]:
+        """A `lam` under which the penalty weighs about as much as the pilot's ridge did, and a start."""
+        objective = self.objective
+        weight = 1.0
+        if objective.loss.acts_on == "matrix":
+            residual = np.sqrt(max(self.moments.squared_error(pilot), 1e-12))
+            weight = 0.5 / residual
+        elif descent.takes(objective.loss):
+            weight = descent.typical_curvature(objective.loss, self.windows.horizon) / 2
+        weight /= np.mean(objective.step_scale**2)
+        if objective.has_plain_ridge:
+            return float(weight * ridge_lam), pilot
+        return float(weight * 0.02 * np.abs(self.moments.xy).max()) or 1.0, np.zeros_like(pilot)
