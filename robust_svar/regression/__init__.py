@@ -1,0 +1,7 @@
+"""Linear regression under outliers: high-breakdown fits with inference, and the plain convex estimator."""
+
+from robust_svar.regression.inference import FTest, JointRegion
+from robust_svar.regression.robust import PredictionInterval, RobustRegression
+from robust_svar.regression.summary import Summary
+
+__all__ = ["FTest", "JointRegion", "PredictionInterval", "RobustRegression", "Summary"]

@@ -15,6 +15,7 @@ from robust_svar.studies.damage import (
 from robust_svar.studies.draws import VARDraw
 from robust_svar.studies.observed import BacktestScenario
 from robust_svar.studies.processes import VARProcess, paper_process, sparse_process
+from robust_svar.studies.regression_scenario import RegressionScenario
 from robust_svar.studies.results import Results
 from robust_svar.studies.scenario import Scenario, cross
 from robust_svar.studies.simulated import VARScenario
@@ -30,6 +31,7 @@ __all__ = [
     "Garch",
     "HeavyTails",
     "MissingCells",
+    "RegressionScenario",
     "Results",
     "RowOutliers",
     "RunOutliers",

@@ -7,7 +7,7 @@ from robust_svar.studies.study import Study
 
 # Each has a dictionary STUDIES, from a name to a function that builds the Study. The first line of its
 # docstring describes it, and one that needs real data takes the folder as its argument `data`.
-_MODULES = ("var_designs",)
+_MODULES = ("var_designs", "regression_designs")
 
 
 def named_studies() -> dict[str, Callable[..., Study]]:

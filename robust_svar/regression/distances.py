@@ -1,0 +1,29 @@
+"""How far each row lies from the bulk of the predictors."""
+
+import warnings
+
+import numpy as np
+from scipy import special
+
+from robust_svar.arrays import Floats
+from robust_svar.regression.sample import Sample
+
+
+def robust_distances(X: Floats, seed: int) -> tuple[Floats, float]:
+    """Mahalanobis distances under the minimum covariance determinant, and their 97.5% point for normal rows.
+
+    Dummies and other columns that are mostly ties are left out: the bulk has no spread in them.
+    """
+    from sklearn.covariance import MinCovDet
+
+    sample = Sample.standardise(X, X[:, 0])
+    some = sample.at_most(max(500, 10 * sample.q), seed).rows
+    columns = [j for j in range(1, sample.q) if sample.continuous[j] and len(np.unique(some[:, j])) > 2]
+    if not columns:
+        return np.zeros(len(X)), np.inf
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it warns of rounding in its own search, which does not matter here
+        bulk = MinCovDet(random_state=seed).fit(some[:, columns])
+    return np.sqrt(bulk.mahalanobis(sample.rows[:, columns])), float(
+        special.chdtri(len(columns), 0.025) ** 0.5
+    )

@@ -1,0 +1,138 @@
+"""Each method as a choice of row weights, and the weighted least-squares stage that they all end in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.regression.auto import best_split, variance_inflation
+from robust_svar.regression.bisquare import m_scale, mm_estimate, mm_variance, s_estimate
+from robust_svar.regression.inference import Inference
+from robust_svar.regression.sample import Sample
+from robust_svar.regression.trimmed import lms, lts
+from robust_svar.regression.wste import SelfTunedFit, wste
+
+STARTS = ("wste", "lms", "lts", "s", "mm")
+METHODS = ("auto", "rwste", "wls", *STARTS)
+_KEEP_WITHIN = 2.5  # deviations: the rows that WLS and RWSTE use
+_ROWS_A_QR = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Least squares with `weights`, in the data's units and with the intercept first.
+
+    `inference` is None for WSTE, LMS, LTS and S, which have no usable covariance of their own.
+    """
+
+    coefs: Floats
+    weights: Floats
+    outliers: Mask
+    scale: float
+    inference: Inference | None
+    suspects: Mask | None = None
+
+
+class Methods:
+    """Every method on one sample. A search runs once, however many methods build on it."""
+
+    def __init__(self, sample: Sample, cutoff: float, seed: int) -> None:
+        self.sample, self.cutoff, self.seed = sample, cutoff, seed
+
+    def estimate(self, method: str, start: str = "wste") -> Estimate:
+        """The fit of one of `METHODS`. `start` is for "wls"."""
+        if method in ("auto", "rwste", "mm"):
+            return {"auto": self._auto, "rwste": self._rwste, "mm": self._mm}[method]()
+        weights = self._weights(start if method == "wls" else method)
+        coefs = _least_squares(self.sample, weights)[0]
+        kept = self.sample.within(coefs, _KEEP_WITHIN)
+        if method == "wls":
+            return self._on_rows(kept)
+        scale = self._s_scale if method == "s" else self.sample.residual_scale(self.sample.residuals(coefs))
+        return self._estimate(coefs, weights, kept, scale, None)
+
+    def _auto(self) -> Estimate:
+        split, suspects = best_split(self.sample, self.seed)
+        return self._on_rows(split.kept, variance_inflation(split), suspects)
+
+    def _on_rows(self, kept: Mask, inflation: float = 1.0, suspects: Mask | None = None) -> Estimate:
+        weights, df = kept.astype(float), np.count_nonzero(kept) - self.sample.q
+        coefs, root, squares = _least_squares(self.sample, weights)
+        sigma = max(np.sqrt(squares / df), self.sample.resolution)
+        return self._estimate(
+            coefs, weights, kept, sigma, (root * (sigma * np.sqrt(inflation)), df), suspects
+        )
+
+    def _rwste(self) -> Estimate:
+        sample, tuned = self.sample, self._wste
+        coefs = _least_squares(sample, tuned.weights)[0]
+        kept = sample.within(coefs, _KEEP_WITHIN)
+        weights, df = tuned.tuning * kept / tuned.tuning[kept].mean(), np.count_nonzero(kept) - sample.q
+        sigma = max(np.sqrt(weights[kept] @ sample.residuals(coefs)[kept] ** 2 / df), sample.resolution)
+        root = _least_squares(sample, weights)[1]
+        return self._estimate(coefs, tuned.weights, kept, sigma, (root * sigma, df))
+
+    def _mm(self) -> Estimate:
+        sample, weights, scale = self.sample, self._weights("mm"), self._s_scale
+        coefs, root, _ = _least_squares(sample, weights)
+        deviation = max(np.sqrt(mm_variance(sample, sample.residuals(coefs), scale)), sample.resolution)
+        kept = sample.within(coefs, _KEEP_WITHIN)
+        return self._estimate(coefs, weights, kept, scale, (root * deviation, sample.n - sample.q))
+
+    def _weights(self, start: str) -> Floats:
+        if start == "wste":
+            return self._wste.weights
+        if start == "s":
+            return self._s_weights
+        if start == "mm":
+            return mm_estimate(self.sample, self.sample.fit(self._s_weights), self._s_scale)
+        return {"lms": lms, "lts": lts}[start](self.sample, self.seed)
+
+    @cached_property
+    def _wste(self) -> SelfTunedFit:
+        return wste(self.sample, self.cutoff)
+
+    @cached_property
+    def _s_weights(self) -> Floats:
+        return s_estimate(self.sample, self.seed)
+
+    @cached_property
+    def _s_scale(self) -> float:
+        return m_scale(self.sample, self.sample.residuals(self.sample.fit(self._s_weights)))
+
+    def _estimate(
+        self,
+        coefs: Floats,
+        weights: Floats,
+        kept: Mask,
+        scale: float,
+        root_and_df: tuple[Floats, int] | None,
+        suspects: Mask | None = None,
+    ) -> Estimate:
+        """Carry a fit back to the data's units. A scale that is only rounding error becomes 0."""
+        sample, unit, inference = self.sample, float(self.sample.scale[-1]), None
+        coefs = sample.in_data_units(coefs)
+        coefs[0] += sample.centre[-1]
+        if root_and_df is not None:
+            root, df = root_and_df
+            inference = Inference(coefs, sample.in_data_units(root), int(df), float(scale * unit))
+        return Estimate(
+            coefs, weights, ~kept, float(scale * unit) * (scale > sample.resolution), inference, suspects
+        )
+
+
+def _least_squares(sample: Sample, weights: Floats) -> tuple[Floats, Floats, float]:
+    """Coefficients, a root of (X'WX)^-1, and the weighted sum of squares.
+
+    By QR, which is accurate for nearly collinear columns where the searches' normal equations are rough.
+    """
+    (used,), q = weights.nonzero(), sample.q
+    triangle, size = np.zeros((q + 1, q + 1)), max(_ROWS_A_QR, 4 * q)
+    for first in range(0, len(used), size):
+        rows = used[first : first + size]
+        stacked = np.concatenate([triangle, sample.rows[rows] * np.sqrt(weights[rows])[:, None]])
+        triangle = np.triu(lapack.dgeqrf(stacked)[0][: q + 1])
+    root = lapack.dtrtri(triangle[:q, :q])[0]
+    return root @ triangle[:q, q], root, triangle[q, q] ** 2

@@ -1,0 +1,223 @@
+"""High-breakdown linear regression with tests, intervals and regions."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import InputError, note, require, require_choice, require_count
+from robust_svar.problems import Problem
+from robust_svar.regression.distances import robust_distances
+from robust_svar.regression.identifiability import require_independent, require_rows
+from robust_svar.regression.inference import FTest, Inference, JointRegion
+from robust_svar.regression.linear import LinearModel
+from robust_svar.regression.methods import METHODS, STARTS, Methods
+from robust_svar.regression.sample import Sample
+from robust_svar.regression.summary import Summary, exact_fit_text
+
+
+class PredictionInterval(NamedTuple):
+    """One value a row in each field."""
+
+    mean: Any
+    lower: Any
+    upper: Any
+
+
+class RobustRegression(LinearModel):
+    """Linear regression that withstands outliers in almost half of the rows, in X or in y.
+
+    Args:
+        method: "auto" sets rows aside only on evidence, and is least squares otherwise. The others are
+            "wste", "rwste", "lms", "lts", "s", "mm", and "wls": least squares on the rows near `start`.
+        start: for "wls", one of "wste", "lms", "lts", "s" and "mm".
+        cutoff: WSTE's c: inliers have |r| < c median(|r|) / 0.6745.
+        seed: for the searches' random starts.
+
+    Attributes:
+        coef_, intercept_: the fit. `params_`, `stderr_`, `t_values_` and `p_values_` put the intercept first.
+        scale_: the deviation of the noise; 0 for an exact fit.
+        outliers_: boolean (n,): the rows flagged as outliers.
+        suspects_: boolean (n,): rows that "auto" kept, although setting them aside was a close call.
+        weights_: (n,): the row weights with which least squares gives this fit.
+        residuals_: (n,): y minus the fit.
+    """
+
+    def __init__(
+        self, method: str = "auto", *, start: str = "wste", cutoff: float = 3.7, seed: int = 0
+    ) -> None:
+        self.method = method
+        self.start = start
+        self.cutoff = cutoff
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit y (n,) on X (n, p) and an intercept. A DataFrame's text and category columns become dummies."""
+        self._check_options()
+        encoding, matrix, response = self._read(X, y)
+        require_rows(len(matrix), matrix.shape[1] + 1, self.method)
+        sample = Sample.standardise(matrix, response)
+        require_independent(sample, encoding.names)
+        estimate = self._methods(sample).estimate(self.method, self.start)
+        self._remember(encoding, estimate.coefs[0], estimate.coefs[1:])
+        self.X_, self.y_, self.index_ = matrix, response, X.index if encoding.labelled else None
+        self.scale_, self.weights_, self.outliers_ = estimate.scale, estimate.weights, estimate.outliers
+        self.suspects_ = np.zeros(len(matrix), dtype=bool) if estimate.suspects is None else estimate.suspects
+        self.own_inference_ = estimate.inference
+        self._note_if_exact()
+        return self
+
+    @property
+    def exact_fit_(self) -> bool:
+        """Whether the bulk of the rows lies on the plane to within rounding error."""
+        return self.scale_ == 0
+
+    @property
+    def residuals_(self) -> Floats:
+        return self.y_ - self.X_ @ self.coef_ - self.intercept_
+
+    @property
+    def row_labels_(self) -> pd.Index:
+        """What summaries and plots call each row: its label, or its number from 1 if it has none."""
+        numbered = self.index_ is None or self.index_.equals(pd.RangeIndex(len(self.y_)))
+        return pd.RangeIndex(1, len(self.y_) + 1) if numbered else self.index_
+
+    @property
+    def problem_(self) -> Problem:
+        """The weighted least-squares stage. Its solution at lam = 0 is `coef_` and then `intercept_`."""
+        X = np.column_stack([self.X_, np.ones(len(self.y_))])
+        return Problem(X, self.y_[:, None], row_weights=self.weights_, unpenalised=1)
+
+    @property
+    def inference_(self) -> Inference:
+        """The covariance behind every test and interval.
+
+        WSTE, LMS, LTS and S take that of "auto", widened by their distance from it, so asking refits "auto".
+        """
+        if self.own_inference_ is not None:
+            return self.own_inference_
+        reference = self._methods(Sample.standardise(self.X_, self.y_)).estimate("auto")
+        assert reference.inference is not None
+        return reference.inference.around(np.asarray(self.params_))
+
+    @property
+    def stderr_(self) -> Any:
+        return self._by_coefficient(self.inference_.stderr)
+
+    @property
+    def t_values_(self) -> Any:
+        return self._by_coefficient(self.inference_.t_values)
+
+    @property
+    def p_values_(self) -> Any:
+        return self._by_coefficient(self.inference_.p_values)
+
+    @property
+    def covariance_(self) -> Any:
+        root = self.inference_.root
+        return self._by_coefficient(root @ root.T, self.names_)
+
+    def conf_int(self, alpha: float = 0.05) -> Any:
+        """Intervals of level 1 - alpha: (p + 1, 2), with the intercept first."""
+        self._note_if_exact()
+        return self._by_coefficient(self.inference_.intervals(alpha), ["lower", "upper"])
+
+    def joint_region(self, alpha: float = 0.05, coefficients: Sequence[Any] | None = None) -> JointRegion:
+        """The confidence ellipsoid of all coefficients, intercept first, or of those named or numbered."""
+        self._note_if_exact()
+        positions = list(range(len(self.names_))) if coefficients is None else self._positions(coefficients)
+        return self.inference_.region(positions, self.names_, alpha)
+
+    def f_test(self, coefficients: Sequence[Any] | None = None, values: Any = None) -> FTest:
+        """Test that some coefficients equal `values`: by default, that every slope is zero.
+
+        The name of a categorical column stands for all its dummies.
+        """
+        self._require_fitted()
+        region = self.joint_region(
+            coefficients=range(1, len(self.names_)) if coefficients is None else coefficients
+        )
+        return region.f_test(np.zeros(len(region.names)) if values is None else values)
+
+    def predict_interval(self, X: Any, alpha: float = 0.05, *, of_mean: bool = False) -> PredictionInterval:
+        """Intervals for a new response that is not an outlier or, with `of_mean`, for the plane itself."""
+        self._note_if_exact()
+        mean, margins = (
+            self.predict(X),
+            self.inference_.prediction_margins(self._encode(X), alpha, not of_mean),
+        )
+        return PredictionInterval(mean, mean - margins, mean + margins)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """For each fitted row: residual, standardised residual, robust distance in X, weight and flags."""
+        self._require_fitted()
+        distance, limit = robust_distances(self.X_, self.seed)
+        columns = {
+            "fitted": self.y_ - self.residuals_,
+            "residual": self.residuals_,
+            "standardised": self.residuals_ / (self.scale_ or self.inference_.sigma),
+            "distance": distance,
+            "leverage": distance > limit,
+            "weight": self.weights_,
+            "outlier": self.outliers_,
+            "suspect": self.suspects_,
+        }
+        table = pd.DataFrame(columns, index=self.index_)
+        table.attrs["distance_limit"] = limit
+        return table
+
+    def summary(self, alpha: float = 0.05) -> Summary:
+        """The coefficient table and the flagged rows. Print it, or read its fields."""
+        self._require_fitted()
+        inference, slopes = self.inference_, list(range(1, len(self.names_)))
+        columns = [inference.coefs, inference.stderr, inference.t_values, inference.p_values]
+        table = pd.DataFrame(
+            np.column_stack([*columns, inference.intervals(alpha)]),
+            index=self.names_,
+            columns=["coef", "stderr", "t", "p", "lower", "upper"],
+        )
+        return Summary(
+            method=f"wls after {self.start}" if self.method == "wls" else self.method,
+            table=table,
+            alpha=alpha,
+            rows=len(self.y_),
+            scale=self.scale_,
+            slopes_test=inference.region(slopes, self.names_, alpha).f_test(np.zeros(len(slopes))),
+            outliers=self.row_labels_[self.outliers_],
+            suspects=self.row_labels_[self.suspects_],
+            numbered=self.row_labels_ is not self.index_,
+        )
+
+    def _methods(self, sample: Sample) -> Methods:
+        return Methods(sample, self.cutoff, self.seed)
+
+    def _check_options(self) -> None:
+        require_choice(self.method, "method", METHODS)
+        require_choice(self.start, "start", STARTS)
+        require(self.start == "wste" or self.method == "wls", "start applies to method='wls' only.")
+        valid = isinstance(self.cutoff, Real) and 1 <= self.cutoff < np.inf
+        require(valid, f"cutoff must be a number of deviations, at least 1, not {self.cutoff!r}.")
+        require_count(self.seed, "seed", least=0)
+
+    def _note_if_exact(self) -> None:
+        self._require_fitted()
+        if self.exact_fit_:
+            note(exact_fit_text(len(self.y_), int(self.outliers_.sum())))
+
+    def _positions(self, coefficients: Any) -> list[int]:
+        terms, positions = [("intercept", "intercept"), *self.encoding_.terms], []
+        for wanted in [coefficients] if isinstance(coefficients, str | Integral) else coefficients:
+            if isinstance(wanted, Integral):
+                found = [at for at in range(len(terms)) if at == wanted]
+            else:
+                found = [at for at, term in enumerate(terms) if wanted in term]
+            if not found:
+                raise InputError(f"There is no coefficient {wanted!r}. They are {', '.join(self.names_)}.")
+            positions += found
+        require(
+            0 < len(positions) == len(set(positions)), "Name at least one coefficient, and each only once."
+        )
+        return positions

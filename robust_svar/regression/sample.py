@@ -1,0 +1,161 @@
+"""The standardised rows on which every search runs, and least squares on any weighting of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar.regression.kernels import SINGULAR, solve_grams, weighted_grams, whitener
+
+NORMAL_QUARTILE = 0.6745
+_ROWS_FOR_SCALES = 2000  # centres and scales only condition the arithmetic, so some of the rows will do
+_BATCH_CELLS = 250_000  # of a (fits, rows) work array, which then stays in the cache
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`rows` is (n, q + 1): ones, predictors, response, each as (value - centre) / scale.
+
+    Methods take one fit or a stack of fits: coefficients (..., q), weights and residuals (..., n).
+    """
+
+    rows: Floats
+    centre: Floats
+    scale: Floats
+    continuous: Mask  # columns in which fewer than half of the values are tied
+    resolution: float  # a smaller residual is rounding error
+    grain: float  # the step between values of a response such as a count or a rating; otherwise 0
+
+    @classmethod
+    def standardise(cls, X: Floats, y: Floats) -> "Sample":
+        """Centre each column at its median and divide by its median absolute deviation."""
+        n = len(y)
+        rows = np.empty((n, X.shape[1] + 2))
+        rows[:, 0], rows[:, 1:-1], rows[:, -1] = 1.0, X, y
+        some = rows[:: 1 + n // _ROWS_FOR_SCALES].T
+        ordered = np.sort(some)
+        centre, steps = sorted_median(ordered), np.diff(ordered[-1])
+        scale = sorted_median(np.sort(np.abs(some - centre[:, None])))
+        continuous = scale > 0
+        centre[0], scale[0] = 0.0, 1.0
+        rows -= centre
+        for column in np.flatnonzero(scale == 0):
+            untied = np.abs(rows[rows[:, column] != 0, column])
+            scale[column] = np.median(untied) if len(untied) else abs(centre[column]) or 1.0
+        rows /= scale
+        resolution = 1e-11 + 1e-15 * float((np.abs(centre) / scale).sum())
+        grain = steps[steps > 0].min() / scale[-1] if 0 < np.count_nonzero(steps) < len(steps) / 2 else 0.0
+        return cls(rows, centre, scale, continuous, resolution, float(grain))
+
+    @property
+    def n(self) -> int:
+        return self.rows.shape[0]
+
+    @property
+    def q(self) -> int:
+        return self.rows.shape[1] - 1
+
+    @property
+    def half(self) -> int:
+        """h = floor((n + q + 1) / 2), the number of rows that gives the highest breakdown point."""
+        return (self.n + self.q + 1) // 2
+
+    @property
+    def majority(self) -> int:
+        """The fewest rows that may be called the bulk: over half, and 2q of them unless that is above h."""
+        return max(self.n // 2 + 1, min(self.half, 2 * self.q))
+
+    def in_data_units(self, coefs: Floats) -> Floats:
+        """Undo the scaling of (q, ...) coefficients, all but the centre of the response."""
+        scaled = (coefs.T * (self.scale[-1] / self.scale[:-1])).T
+        scaled[0] -= self.centre[:-1] @ scaled
+        return scaled
+
+    def take(self, chosen: Mask | Ints) -> "Sample":
+        return replace(self, rows=self.rows[chosen])
+
+    def at_most(self, size: int, seed: int) -> "Sample":
+        """This sample, or `size` of its rows drawn at random."""
+        if self.n <= size:
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(self.n, size, replace=False)))
+
+    def batches(self, fits: Floats) -> Iterator[Floats]:
+        """Slices of a stack of fits, each small enough for all its residuals to be held at once."""
+        size = max(1, _BATCH_CELLS // self.n)
+        return (fits[first : first + size] for first in range(0, len(fits), size))
+
+    def grams(self, weights: Floats | Mask) -> Floats:
+        return weighted_grams(self.rows, np.ascontiguousarray(weights, dtype=float).reshape(-1, self.n))
+
+    def fit(self, weights: Floats | Mask) -> Floats:
+        """Weighted least squares. A column that the weighted rows do not determine gets 0."""
+        return solve_grams(self.grams(weights))[0].reshape(*weights.shape[:-1], self.q)
+
+    def residuals(self, coefs: Floats) -> Floats:
+        planes = np.ones((*coefs.shape[:-1], self.q + 1))
+        np.negative(coefs, out=planes[..., :-1])
+        return planes @ self.rows.T
+
+    def residual_scale(self, residuals: Floats) -> float:
+        """s = median |r| / 0.6745, and never less than rounding error."""
+        return max(float(sorted_median(np.sort(np.abs(residuals)))) / NORMAL_QUARTILE, self.resolution)
+
+    def within(self, coefs: Floats, cutoff: float) -> Mask:
+        """The rows with |r| < cutoff * s, and any others that are needed to determine the coefficients."""
+        sizes = np.abs(self.residuals(coefs))
+        inside = sizes < cutoff * self.residual_scale(sizes)
+        return (
+            self.spanning(inside if inside.sum() > self.q else smallest(sizes, min(self.q + 1, self.n))) > 0
+        )
+
+    def leverages(self, factor: Floats) -> Floats:
+        """x' (X'WX)^-1 x for every row, given the factor that `solve_grams` left."""
+        transform, size = whitener(factor).T, max(256, _BATCH_CELLS // self.q)
+        leverages = np.empty(self.n)
+        for first in range(0, self.n, size):
+            white = self.rows[first : first + size] @ transform
+            np.einsum("ij,ij->i", white, white, out=leverages[first : first + size])
+        return leverages
+
+    def spanning(self, weights: Floats | Mask) -> Floats:
+        """The weights, with weight 1 for a typical row of each direction that they leave undetermined.
+
+        This repairs a subset that has missed all rows of a rare category. The added rows are fitted exactly,
+        so no other residual changes.
+        """
+        repaired, previous = weights.astype(float), -1
+        while True:
+            grams = self.grams(repaired)
+            floors = 2 * SINGULAR * (np.diagonal(grams[0]) + 1)[:-1]
+            coefs, (rank,) = solve_grams(grams)
+            if rank in (self.q, previous):
+                return repaired
+            previous, residuals = rank, self.residuals(coefs[0])
+            free = repaired == 0
+            for direction in whitener(grams[0])[np.diagonal(grams[0])[:-1] ** 2 < floors]:
+                reach = self.rows @ direction
+                outside = np.flatnonzero(free & (np.abs(reach) > 10))
+                if len(outside):
+                    order = np.argsort(residuals[outside] / reach[outside])
+                    repaired[outside[order[len(order) // 2]]] = 1.0
+                    free[outside] = False
+
+    def all_spanning(self, weights: Floats | Mask) -> Floats:
+        """`spanning` for a stack of weightings."""
+        repaired = weights.astype(float)
+        for fit in np.flatnonzero(solve_grams(self.grams(repaired))[1] < self.q):
+            repaired[fit] = self.spanning(repaired[fit])
+        return repaired
+
+
+def sorted_median(ordered: Floats) -> Floats:
+    """The median along the last axis of values that are already sorted."""
+    n = ordered.shape[-1]
+    return (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2
+
+
+def smallest(values: Floats, count: int) -> Mask:
+    """Marks the `count` smallest values along the last axis, and any that tie with them."""
+    return values <= np.partition(values, count - 1)[..., count - 1 : count]

@@ -1,0 +1,38 @@
+"""The search that LMS, LTS and S share: many starts, thinned by reweighting steps on growing subsamples."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.regression.sample import Sample
+from robust_svar.regression.starts import FEW_COEFFICIENTS, central_fits, lopsided_partition_fits, random_fits
+
+# Takes residuals (fits, n). Gives each fit's objective, and weights whose least-squares fit should lower it.
+Criterion = Callable[[Sample, Floats], tuple[Floats, Floats | Mask]]
+
+
+def finalists(sample: Sample, criterion: Criterion, starts: int, count: int, seed: int) -> Floats:
+    """The `count` most promising fits, (count, q), from `starts` random ones and the partition starts."""
+    small = sample.at_most(max(300, 10 * sample.q), seed)
+    middle = sample.at_most(max(1500, 30 * sample.q), seed)
+    if sample.q > FEW_COEFFICIENTS:
+        starts //= 4
+    fits = [central_fits(small), lopsided_partition_fits(small, 10), random_fits(small, starts, seed)]
+    coefs = np.concatenate(fits)
+    for part, steps, survivors in [
+        (small, 1, max(starts // 5, count)),
+        (small, 2, 2 * count),
+        (middle, 2, count),
+    ]:
+        stepped = [_improve(part, criterion, batch, steps) for batch in part.batches(coefs)]
+        coefs, objectives = (np.concatenate(pieces) for pieces in zip(*stepped, strict=True))
+        distinct = np.unique(objectives, return_index=True)[1]
+        coefs = coefs[distinct[:survivors]]
+    return coefs
+
+
+def _improve(sample: Sample, criterion: Criterion, coefs: Floats, steps: int) -> tuple[Floats, Floats]:
+    for _ in range(steps):
+        coefs = sample.fit(criterion(sample, sample.residuals(coefs))[1])
+    return coefs, criterion(sample, sample.residuals(coefs))[0]

@@ -1,0 +1,105 @@
+"""Least trimmed squares and least median of squares. Each returns row weights that reproduce its fit."""
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar.compiled import kernel
+from robust_svar.regression.kernels import solve_grams
+from robust_svar.regression.sample import Sample
+from robust_svar.regression.search import finalists
+
+_EXCHANGED = 12  # rows on each side of the trimming boundary that are tried in exchanges
+
+
+def lts(sample: Sample, seed: int) -> Floats:
+    """Minimise the sum of the h smallest squared residuals. The weights are 1 on those rows."""
+    coefs = finalists(sample, _trimmed_squares, 400, min(30, max(2, 12_000 // sample.n)), seed)
+    kept = sample.all_spanning(_trimmed_squares(sample, sample.residuals(coefs))[1]) > 0
+    grams, previous = sample.grams(kept), np.full(len(coefs), np.inf)
+    best, lowest = kept[0], np.inf
+    while len(kept) and lowest > sample.resolution**2:
+        factors = grams.copy()
+        residuals = sample.residuals(solve_grams(factors)[0])
+        objectives, closest = _trimmed_squares(sample, residuals)
+        if objectives.min() < lowest:
+            best, lowest = closest[objectives.argmin()].copy(), objectives.min()
+        (stuck,) = (closest == kept).all(axis=1).nonzero()
+        if len(stuck):
+            ranked = np.argsort(np.abs(residuals[stuck]))
+            near = ranked[:, max(sample.half - _EXCHANGED, 0) : sample.half + _EXCHANGED].copy()
+            _exchange(sample.rows, factors, residuals, stuck, near, closest)
+        grams += sample.grams(closest > kept) - sample.grams(kept > closest)  # few rows change in a step
+        going = objectives < previous * (1 - 1e-9)
+        kept, grams, previous = closest[going], grams[going], objectives[going]
+    return sample.spanning(best)
+
+
+def _trimmed_squares(sample: Sample, residuals: Floats) -> tuple[Floats, Mask]:
+    squares = residuals**2
+    ordered = np.partition(squares, sample.half - 1)[:, : sample.half]
+    return ordered.sum(axis=1), squares <= ordered[:, -1:]
+
+
+@kernel
+def _exchange(
+    rows: Floats, factors: Floats, residuals: Floats, stuck: Ints, near: Ints, closest: Mask
+) -> None:
+    """For each `stuck` fit, make in `closest` the best swap of two rows that are `near` its boundary.
+
+    Swapping i out and j in changes the sum of squares by
+    (r_j² (1 - d_ii) - r_i² (1 + d_jj) + 2 r_i r_j d_ij) / ((1 - d_ii)(1 + d_jj) + d_ij²), d = X (X'X)^-1 X'.
+    """
+    q, width = rows.shape[1] - 1, near.shape[1]
+    white, own = np.empty((width, q)), np.empty(width)
+    for at in range(len(stuck)):
+        fit = stuck[at]
+        for a in range(width):
+            own[a] = 0.0
+            for j in range(q):
+                entry = rows[near[at, a], j]
+                for k in range(j):
+                    entry -= factors[fit, j, k] * white[a, k]
+                white[a, j] = entry / factors[fit, j, j]
+                own[a] += white[a, j] ** 2
+        best, leaves, enters = 0.0, 0, 0
+        for a in range(width):
+            for b in range(a + 1, width):
+                i, j = near[at, a], near[at, b]
+                if closest[fit, i] and not closest[fit, j] and own[a] < 1 - 1e-9:
+                    cross, r_i, r_j = 0.0, residuals[fit, i], residuals[fit, j]
+                    for k in range(q):
+                        cross += white[a, k] * white[b, k]
+                    change = r_j**2 * (1 - own[a]) - r_i**2 * (1 + own[b]) + 2 * r_i * r_j * cross
+                    change /= (1 - own[a]) * (1 + own[b]) + cross**2
+                    if change < best:
+                        best, leaves, enters = change, i, j
+        if best < 0:
+            closest[fit, leaves], closest[fit, enters] = False, True
+
+
+def lms(sample: Sample, seed: int) -> Floats:
+    """Minimise the median squared residual, the (n // 2 + 1)-th smallest.
+
+    On given rows that is a minimax fit, which Lawson's rule reaches: multiply each weight by |r|, and refit.
+    """
+    coefs = finalists(sample, _median_square, 500, min(20, max(2, 20_000 // sample.n)), seed)
+    best, lowest = np.ones(sample.n), np.inf
+    for steps in (6, 6, 10, 10, 20, 100):
+        weights = sample.all_spanning(_median_square(sample, sample.residuals(coefs))[1])
+        floor = 1e-6 * weights  # a weight of zero could never grow again
+        for _ in range(steps):
+            coefs = sample.fit(weights)
+            residuals = sample.residuals(coefs)
+            objectives = _median_square(sample, residuals)[0]
+            if objectives.min() < lowest:
+                best, lowest = weights[objectives.argmin()], objectives.min()
+            weights = weights * (np.abs(residuals) + sample.resolution)
+            weights = np.maximum(weights / weights.max(axis=1, keepdims=True), floor)
+        coefs = coefs[np.argsort(objectives)[: (len(coefs) * 2 + 2) // 3]]
+    return best
+
+
+def _median_square(sample: Sample, residuals: Floats) -> tuple[Floats, Mask]:
+    squares = residuals**2
+    medians = np.partition(squares, sample.n // 2)[:, sample.n // 2]
+    return medians, squares <= medians[:, None]
