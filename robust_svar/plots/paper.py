@@ -54,6 +54,7 @@ def figure_3(data: str | os.PathLike[str]) -> Figure:
         ax.plot(use.index, use[building], c="0.2", lw=0.7)
         ax.axvspan(use.index[TRAINING_HOURS], use.index[-1], color="C0", alpha=0.12)
         ax.set_title(f"Building {building}", fontsize=10)
+        ax.xaxis.set_major_locator(dates.WeekdayLocator(dates.MO))
         ax.xaxis.set_major_formatter(dates.DateFormatter("%d %b"))
     figure.supylabel("kWh")
     figure.suptitle("Figure 3: hourly electricity use in 2020. The shaded week is the test")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def plot_study(results: Results, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each estimator's mean in each scenario, with 95% Monte Carlo intervals. Crosses are published values."""
+    """Each estimator's mean in each scenario, with 95% Monte Carlo intervals, and published values."""
     metric = metric or results.metrics[0]
     summary = results.summary(metric)
     ax, places = _frame(results, summary, metric, ax)

@@ -15,6 +15,7 @@ from robust_svar.problems.structured import (
     OwnOther,
     SeriesGroup,
 )
+from robust_svar.problems.worst_case import worst_case
 
 __all__ = [
     "L1",
@@ -40,4 +41,5 @@ __all__ = [
     "RowHuber",
     "SeriesGroup",
     "Squared",
+    "worst_case",
 ]

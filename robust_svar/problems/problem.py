@@ -132,6 +132,20 @@ class Problem:
 
         return declare(self)
 
+    def latex(self) -> str:
+        """The formulation as LaTeX. `print(problem)` gives it as text, and notebooks typeset it."""
+        from robust_svar.problems.formula import as_latex
+
+        return as_latex(self)
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+    def __str__(self) -> str:
+        from robust_svar.problems.formula import as_text
+
+        return as_text(self)
+
     def __repr__(self) -> str:
         (m, k), n = self.shape, len(self.X)
         return f"Problem({n} rows, {m} by {k} coefficients, loss={self.loss!r}, penalty={self.penalty!r})"

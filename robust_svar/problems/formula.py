@@ -1,0 +1,207 @@
+"""A `Problem` written out, as plain text and as LaTeX."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robust_svar.problems import concave, huber, losses, penalties, structured
+from robust_svar.problems.notation import Binding, Math, Notation, fill, joined, number
+from robust_svar.problems.typesetting import latex_text
+
+if TYPE_CHECKING:
+    from robust_svar.problems.problem import Problem
+
+
+def as_text(problem: Problem) -> str:
+    """The objective, its terms and its constraints, in ASCII."""
+    return "\n".join(f"{heading:<12}{formula.text}" for heading, formula in _lines(problem))
+
+
+def as_latex(problem: Problem) -> str:
+    """The same as an `aligned` environment, for use in display mathematics."""
+    rows = [rf"&\text{{{heading}}} && {formula.latex}" for heading, formula in _lines(problem)]
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+
+def _lines(problem: Problem) -> list[tuple[str, Math]]:
+    notation = Notation({"w": problem.weights})
+    definitions = [_residuals(problem), _loss(problem, notation)]
+    if problem.penalised:
+        definitions.append(
+            fill("penalty(b) = %s", r"P(b) = %s", _penalty(problem.penalty, problem, notation))
+        )
+    constraints = _constraints(problem, notation)
+    (m, k), n = problem.shape, len(problem.X)
+    sizes = {"X": (n, m), "Y": (n, k), "B": (m, k)}
+    sizes |= {f"C{position}": array.shape for position, array in enumerate(notation.constants, start=1)}
+    facts = [", ".join(f"{name} is {' by '.join(map(str, shape))}" for name, shape in sizes.items())]
+    if problem.penalised:
+        block = f"the first {problem.penalised} rows of B" if problem.unpenalised else "B"
+        facts.insert(0, f"b is {block}, and its weights w are {_spread(problem.weights)}")
+    sections = {
+        "minimise": [_objective(problem)],
+        "subject to": constraints,
+        "where": definitions + [_words(fact) for fact in facts],
+    }
+    return [("" if at else name, line) for name, lines in sections.items() for at, line in enumerate(lines)]
+
+
+def _words(text: str) -> Math:
+    return Math(text, rf"\text{{{latex_text(text)}}}")
+
+
+def _spread(weights: np.ndarray) -> str:
+    low, high = weights.min(), weights.max()
+    return f"all {low:.3g}" if low == high else f"from {low:.3g} to {high:.3g}"
+
+
+def _objective(problem: Problem) -> Math:
+    weighted = problem.row_weights is not None
+    weight = Math("v[t] * ", r"v_t\,") if weighted else Math("", "")
+    fit = {
+        "cells": fill("sum over t, i of %sloss(R[t, i])", r"\sum_{t,i} %s\ell(R_{ti})", weight),
+        "rows": fill("sum over t of %sloss(R[t, :])", r"\sum_t %s\ell(R_{t\cdot})", weight),
+        "matrix": Math("loss(sqrt(v) * R)", r"\ell(\sqrt{v} \odot R)")
+        if weighted
+        else Math("loss(R)", r"\ell(R)"),
+    }[problem.loss.acts_on]
+    return fill("%s  +  lam * penalty(b)", r"%s + \lambda\, P(b)", fit) if problem.penalised else fit
+
+
+def _residuals(problem: Problem) -> Math:
+    plain = "R = Y - X B" if problem.whitener is None else "R = (Y - X B) W"
+    weights = _words(
+        "" if problem.row_weights is None else f", and row weights v are {_spread(problem.row_weights)}"
+    )
+    return Math(plain + weights.text, plain + weights.latex * bool(weights.text))
+
+
+def _loss(problem: Problem, notation: Notation) -> Math:
+    loss = problem.loss
+    if type(loss) in _LOSSES:
+        formula = Math(*_LOSSES[type(loss)])
+    else:
+        import cvxpy as cp
+
+        formula = notation(loss.expression(cp.Variable(problem.Y.shape, name="r")))
+        if loss.acts_on == "rows":  # the expression takes all rows, and the formula is for one
+            formula = Math(
+                *(each.replace(mark, "") for each, mark in zip(formula[:2], _EACH_ROW, strict=True))
+            )
+    return fill("loss(r) = %s", r"\ell(r) = %s", _with_settings(formula, loss))
+
+
+def _penalty(penalty: penalties.Penalty, problem: Problem, notation: Notation) -> Math:
+    if type(penalty) is penalties.Sum:
+        terms = []
+        for factor, part in penalty.parts:
+            term = fill("(%s)", r"\left(%s\right)", _penalty(part, problem, notation))
+            terms.append(term if factor == 1 else fill("%s * %s", "%s %s", number(factor), term))
+        return joined(terms, " + ", " + ", Binding.SUM)
+    key = penalty.form if type(penalty) is structured.HLag else type(penalty)
+    if key not in _PENALTIES:
+        import cvxpy as cp
+
+        return notation(penalty.expression(cp.Variable(problem.weights.shape, name="b"), problem.weights))
+    formula = Math(*_PENALTIES[key])
+    if isinstance(penalty, structured.GroupPenalty) and penalty.l1_ratio:
+        mixed = r"(1 - \alpha) \left(%s\right) + \alpha \sum w\,\lvert b\rvert"
+        formula = fill("(1 - l1_ratio) * (%s) + l1_ratio * sum of w * |b|", mixed, formula)
+    return _with_settings(formula, penalty)
+
+
+def _with_settings(formula: Math, term: Any) -> Math:
+    """Append the value of each of a built-in term's settings that its formula names."""
+    for name, symbol in _SETTINGS.items():
+        if term.is_built_in and hasattr(term, name) and name in formula.text:
+            value = getattr(term, name)
+            shown = _words(value) if isinstance(value, str) else number(value)
+            formula = fill(f"%s, with {name} = %s", rf"%s,\quad {symbol} = %s", formula, shown)
+    return formula
+
+
+def _constraints(problem: Problem, notation: Notation) -> list[Math]:
+    counts = {
+        ("= 0", "= 0"): 0 if problem.support is None else np.sum(~problem.support),
+        (">= 0", r"\ge 0"): 0 if problem.signs is None else np.sum(problem.signs > 0),
+        ("<= 0", r"\le 0"): 0 if problem.signs is None else np.sum(problem.signs < 0),
+    }
+    lines = []
+    for (text, latex), count in counts.items():
+        if count:
+            where = _words(f" for {count} {'entry' if count == 1 else 'entries'}")
+            lines.append(fill(f"B[j, i] {text}%s", f"B_{{ji}} {latex}%s", where))
+    if problem.constraints:
+        import cvxpy as cp
+
+        from robust_svar.problems.declaration import restrictions
+
+        own = problem.replace(support=None, signs=None)
+        lines += map(notation, restrictions(own, cp.Variable(problem.shape, name="B")))
+    return lines
+
+
+def _huber(size: str, latex: str) -> tuple[str, str]:
+    cases = rf"{latex}^2 & {latex} \le M \\ 2M{latex} - M^2 & {latex} > M"
+    return (
+        f"{size}^2 up to {size} = M, and 2 M {size} - M^2 beyond",
+        rf"\begin{{cases}} {cases} \end{{cases}}",
+    )
+
+
+def _groups(over: str, latex_over: str, members: str, latex_members: str) -> tuple[str, str]:
+    return (
+        f"sum over {over} of w * ||{members}||",
+        rf"\sum_{{{latex_over}}} w\,\lVert {latex_members}\rVert_2",
+    )
+
+
+def _reweighted(name: str) -> tuple[str, str]:
+    words = f" at each step, with w lowered in turn by {name}'s slope"
+    return f"sum of w * |b|{words}", rf"\sum w\,\lvert b\rvert \text{{{words}}}"
+
+
+_EACH_ROW = (" of each row", r" \text{ of each row}")
+_SETTINGS = {"M": "M", "tau": r"\tau", "l1_ratio": r"\alpha", "power": r"\gamma"}
+_LOSSES: dict[Any, tuple[str, str]] = {
+    losses.Squared: ("r^2", "r^2"),
+    losses.Absolute: ("|r|", r"\lvert r\rvert"),
+    losses.Quantile: ("max(tau * r, (tau - 1) * r)", r"\max(\tau r, (\tau - 1) r)"),
+    losses.Norm: ("sqrt(sum of r^2)", r"\lVert r\rVert_F"),
+    huber.Huber: _huber("|r|", r"\lvert r\rvert"),
+    huber.RowHuber: _huber("||r||", r"\lVert r\rVert"),
+}
+# A_l is the matrix of lag l, with one equation a row. Inside a sum over groups, w is the group's weight.
+_PENALTIES: dict[Any, tuple[str, str]] = {
+    penalties.L1: ("sum of w * |b|", r"\sum_{j,i} w_{ji}\,\lvert b_{ji}\rvert"),
+    penalties.Ridge: ("sum of w * b^2", r"\sum_{j,i} w_{ji}\, b_{ji}^2"),
+    penalties.ElasticNet: (
+        "sum of w * (l1_ratio * |b| + (1 - l1_ratio) * b^2)",
+        r"\sum_{j,i} w_{ji} \left(\alpha \lvert b_{ji}\rvert + (1 - \alpha)\, b_{ji}^2\right)",
+    ),
+    concave.SCAD: _reweighted("SCAD"),
+    concave.MCP: _reweighted("MCP"),
+    structured.Nuclear: ("w * sum of the singular values of b", r"w\,\lVert b\rVert_*"),
+    structured.GroupLasso: _groups("groups g", "g", "b[g]", "b_g"),
+    structured.LagGroup: _groups("lags l", "l", "A_l", "A_l"),
+    structured.SeriesGroup: _groups("pairs i, j", "i,j", "A_1..p[i, j]", "A_{1:p}[i, j]"),
+    structured.ExogenousGroup: _groups("exogenous rows j", r"j \text{ exogenous}", "b[j, :]", r"b_{j\cdot}"),
+    structured.OwnOther: (
+        "sum over lags l of w * sqrt(k) * ||diagonal of A_l|| + w * sqrt(k (k - 1)) * ||rest of A_l||",
+        r"\sum_l \left(w \sqrt{k}\,\lVert A_l^{\text{own}}\rVert_2"
+        r" + w \sqrt{k(k-1)}\,\lVert A_l^{\text{other}}\rVert_2\right)",
+    ),
+    structured.LagWeighted: (
+        "sum over lags l of l^power * sum of w * |A_l|",
+        r"\sum_l l^\gamma \sum_{i,j} w\,\lvert A_l[i, j]\rvert",
+    ),
+    "componentwise": _groups("i and l", "i,l", "A_l..p[i, :]", "A_{l:p}[i, :]"),
+    "elementwise": _groups("i, j and l", "i,j,l", "A_l..p[i, j]", "A_{l:p}[i, j]"),
+    "own-other": (
+        "sum over i and l of w * ||A_l..p[i, :]|| + w * ||A_l..p[i, :] without A_l[i, i]||",
+        r"\sum_{i,l} \left(w\,\lVert A_{l:p}[i, :]\rVert_2"
+        r" + w\,\lVert A_{l:p}[i, :] \setminus A_l[i, i]\rVert_2\right)",
+    ),
+}

@@ -1,0 +1,139 @@
+"""The dual variables of a `Problem`, and how nearly given coefficients meet its optimality conditions.
+
+With R = (Y - X B) W, a feasible B is optimal exactly when some U, the multiplier of that equation, has
+
+    U in the subdifferential of the loss at R,  and
+    X' U W' in lam times that of the penalty at B, plus the normal cone of the constraints.
+
+Each is measured in the objective's own terms, from the CVXPY expressions, so users' terms need nothing more.
+"""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import SolverError, require
+from robust_svar.problems import Problem
+from robust_svar.solvers.conic import Conic
+from robust_svar.solvers.units import in_unit_scale
+
+
+@dataclass(frozen=True, eq=False)
+class Duals:
+    """The multipliers.
+
+    Attributes:
+        residuals: U, n by k: the slope of the loss at each residual, and so each cell's influence.
+        coef: X' U W', m by k: how hard the data pull on each coefficient. Under L1 it is lam·weight·sign(B)
+            where B is not zero, and smaller elsewhere.
+        constraints: CVXPY's multiplier for each of the user's constraints.
+    """
+
+    residuals: Floats
+    coef: Floats
+    constraints: tuple[Any, ...]
+
+
+def optimality(problem: Problem, lam: float, coef: Floats) -> tuple[Duals, dict[str, float]]:
+    """The duals, and the error in each condition. All errors are zero at the optimum, and free of units."""
+    unit = in_unit_scale(problem)
+    scaled, at, scaled_lam = unit.problem, coef / unit.coef_unit, lam * unit.lam_factor
+    origin = np.zeros(problem.shape)
+    loss_unit = (problem.objective(origin, 0) or 1.0) / (scaled.objective(origin, 0) or 1.0)
+    size = max(abs(scaled.objective(at, scaled_lam)), 1e-9 * abs(scaled.objective(origin, 0))) or 1.0
+    errors = {}
+    if problem.support is not None or problem.signs is not None or problem.constraints:
+        errors["feasibility"] = violation(scaled, at)
+    form = problem.loss.dual_form()
+    if form is not None and form.curvature > 0 and problem.loss.acts_on != "matrix":
+        scaled_slopes, slopes = _slopes(scaled, at), _slopes(problem, coef)
+    else:
+        refusal = Conic().refusal(problem)
+        require(refusal is None, f"The duals of this loss come from Clarabel, but {refusal}.")
+        scaled_slopes, shortfall = _slopes_at_optimum(scaled, scaled_lam, at)
+        errors["loss slope"] = abs(shortfall) / size
+        residual_unit = _length(problem.residuals(origin)) / _length(scaled.residuals(origin))
+        slopes = scaled_slopes * loss_unit / residual_unit
+    gain, multipliers = _proximal_step(scaled, scaled_lam, at, scaled.X.T @ scaled_slopes @ scaled.W.T, size)
+    errors["stationarity"] = abs(gain)
+    pull = problem.X.T @ slopes @ problem.W.T
+    return Duals(slopes, pull, tuple(each * loss_unit for each in multipliers)), errors
+
+
+def violation(problem: Problem, coef: Floats) -> float:
+    """The most by which `coef` breaks the support, a sign or a constraint."""
+    import cvxpy as cp
+
+    from robust_svar.problems.declaration import restrictions
+
+    return max((float(np.max(c.violation())) for c in restrictions(problem, cp.Constant(coef))), default=0.0)
+
+
+def _length(values: Floats) -> float:
+    return float(np.linalg.norm(values)) or 1.0
+
+
+def _slopes(problem: Problem, coef: Floats) -> Floats:
+    slopes = problem.loss.slope(problem.residuals(coef))
+    return slopes if problem.row_weights is None else slopes * problem.row_weights[:, None]
+
+
+def _slopes_at_optimum(problem: Problem, lam: float, coef: Floats) -> tuple[Floats, float]:
+    """U from a conic solve, and how far the loss at `coef` lies above the plane that has slope U."""
+    import cvxpy as cp
+
+    from robust_svar.problems.declaration import restrictions
+
+    b, r = cp.Variable(problem.shape), cp.Variable(problem.Y.shape)
+    whitened = cp.Variable(problem.shape)
+    definition = problem.Y @ problem.W - problem.X @ whitened == r
+    objective = problem.loss.summed(r, problem.row_weights) + _penalty(problem, lam, b)
+    _minimise(objective, [definition, whitened == b @ problem.W, *restrictions(problem, b)])
+    slopes, given = definition.dual_value, problem.residuals(coef)
+    rise = problem.loss.total(given, problem.row_weights) - problem.loss.total(r.value, problem.row_weights)
+    return slopes, rise - float(np.sum(slopes * (given - r.value)))
+
+
+def _proximal_step(
+    problem: Problem, lam: float, coef: Floats, pull: Floats, size: float
+) -> tuple[float, list[Any]]:
+    """The share of the objective that a proximal step would gain, and the constraints' multipliers."""
+    import cvxpy as cp
+
+    from robust_svar.problems.declaration import restrictions
+
+    b = cp.Variable(problem.shape)
+    step = b - coef
+    change = _penalty(problem, lam, b) - _penalty(problem, lam, cp.Constant(coef)) - cp.vdot(pull, step)
+    own = restrictions(problem.replace(support=None, signs=None), b)
+    fixed = restrictions(problem.replace(constraints=()), b)
+    gain = _minimise(change / size + cp.sum_squares(step), own + fixed)
+    return gain, [each.dual_value * size for each in own]
+
+
+def _penalty(problem: Problem, lam: float, b: Any) -> Any:
+    import cvxpy as cp
+
+    if not (lam and problem.penalised):
+        return 0.0
+    return lam * cp.sum(problem.penalty.expression(b[: problem.penalised], problem.weights))
+
+
+def _minimise(objective: Any, constraints: list[Any]) -> float:
+    import cvxpy as cp
+
+    declared = cp.Problem(cp.Minimize(objective), constraints)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # an inaccurate answer shows in the errors reported
+            declared.solve(solver="CLARABEL", max_step_fraction=0.9)  # full steps stall on exponential cones
+    except cp.SolverError as error:
+        raise SolverError(f"The dual variables could not be found: {error}") from error
+    if not declared.status.startswith("optimal"):
+        raise SolverError(f"The dual variables could not be found: Clarabel's status is {declared.status}.")
+    return float(declared.value)
