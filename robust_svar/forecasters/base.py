@@ -1,26 +1,22 @@
 """What every long-horizon forecaster does: fit, forecast, and say how far off it may be."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.estimator import Estimator
 from robust_svar.forecasters import preparation
-from robust_svar.forecasters.features import WindowMap
-from robust_svar.forecasters.intervals import ForecastInterval, error_bounds
-from robust_svar.forecasters.origins import Ending, Origin, as_windows
+from robust_svar.forecasters.features import WindowMap, spread_of
+from robust_svar.forecasters.intervals import ForecastInterval, error_bounds, held_out_errors
+from robust_svar.forecasters.origins import Ending, Origin
 from robust_svar.forecasters.preparation import Sample
 from robust_svar.forecasters.repair import fit_repairer
-from robust_svar.limits import MAX_COLUMNS, check_cells
+from robust_svar.limits import MAX_COLUMNS
 from robust_svar.series import Panel, align_exog, as_panel
 
 CONTEXT = 200  # the fewest rows of history kept for repairs, however short the look-back
-ORIGINS = 1000  # the most held-out windows that an interval is estimated from
 
 
 class Forecaster(Estimator):
@@ -76,16 +72,15 @@ class Forecaster(Estimator):
         return self
 
     def predict(self, windows: Any, exog: Any = None) -> Floats:
-        """(n, lookback, k) windows to (n, horizon, k) forecasts. `exog` is (n, lookback + horizon, covariates)."""
+        """Forecasts (n, horizon, k) from windows (n, lookback, k) and exog (n, lookback + horizon, q)."""
         self._require_fitted()
-        inputs = as_windows(windows, "windows", self.lookback, len(self.columns_))
-        self._check_exog_expected(exog)
-        if len(self.exog_columns_):
-            require(exog is not None, "The model has covariates, so predict needs exog for every window.")
-            exog = as_windows(exog, "exog", self.lookback + self.horizon, len(self.exog_columns_))
-            require(len(exog) == len(inputs), f"There are {len(inputs)} windows, but exog has {len(exog)}.")
-            require(not np.isnan(exog[:, self.lookback :]).any(), "exog has a gap among the steps ahead.")
-        return self._ahead(inputs, exog, self.horizon)
+        return self._ahead(*self.ending_.batch(windows, exog, self.lookback, self.horizon), self.horizon)[0]
+
+    def predict_interval(self, windows: Any, alpha: float = 0.05, exog: Any = None) -> ForecastInterval:
+        """`predict`, with bounds that hold each value with probability 1 - alpha."""
+        self._require_fitted()
+        batch = self.ending_.batch(windows, exog, self.lookback, self.horizon)
+        return ForecastInterval(*self._with_bounds(*self._ahead(*batch, self.horizon), alpha))
 
     def forecast(self, history: Any = None, steps: int | None = None, exog: Any = None) -> Any:
         """The (steps, k) values after `history`; by default, `horizon` steps after the fitted rows.
@@ -93,7 +88,7 @@ class Forecaster(Estimator):
         `exog` covers the history and the steps, or only the steps if there is no history.
         """
         origin = self._origin(history, steps, exog)
-        return self._label(self._from_origin(origin), origin)
+        return origin.label(self._ahead(*origin.as_batch())[0][0])
 
     def forecast_from(self, history: Any, steps: int, exog: Any = None) -> Any:
         """`forecast`, under the name that backtests call on every time-series model."""
@@ -104,32 +99,8 @@ class Forecaster(Estimator):
     ) -> ForecastInterval:
         """`forecast`, with bounds that hold each step's value with probability 1 - alpha."""
         origin = self._origin(history, steps, exog)
-        mean = self._from_origin(origin)
-        below, above = self.error_bounds(len(mean), alpha)
-        return ForecastInterval(*(self._label(each, origin) for each in (mean, mean + below, mean + above)))
-
-    def error_bounds(self, steps: int | None = None, alpha: float = 0.05) -> Floats:
-        """(2, steps, k): what to add to any forecast, such as those of `predict`, for its lower and upper bound."""
-        self._require_fitted()
-        steps = self.horizon if steps is None else steps
-        require(0 < alpha < 1, f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
-        held_out, bounds = self.held_out_, []
-        rows = held_out.values.shape[1] - held_out.border
-        require(
-            rows > steps,
-            f"Intervals for {steps} steps need more than {steps} held-out rows, and the fit had {rows}. "
-            "Fit on a longer series, or with a horizon of at least that many steps.",
-        )
-        first, stride = held_out.border - self.lookback, (rows - steps) // ORIGINS | 1
-        for c, (values, missing) in enumerate(zip(held_out.values, held_out.missing, strict=True)):
-            inputs = sliding_window_view(values[first:-steps], self.lookback)[::stride]
-            truth = sliding_window_view(np.where(missing, np.nan, values)[held_out.border :], steps)[::stride]
-            require(
-                not np.isnan(truth).all(axis=0).any(),
-                f"Series {self.columns_[c]!r} has too few values in the held-out rows for an interval. Drop it.",
-            )
-            bounds.append(error_bounds(truth - self.trial_map_.roll(inputs, steps, c), alpha))
-        return np.stack(bounds, axis=-1) * self.units_.scale
+        three = self._with_bounds(*self._ahead(*origin.as_batch()), alpha)
+        return ForecastInterval(*(origin.label(each[0]) for each in three))
 
     @property
     def weights_(self) -> Floats:
@@ -167,44 +138,36 @@ class Forecaster(Estimator):
         kept = sample.values[:, first:].copy(), sample.missing[:, first:].copy()
         self.held_out_ = Sample(*kept, sample.border - first, sample.refit)
 
-    def _check_exog_expected(self, exog: Any) -> None:
-        require(
-            exog is None or len(self.exog_columns_), "The model was fitted without exog, so it takes none."
-        )
-
     def _origin(self, history: Any, steps: int | None, exog: Any) -> Origin:
         self._require_fitted()
-        require(not isinstance(history, Integral), f"history must be a table. Did you mean steps={history}?")
-        steps = self.horizon if steps is None else steps
-        require_count(steps, "steps")
-        check_cells(steps * len(self.columns_), "The forecast", "Ask for fewer steps.")
-        self._check_exog_expected(exog)
-        if history is None:
-            return self.ending_.origin(steps, exog)
-        return self.ending_.origin_after(history, steps, exog, self.lookback)
+        return self.ending_.origin(history, self.horizon if steps is None else steps, exog, self.lookback)
 
-    def _from_origin(self, origin: Origin) -> Floats:
-        exog = None if origin.exog is None else origin.exog[None]
-        return self._ahead(origin.recent[None], exog, len(origin.ahead))[0]
-
-    def _label(self, values: Floats, origin: Origin) -> Any:
-        return pd.DataFrame(values, origin.ahead, self.columns_) if origin.labelled else values
-
-    def _ahead(self, windows: Floats, exog: Floats | None, steps: int) -> Floats:
-        """(n, steps, k) forecasts from (n, rows, k) windows and (n, rows + steps, covariates) covariates."""
+    def _ahead(self, windows: Floats, exog: Floats | None, steps: int) -> tuple[Floats, Floats]:
+        """Forecasts (n, steps, k) from windows (n, rows, k), and each window's sigma (n, k)."""
         (count, rows, channels), units = windows.shape, self.units_
         past, ahead = (None, None) if exog is None else (exog[:, :rows], exog[:, rows:])
-        forecasts = np.empty((channels, count, steps))
-        for c in range(channels):
+        forecasts, spreads = np.empty((channels, count, steps)), np.empty((count, channels))
+        for c, name in enumerate(self.columns_):
             inputs = (windows[:, :, c] - units.baseline(past, c)) / units.scale[c]
             if self.clean or np.isnan(inputs).any():
                 if np.isnan(inputs).all(axis=1).any():
-                    note(
-                        f"Series {self.columns_[c]!r} has no value in {rows} rows; it is taken to be at its mean."
-                    )
+                    note(f"Series {name!r} has no value in the last {rows} rows, so its mean stands in.")
                 inputs = self._repair(inputs, c)[0]
             forecasts[c] = self.map_.roll(inputs, steps, c) * units.scale[c] + units.baseline(ahead, c)
-        return forecasts.transpose(1, 2, 0)
+            spreads[:, c] = spread_of(inputs[:, -self.lookback :])
+        return forecasts.transpose(1, 2, 0), spreads
+
+    def _with_bounds(self, mean: Floats, spreads: Floats, alpha: float) -> tuple[Floats, Floats, Floats]:
+        require(0 < alpha < 1, f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
+        bounds = np.empty((2, *mean.shape))
+        for c, name in enumerate(self.columns_):
+            errors, past_spreads = held_out_errors(self.held_out_, self.trial_map_, mean.shape[1], c)
+            require(
+                not np.isnan(errors).all(axis=0).any(),
+                f"Series {name!r} has too few values in the held-out rows for an interval. Drop it.",
+            )
+            bounds[..., c] = error_bounds(errors, past_spreads, spreads[:, c], alpha) * self.units_.scale[c]
+        return mean, mean + bounds[0], mean + bounds[1]
 
     def _repair(self, inputs: Floats, channel: int) -> tuple[Floats, Mask]:
         # A channel that was complete and is not cleaned needed no autoregression until now.

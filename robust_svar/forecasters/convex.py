@@ -110,7 +110,7 @@ class SingleProblem(Convex):
         It takes far more memory than `fit` does. `channel` picks the series of an `individual` model.
         """
         self._require_fitted()
-        self._check_exog_expected(exog)
+        self.ending_.check_takes(exog)
         panel = as_panel(series, name="series", columns=self.columns_)
         covariates = align_exog(exog, panel, self.exog_columns_).values if len(self.exog_columns_) else None
         require(len(panel.values) >= self.lookback + self.horizon, "series is shorter than one window.")

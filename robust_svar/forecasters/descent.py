@@ -58,7 +58,7 @@ class Descent:
             return self._descend(smoothed(loss, 0.0), lam, coef, SMOOTH_TOL / 2)[0]
         for stage, width in enumerate(WIDTHS):
             coef, gain = self._descend(smoothed(loss, width), lam, coef, KINKED_TOL / 25)
-            if stage and gain < KINKED_TOL / 3:
+            if stage and gain < KINKED_TOL / 6:
                 return coef
         raise SolverError(f"Rounding the kink of {loss!r} did not settle at lam={lam:.6g}.")
 

@@ -32,7 +32,7 @@ class RevIN:
 
 @dataclass(frozen=True)
 class LegendreProjection:
-    """Keeps the last `memory` values of a series as `order` Legendre coefficients, c_t = Ad c_(t-1) + Bd u_t."""
+    """Holds the last `memory` values as `order` Legendre coefficients: c_t = Ad c_(t-1) + Bd u_t."""
 
     order: int
     memory: int

@@ -3,10 +3,16 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.special import ndtri, stdtrit
 
 from robust_svar.arrays import Floats
+from robust_svar.errors import require
+from robust_svar.forecasters.features import WindowMap, spread_of
+from robust_svar.forecasters.preparation import Sample
+
+ORIGINS = 1000  # about the most held-out windows that an interval is estimated from
 
 
 class ForecastInterval(NamedTuple):
@@ -17,12 +23,34 @@ class ForecastInterval(NamedTuple):
     upper: Any
 
 
-def error_bounds(errors: Floats, alpha: float) -> Floats:
-    """(2, steps): where each step's error falls with probability 1 - alpha.
+def held_out_errors(sample: Sample, trial: WindowMap, steps: int, channel: int) -> tuple[Floats, Floats]:
+    """One channel's errors (origins, steps), NaN where the truth is unknown, and each origin's sigma."""
+    values, lookback = sample.values[channel], trial.weights.shape[1]
+    truth = np.where(sample.missing[channel], np.nan, values)[sample.border :]
+    require(
+        len(truth) >= steps,
+        f"Intervals for {steps} steps need as many held-out rows, and the fit had {len(truth)}. "
+        "Fit on a longer series, or with a horizon of that many steps.",
+    )
+    stride = (len(truth) - steps) // ORIGINS | 1  # odd, since most seasons are even
+    inputs = sliding_window_view(values[sample.border - lookback : -steps], lookback)[::stride]
+    return sliding_window_view(truth, steps)[::stride] - trial.roll(inputs, steps, channel), spread_of(inputs)
 
-    `errors` is (origins, steps), in time order, with NaN where the truth is unknown. Overlapping windows
-    repeat much the same error, so they count for few independent draws. The fewer, the more the empirical
-    quantile gives way to the normal one, and the more it is widened, as Student's t widens it.
+
+def error_bounds(errors: Floats, past_spreads: Floats, spreads: Floats, alpha: float) -> Floats:
+    """(2, n, steps): where the errors of n new windows fall with probability 1 - alpha.
+
+    Half of an error's size is taken to be fixed, and half to go with its window's sigma.
+    """
+    usual = past_spreads.mean()
+    return _quantiles(errors / (usual + past_spreads[:, None]), alpha)[:, None] * (usual + spreads[:, None])
+
+
+def _quantiles(errors: Floats, alpha: float) -> Floats:
+    """(2, steps): the central 1 - alpha range of each column.
+
+    Overlapping windows repeat much the same error, so they count for few independent draws. The fewer, the
+    more the empirical quantile gives way to the normal one, and the more it is widened, as by Student's t.
     """
     seen = ~np.isnan(errors)
     known = np.where(seen, errors, 0.0)
@@ -38,6 +66,6 @@ def error_bounds(errors: Floats, alpha: float) -> Floats:
 
 
 def _independent_draws(errors: Floats, count: Floats) -> Floats:
-    """The degrees of freedom of each column's mean square: its length over the sum of its squared autocorrelations."""
+    """Each column's length over the sum of its squared autocorrelations: the freedom of its mean square."""
     power = np.abs(fft.fft(errors, fft.next_fast_len(2 * len(errors)), axis=0)) ** 2 + 1e-100
     return np.maximum(count * power.mean(axis=0) ** 2 / np.mean(power**2, axis=0), 1.0)

@@ -1,4 +1,4 @@
-"""The linear forecasters. They differ only in how a window x is turned into features."""
+"""The linear forecasters. They differ only in their features, and take the arguments of `Convex`."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ TREND_WIDTH = 25
 
 
 class Linear(SingleProblem):
-    """F x + b. Its forecasts return to the training mean. See `Convex` for the arguments."""
+    """F x + b. Its forecasts return to the training mean."""
 
     def _features(self) -> Features:
         return Features(self.lookback, self.horizon, intercept=True)
@@ -19,7 +19,7 @@ class Linear(SingleProblem):
 class DLinear(SingleProblem):
     """F1 trend + F2 (x - trend) + b, where trend is x's moving average of width 25 with the ends repeated.
 
-    It spans the same maps as `Linear`, but the penalty falls on F1 and F2. See `Convex` for the arguments.
+    It spans the same maps as `Linear`, but the penalty falls on F1 and F2.
     """
 
     def _features(self) -> Features:
@@ -32,7 +32,7 @@ class DLinear(SingleProblem):
 
 
 class NLinear(SingleProblem):
-    """x_last + F (x - x_last), so that a shift of the window shifts the forecast. See `Convex` for the arguments.
+    """x_last + F (x - x_last), so that a shift of the window shifts the forecast.
 
     A constant b here would be a fixed drift, carried from the training years into every forecast. It is
     added only for a loss that aims off centre, such as `Quantile(0.9)`, which needs it.
@@ -43,7 +43,7 @@ class NLinear(SingleProblem):
 
 
 class RLinear(SingleProblem):
-    """mu + F (x - mu) + sigma·v, with mu and sigma the window's mean and deviation. See `Convex` for the arguments.
+    """mu + F (x - mu) + sigma·v, with mu and sigma the window's mean and deviation.
 
     This is a linear layer between reversible instance normalisation (RevIN) and its inverse.
     """

@@ -1,13 +1,15 @@
 """What a forecast starts from: the end of the fitted rows, a newer history, or a batch of windows."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from robust_svar.arrays import Floats
-from robust_svar.errors import InputError, require
+from robust_svar.errors import InputError, require, require_count
+from robust_svar.limits import check_cells
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index
 
 
@@ -17,7 +19,13 @@ class Origin(NamedTuple):
     recent: Floats
     exog: Floats | None
     ahead: pd.Index
-    labelled: bool
+    columns: pd.Index | None  # None if the user gave an array
+
+    def as_batch(self) -> tuple[Floats, Floats | None, int]:
+        return self.recent[None], None if self.exog is None else self.exog[None], len(self.ahead)
+
+    def label(self, values: Floats) -> Any:
+        return values if self.columns is None else pd.DataFrame(values, self.ahead, self.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,30 +48,45 @@ class Ending:
             panel.values[-rows:].copy(), recent_exog, panel.index, panel.columns, names, panel.labelled
         )
 
-    def origin(self, steps: int, exog: Any) -> Origin:
+    def check_takes(self, exog: Any) -> None:
+        require(exog is None or len(self.exog_columns), "The model was fitted without exog, so takes none.")
+
+    def origin(self, history: Any, steps: int, exog: Any, lookback: int) -> Origin:
+        require(not isinstance(history, Integral), "history must be a table. For a length, write steps=...")
+        require_count(steps, "steps")
+        check_cells(steps * len(self.columns), "The forecast", "Ask for fewer steps.")
+        self.check_takes(exog)
+        if history is not None:
+            return self._after(as_panel(history, name="history", columns=self.columns), steps, exog, lookback)
+        columns = self.columns if self.labelled else None
         if self.recent_exog is None:
-            return Origin(self.recent, None, future_index(self.index, steps), self.labelled)
+            return Origin(self.recent, None, future_index(self.index, steps), columns)
         ahead = future_exog(exog, self.index, steps, self.exog_columns)
-        return Origin(self.recent, np.vstack([self.recent_exog, ahead.values]), ahead.index, self.labelled)
+        return Origin(self.recent, np.vstack([self.recent_exog, ahead.values]), ahead.index, columns)
 
-    def origin_after(self, history: Any, steps: int, exog: Any, lookback: int) -> Origin:
-        panel = as_panel(history, name="history", columns=self.columns)
-        recent = panel.values[-len(self.recent) :]
-        require(
-            len(recent) >= lookback,
-            f"history has {len(recent)} rows, and the model reads the last {lookback}.",
-        )
+    def batch(self, windows: Any, exog: Any, lookback: int, horizon: int) -> tuple[Floats, Floats | None]:
+        """The arguments of `predict`, checked."""
+        self.check_takes(exog)
+        inputs = _as_windows(windows, "windows", lookback, len(self.columns))
         if self.recent_exog is None:
-            return Origin(recent, None, future_index(panel.index, steps), panel.labelled)
-        both = align_exog(exog, panel, self.exog_columns, steps=steps)
-        ahead = both.index[-steps:]
-        require(
-            not np.isnan(both.values[-steps:]).any(), f"exog needs a value for each of the {steps} steps."
-        )
-        return Origin(recent, both.values[-len(recent) - steps :], ahead, panel.labelled)
+            return inputs, None
+        require(exog is not None, f"The model needs exog with {lookback + horizon} rows for every window.")
+        covariates = _as_windows(exog, "exog", lookback + horizon, len(self.exog_columns))
+        require(len(covariates) == len(inputs), f"There are {len(inputs)} windows, and exog has {len(exog)}.")
+        require(not np.isnan(covariates[:, lookback:]).any(), "exog needs a value for every step ahead.")
+        return inputs, covariates
+
+    def _after(self, history: Panel, steps: int, exog: Any, lookback: int) -> Origin:
+        recent, columns = history.values[-len(self.recent) :], self.columns if history.labelled else None
+        require(len(recent) >= lookback, f"history has {len(recent)} rows; the model reads {lookback}.")
+        if self.recent_exog is None:
+            return Origin(recent, None, future_index(history.index, steps), columns)
+        both = align_exog(exog, history, self.exog_columns, steps=steps)
+        require(not np.isnan(both.values[-steps:]).any(), "exog needs a value for every step ahead.")
+        return Origin(recent, both.values[-len(recent) - steps :], both.index[-steps:], columns)
 
 
-def as_windows(windows: Any, name: str, rows: int, columns: int) -> Floats:
+def _as_windows(windows: Any, name: str, rows: int, columns: int) -> Floats:
     """Check an array of shape (n, rows, columns)."""
     try:
         array = np.asarray(windows, dtype=float)

@@ -114,7 +114,7 @@ def standardise(panel: Panel, exog: Panel | None, known: int) -> tuple[Floats, U
 def repair(
     values: Floats, units: Units, known: int, clean: bool
 ) -> tuple[Mask, Units, list[Repairer | None]]:
-    """Fill, and clean if asked, in place. Returns the errors, the new units, and each channel's repairer."""
+    """Fill, and clean if asked, in place. Returns the errors, the new units and the repairers."""
     errors, repairers = np.zeros(values.shape, dtype=bool), []
     for channel, flags in track(zip(values, errors, strict=True), "Preparing series", len(values)):
         repairer = fit_repairer(channel[:known], clean) if clean or np.isnan(channel).any() else None

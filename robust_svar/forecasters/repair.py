@@ -8,20 +8,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar.arrays import Floats, Ints, Mask
 
 MAX_ORDER = 60  # reaches a day of hours, or a year of weeks
-LIMIT = 5.0  # an error's score exceeds this many typical innovations
-ROUNDS = 5
+LONGEST_RUN = 6  # of consecutive errors; anything longer is taken to be real
+LEAST_SHOCK = 4.0  # in typical innovations
+ROUNDS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Repairer:
-    """A channel's autoregression, and how large its ordinary innovations are."""
+    """A channel's autoregression and, if it is to be cleaned, how large its real shocks get.
 
-    filters: Floats  # (order + 1, order + 1); row j gives unit-variance innovations from j earlier values
-    limit: float = np.inf  # the score above which a run of cells is an error
-    end_limit: float = np.inf  # the same for the last cells, where only size tells an error from a shock
+    Row j of `filters` turns a value and the j before it into an innovation of typical size 1.
+    """
+
+    filters: Floats  # (order + 1, order + 1)
+    shock_size: float | None = None  # an innovation larger than this is more likely an error than a shock
+    end_run: int = 2  # a longer run of suspects at the very end is the start of something real
 
     def __call__(self, windows: Floats) -> tuple[Floats, Mask]:
         """Repair each row from that row alone. Returns the rows, and the cells judged to be errors.
@@ -30,75 +34,85 @@ class Repairer:
         """
         missing = np.isnan(windows)
         centre = _medians(windows, missing)
-        given = np.where(missing, 0.0, windows - centre)
-        errors = self._find_errors(given, missing) if self.limit < np.inf else np.zeros_like(missing)
+        centred = np.ascontiguousarray(windows - centre)
+        errors = np.zeros_like(missing) if self.shock_size is None else self._errors(centred, self.shock_size)
         free = missing | errors
-        return np.where(free, self._fill(given, free)[0] + centre, windows), errors
+        return np.where(free, self._fill(centred, free) + centre, windows), errors
 
-    def _find_errors(self, given: Floats, missing: Mask) -> Mask:
-        """Flag the strongest runs, refill, and repeat; then release the cells that no longer stand out."""
-        from robust_svar.forecasters import repair_kernels as kernels
+    def _errors(self, centred: Floats, shock_size: float) -> Mask:
+        from robust_svar.forecasters.error_search import find_errors
 
-        free, limits, active = missing.copy(), np.zeros(len(given)), np.arange(len(given))
-        while len(active):
-            innovations, pull = kernels.whiten(self._fill(given[active], free[active])[0], self.filters)
-            # A window that is livelier than the training series is judged by its own standard.
-            usual = np.quantile(np.abs(innovations), 0.75, axis=1) / 1.15
-            limits[active] = limit = np.maximum(self.limit, LIMIT * usual)
-            end_limit = limit * self.end_limit / self.limit
-            runs = kernels.best_runs(innovations, pull, free[active], self.filters, limit, end_limit)
-            found = kernels.leading_runs(*runs, len(self.filters) - 1)
-            free[active] |= found
-            active = active[found.any(axis=1)]
-        filled, precision = self._fill(given, free)
-        errors = free & ~missing & (np.abs(given - filled) * np.sqrt(precision) > 0.8 * limits[:, None])
-        return _short_runs(errors, kernels.LONGEST_RUN)
+        suspects = find_errors(centred, self.filters, shock_size, True)
+        errors = self._brief(suspects, np.isnan(centred))
+        lasting = suspects & ~errors
+        rows = lasting.any(axis=1)  # a lasting shift is real, but there may be spikes inside it
+        spikes = find_errors(centred[rows], self.filters, shock_size, False)
+        errors[rows] |= lasting[rows] & self._brief(spikes, np.isnan(centred[rows]))
+        return errors
 
-    def _fill(self, given: Floats, free: Mask) -> tuple[Floats, Floats]:
-        """The rows with free cells at their conditional means, and the precision of each such cell."""
-        from robust_svar.forecasters import repair_kernels as kernels
+    def _brief(self, suspects: Mask, missing: Mask) -> Mask:
+        """The suspects whose run is short enough to be an error. A gap does not end a run."""
+        cells = suspects | missing
+        lengths = _run_lengths(cells)
+        run = np.repeat(np.arange(len(lengths)), lengths)
+        at_end = np.nonzero(cells)[1][np.cumsum(lengths) - 1] == cells.shape[1] - 1
+        brief = np.bincount(run, suspects[cells]) <= np.where(at_end, self.end_run, LONGEST_RUN)
+        cells[cells] = brief[run]
+        return cells & suspects
 
-        filled, precision = np.where(free, 0.0, given), np.zeros(given.shape)
-        cells, length, order = np.flatnonzero(free), given.shape[1], len(self.filters) - 1
+    def _fill(self, centred: Floats, free: Mask) -> Floats:
+        """Minimise the squared innovations over the free cells: one banded system for all rows."""
+        from robust_svar.forecasters.fill_kernels import precision_band, whiten
+
+        filled = np.where(free, 0.0, centred)
+        cells, length, order = np.flatnonzero(free), centred.shape[1], len(self.filters) - 1
         if len(cells):
             depth = np.max(np.searchsorted(cells, cells + order, "right") - np.arange(len(cells)))
-            band = kernels.precision_band(self.filters, length, *np.divmod(cells, length), depth)
+            band = precision_band(self.filters, length, *np.divmod(cells, length), depth)
             band[0] *= 1 + 1e-12  # a long gap in a very smooth series is nearly singular
             factor = linalg.cholesky_banded(band, lower=True)
-            pull = kernels.whiten(filled, self.filters)[1]
-            filled[free], precision[free] = -linalg.cho_solve_banded((factor, True), pull[free]), band[0]
-        return filled, precision
+            filled[free] = -linalg.cho_solve_banded((factor, True), whiten(filled, self.filters)[1][free])
+        return filled
 
 
 def fit_repairer(series: Floats, clean: bool) -> Repairer:
-    """Alternate between fitting the autoregression and repairing the series. Without `clean` it only fills."""
+    """Alternate between fitting the autoregression and repairing the series. Without `clean`, only fill."""
     missing, times = np.isnan(series), np.arange(len(series))
-    # Tied values, such as dry days, would make every ordinary move look extreme.
-    moving = ~missing & (np.diff(series, prepend=np.nan) != 0)
     current, errors = np.interp(times, times[~missing], series[~missing]), np.zeros_like(missing)
+    # Tied values, such as dry days, would make every ordinary move look extreme.
+    moving = ~missing
+    moving[~missing] = np.diff(series[~missing], prepend=np.nan) != 0
     if clean:
         low, high = np.quantile(series[moving], [0.1, 0.9])
         current = current.clip(2 * low - high, 2 * high - low) if high > low else current
-    for done in range(ROUNDS if clean else 1 + 2 * missing.any()):
-        if done:
-            (current,), (found,) = repairer(series[None])
-            if clean and done > 1 and np.array_equal(found, errors):
-                break
-            errors = found
-        centred = current - np.median(current)
-        repairer: Repairer = Repairer(_burg(centred, ~(missing | errors)))
-        if clean:
-            repairer = _with_limits(repairer.filters, centred, moving & ~errors)
+    repairer = _refit(current, missing, None, moving if clean else None)
+    for _ in range(ROUNDS if clean else 2 * missing.any()):
+        (current,), (found,) = repairer(series[None])
+        settled, errors = clean and np.array_equal(found, errors), found
+        repairer = _refit(current, missing, errors, moving if clean else None)
+        if settled:
+            break
     return repairer
 
 
-def _with_limits(filters: Floats, centred: Floats, ordinary: Mask) -> Repairer:
-    from robust_svar.forecasters.repair_kernels import whiten
+def _refit(series: Floats, missing: Mask, errors: Mask | None, moving: Mask | None) -> Repairer:
+    """`errors` is None before the first search. Without `moving` cells, the repairer only fills."""
+    from robust_svar.forecasters.fill_kernels import whiten
 
-    sizes = np.abs(whiten(centred[None], filters)[0][0, ordinary if ordinary.any() else slice(None)])
-    usual, rare = np.quantile(sizes, [0.9, 0.999])
-    limit = max(LIMIT * usual / 1.645, 1e-3)
-    return Repairer(filters, limit, max(limit, rare))
+    observed = ~missing if errors is None else ~(missing | errors)
+    centred = series - np.median(series)
+    filters = _burg(centred, observed)
+    if moving is None or not np.any(moving & observed):
+        return Repairer(filters)
+    sizes = np.abs(whiten(centred[None], filters)[0][0, moving & observed])
+    if errors is None:  # the largest innovations are still the errors themselves
+        return Repairer(filters / max(np.quantile(sizes, 0.75) / 1.15, 0.1), LEAST_SHOCK)
+    unit = max(np.quantile(sizes, 0.9) / 1.645, 0.1)
+    # The cap, three deviations of the series, keeps missed errors from passing as shocks ever after.
+    shock = min(np.quantile(sizes, 0.998), 3 * filters[-1, 0] / filters[0, 0]) / unit
+    lengths = _run_lengths(errors[None])
+    end_run = max(2, int(np.quantile(lengths, 0.75))) if len(lengths) else 2
+    return Repairer(filters / unit, float(max(LEAST_SHOCK, shock)), end_run)
 
 
 def _burg(centred: Floats, observed: Mask) -> Floats:
@@ -128,10 +142,6 @@ def _medians(windows: Floats, missing: Mask) -> Floats:
     return np.nan_to_num(both.mean(axis=1, keepdims=True))
 
 
-def _short_runs(cells: Mask, longest: int) -> Mask:
-    """The cells that lie in runs of at most `longest` along a row."""
+def _run_lengths(cells: Mask) -> Ints:
     edges = np.flatnonzero(np.diff(cells, axis=1, prepend=False, append=False))
-    lengths = edges[1::2] - edges[::2]
-    short = cells.copy()
-    short[cells] = np.repeat(lengths <= longest, lengths)
-    return short
+    return edges[1::2] - edges[::2]
