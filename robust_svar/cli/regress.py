@@ -41,7 +41,8 @@ def regress(
     fit = RobustRegression(method, start=after, seed=seed).fit(X, y)
     summary = fit.summary(alpha)
     if plot:
-        from robust_svar.plots import plot_outlier_map, save_figure
+        from robust_svar.plots import plot_outlier_map
+        from robust_svar.plots.output import save_figure
 
         save_figure(plot_outlier_map(fit).figure, plot)
     if output:

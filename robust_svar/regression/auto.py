@@ -27,11 +27,17 @@ _CLOSE = 2.0  # nats: odds of 1 to 7
 def best_split(sample: Sample, seed: int) -> tuple[Split, Mask]:
     """The shortest split found from many starts, and the rows it keeps that a close rival leaves out."""
     part = sample.at_most(max(1000, 20 * sample.q), seed)
-    splits = _descend(part, _starting_sets(part, seed))
+    search = _Descent(part)
+    search.descend(_starting_sets(part, seed))
+    left_out = ~search.ranked()[0].kept
+    if np.count_nonzero(left_out) > max(part.q, part.n // 4):
+        # The plane may run through a tight cluster and a few good rows. Then those left out are the good ones.
+        search.descend(_settled(part, part.fit(left_out[None])))
     if part is not sample:
-        splits = _descend(sample, _bulks(sample, splits[0].coefs[None]))
-    best = splits[0]
-    rivals = (best.kept & ~rival.kept for rival in splits[1:] if rival.length < best.length + _CLOSE)
+        start, search = search.ranked()[0], _Descent(sample)
+        search.descend(_bulks(sample, start.coefs[None]))
+    best, *others = search.ranked()
+    rivals = (best.kept & ~rival.kept for rival in others if rival.length < best.length + _CLOSE)
     return best, next((rows for rows in rivals if rows.any()), np.zeros(sample.n, dtype=bool))
 
 
@@ -57,10 +63,13 @@ def _starting_sets(sample: Sample, seed: int) -> Mask:
     for _ in range(2):
         fits = sample.fit(smallest(np.abs(sample.residuals(fits)), sample.majority))
     # Concentration steps drift into a tight cluster, so the central fits also go forward without them.
-    fits = np.concatenate([central, fits])
+    return _settled(sample, np.concatenate([central, fits]))
+
+
+def _settled(sample: Sample, coefs: Floats) -> Mask:
     for _ in range(2):
-        fits = sample.fit(_bulks(sample, fits))
-    return _bulks(sample, fits)
+        coefs = sample.fit(_bulks(sample, coefs))
+    return _bulks(sample, coefs)
 
 
 def _bulks(sample: Sample, coefs: Floats) -> Mask:
@@ -85,29 +94,39 @@ def _bulk_limits(squares: Floats, fewest: int, q: int) -> Floats:
     return limits
 
 
-def _descend(sample: Sample, sets: Mask) -> list[Split]:
-    """Move from each set, and from all rows, while the split shortens. Returns all met, shortest first."""
-    met: dict[bytes, Split] = {}
-    left: set[int] = set()
+class _Descent:
+    """Moves from split to split while the length falls. Paths soon merge, so each split is met only once."""
 
-    def measure(kept: Mask) -> Split:
-        key = np.packbits(kept).tobytes()
-        if key not in met:
-            met[key] = describe(sample, kept)
-        return met[key]
+    def __init__(self, sample: Sample) -> None:
+        self.sample, self.shortest = sample, math.inf
+        self.met: dict[bytes, Split] = {}
+        self.moved_from: set[int] = set()
 
-    shortest = math.inf
-    for split in sorted(map(measure, [np.ones(sample.n, dtype=bool), *sets]), key=lambda split: split.length):
-        for _ in range(_MOST_MOVES):
-            if id(split) in left:
-                break
-            left.add(id(split))
-            for move in map(measure, _moves(sample, split, fine=split.length < shortest + _HOPELESS)):
-                if move.length < split.length or split.length == math.inf:
-                    split = move
+    def ranked(self) -> list[Split]:
+        """Every split met, shortest first."""
+        return sorted(self.met.values(), key=lambda split: split.length)
+
+    def descend(self, sets: Mask) -> None:
+        """Start from each of these sets of rows, and from all rows."""
+        starts = map(self._measure, [np.ones(self.sample.n, dtype=bool), *sets])
+        for split in sorted(starts, key=lambda split: split.length):
+            for _ in range(_MOST_MOVES):
+                if id(split) in self.moved_from:
                     break
-            shortest = min(shortest, split.length)
-    return sorted(met.values(), key=lambda split: split.length)
+                split = self._move(split)
+
+    def _move(self, split: Split) -> Split:
+        self.moved_from.add(id(split))
+        moves = _moves(self.sample, split, fine=split.length < self.shortest + _HOPELESS)
+        shorter = (to for to in map(self._measure, moves) if to.length < split.length or split.length == math.inf)
+        return next(shorter, split)
+
+    def _measure(self, kept: Mask) -> Split:
+        key = np.packbits(kept).tobytes()
+        if key not in self.met:
+            self.met[key] = describe(self.sample, kept)
+            self.shortest = min(self.shortest, self.met[key].length)
+        return self.met[key]
 
 
 def _moves(sample: Sample, split: Split, fine: bool) -> Iterator[Mask]:

@@ -8,8 +8,8 @@ from robust_svar.regression.sample import Sample
 
 
 def require_rows(n: int, q: int, method: str) -> None:
-    """Methods built on the median residual need n > 2q; with fewer rows, any q of them fit half exactly."""
-    needed = q + 1 if method == "auto" else 2 * q + 1
+    """Methods built on the median residual need 2q rows; with fewer, an exact fit to any q would be best."""
+    needed = q + 1 if method == "auto" else 2 * q
     other = " or method='auto'" if n > q else ""
     require(
         n >= needed,
@@ -26,7 +26,7 @@ def require_independent(sample: Sample, names: list[str]) -> None:
     (gram,) = grams = sample.grams(weights)
     sizes, factor = np.diag(gram).copy(), grams.copy()
     solve_grams(factor)
-    dependent = np.flatnonzero(np.diag(factor[0])[:-1] ** 2 <= 100 * SINGULAR * (sizes[:-1] + 1))
+    dependent = np.flatnonzero(np.diag(factor[0])[:-1] ** 2 <= 10 * SINGULAR * (sizes[:-1] + 1))
     if not len(dependent):
         return
     column = dependent[0]

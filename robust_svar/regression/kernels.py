@@ -9,7 +9,7 @@ from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import kernel
 
 CHUNK = 128  # rows a product, so that no copy of a long table is made
-SINGULAR = 1e-12  # a column is dependent if the earlier ones leave less than this share of its squares
+SINGULAR = 1e-13  # a column is dependent if the earlier ones leave less than this share of its squares
 
 
 @kernel

@@ -10,6 +10,7 @@ from robust_svar.regression.kernels import SINGULAR, solve_grams, weighted_grams
 
 NORMAL_QUARTILE = 0.6745
 _ROWS_FOR_SCALES = 2000  # centres and scales only condition the arithmetic, so some of the rows will do
+_WILDEST = 1e50  # a marker such as 1e300 is as much an outlier here, and its products stay finite
 _BATCH_CELLS = 250_000  # of a (fits, rows) work array, which then stays in the cache
 
 
@@ -43,7 +44,9 @@ class Sample:
         for column in np.flatnonzero(scale == 0):
             untied = np.abs(rows[rows[:, column] != 0, column])
             scale[column] = np.median(untied) if len(untied) else abs(centre[column]) or 1.0
-        rows /= scale
+        with np.errstate(over="ignore"):
+            rows /= scale
+        rows.clip(-_WILDEST, _WILDEST, out=rows)
         resolution = 1e-11 + 1e-15 * float((np.abs(centre) / scale).sum())
         grain = steps[steps > 0].min() / scale[-1] if 0 < np.count_nonzero(steps) < len(steps) / 2 else 0.0
         return cls(rows, centre, scale, continuous, resolution, float(grain))

@@ -50,14 +50,15 @@ def _self_tune(sample: Sample, inliers: Mask, coefs: Floats) -> SelfTunedFit:
     if np.abs(residuals).max() < sample.resolution:
         return SelfTunedFit(sample.fit(inliers), inliers, np.ones(sample.n))
     strength = part.n ** (residuals @ residuals / (part.n * y.var()))  # n1^(1 - R²)
-    previous = np.zeros(part.n)
+    previous, last_change = np.zeros(part.n), np.inf
     for _ in range(_MOST_STEPS):
         squares = part.residuals(coefs) ** 2
         weights = _tuning(squares, squares, strength)
-        # Rounding error in the residuals bounds how still the weights can get.
-        if np.abs(weights - previous).max() < _TOLERANCE + sample.resolution / np.sqrt(squares.mean()):
+        change = np.abs(weights - previous).max()
+        # Rounding error bounds how still the weights can get, when noise is tiny or columns nearly collinear.
+        if change < _TOLERANCE + sample.resolution / np.sqrt(squares.mean()) or last_change <= change < 1e-4:
             return SelfTunedFit(coefs, inliers, _tuning(sample.residuals(coefs) ** 2, squares, strength))
-        coefs, previous = part.fit(weights), weights
+        coefs, previous, last_change = part.fit(weights), weights, change
     raise SolverError("WSTE's weights did not settle. Use method='auto'.")
 
 

@@ -39,7 +39,7 @@ def paper_estimators() -> dict[str, Any]:
 
 
 def hard_cases(rows: int = 100, predictors: int = 5) -> list[RegressionScenario]:
-    """Outliers unlike the paper's: mild, many, tightly clustered, in different columns, beside a rare dummy."""
+    """Outliers unlike the paper's: mild, many, clustered, in different columns, or beside a rare dummy."""
     cases = [
         ("vertical", 0.1, 4),
         ("vertical", 0.2, 6),

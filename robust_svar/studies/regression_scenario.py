@@ -33,7 +33,7 @@ class RegressionDraw:
 
 @dataclass(frozen=True)
 class RegressionScenario(Scenario):
-    """y = slope * (sum of the predictors) + N(0, 1), with predictors N(7, 4²), and a share `rate` of bad rows.
+    """y = slope * (sum of the predictors) + N(0, 1), with predictors N(7, 4²). A share `rate` is spoilt.
 
     Attributes:
         outliers: what happens to a bad row.
