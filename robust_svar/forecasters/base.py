@@ -87,7 +87,7 @@ class Forecaster(Estimator):
 
         `exog` covers the history and the steps, or only the steps if there is no history.
         """
-        origin = self._origin(history, steps, exog)
+        origin = self.origin(history, steps, exog)
         return origin.label(self._ahead(*origin.as_batch())[0][0])
 
     def forecast_from(self, history: Any, steps: int, exog: Any = None) -> Any:
@@ -98,9 +98,14 @@ class Forecaster(Estimator):
         self, history: Any = None, steps: int | None = None, alpha: float = 0.05, exog: Any = None
     ) -> ForecastInterval:
         """`forecast`, with bounds that hold each step's value with probability 1 - alpha."""
-        origin = self._origin(history, steps, exog)
+        origin = self.origin(history, steps, exog)
         three = self._with_bounds(*self._ahead(*origin.as_batch()), alpha)
         return ForecastInterval(*(origin.label(each[0]) for each in three))
+
+    def origin(self, history: Any, steps: int | None, exog: Any) -> Origin:
+        """The checked inputs and the dates of a call to `forecast`."""
+        self._require_fitted()
+        return self.ending_.origin(history, self.horizon if steps is None else steps, exog, self.lookback)
 
     @property
     def weights_(self) -> Floats:
@@ -137,10 +142,6 @@ class Forecaster(Estimator):
         first = max(0, sample.border - context)
         kept = sample.values[:, first:].copy(), sample.missing[:, first:].copy()
         self.held_out_ = Sample(*kept, sample.border - first, sample.refit)
-
-    def _origin(self, history: Any, steps: int | None, exog: Any) -> Origin:
-        self._require_fitted()
-        return self.ending_.origin(history, self.horizon if steps is None else steps, exog, self.lookback)
 
     def _ahead(self, windows: Floats, exog: Floats | None, steps: int) -> tuple[Floats, Floats]:
         """Forecasts (n, steps, k) from windows (n, rows, k), and each window's sigma (n, k)."""

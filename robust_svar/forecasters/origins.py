@@ -14,10 +14,11 @@ from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_
 
 
 class Origin(NamedTuple):
-    """Recent rows, the covariates over them and over the steps ahead, and the labels of those steps."""
+    """Recent rows, the covariates over them and over the steps ahead, and the rows' labels."""
 
     recent: Floats
     exog: Floats | None
+    past: pd.Index
     ahead: pd.Index
     columns: pd.Index | None  # None if the user gave an array
 
@@ -60,9 +61,11 @@ class Ending:
             return self._after(as_panel(history, name="history", columns=self.columns), steps, exog, lookback)
         columns = self.columns if self.labelled else None
         if self.recent_exog is None:
-            return Origin(self.recent, None, future_index(self.index, steps), columns)
+            return Origin(self.recent, None, self.index, future_index(self.index, steps), columns)
         ahead = future_exog(exog, self.index, steps, self.exog_columns)
-        return Origin(self.recent, np.vstack([self.recent_exog, ahead.values]), ahead.index, columns)
+        return Origin(
+            self.recent, np.vstack([self.recent_exog, ahead.values]), self.index, ahead.index, columns
+        )
 
     def batch(self, windows: Any, exog: Any, lookback: int, horizon: int) -> tuple[Floats, Floats | None]:
         """The arguments of `predict`, checked."""
@@ -80,10 +83,12 @@ class Ending:
         recent, columns = history.values[-len(self.recent) :], self.columns if history.labelled else None
         require(len(recent) >= lookback, f"history has {len(recent)} rows; the model reads {lookback}.")
         if self.recent_exog is None:
-            return Origin(recent, None, future_index(history.index, steps), columns)
+            return Origin(recent, None, history.index, future_index(history.index, steps), columns)
         both = align_exog(exog, history, self.exog_columns, steps=steps)
         require(not np.isnan(both.values[-steps:]).any(), "exog needs a value for every step ahead.")
-        return Origin(recent, both.values[-len(recent) - steps :], both.index[-steps:], columns)
+        return Origin(
+            recent, both.values[-len(recent) - steps :], history.index, both.index[-steps:], columns
+        )
 
 
 def _as_windows(windows: Any, name: str, rows: int, columns: int) -> Floats:

@@ -89,7 +89,7 @@ def join(series: Panel, validation: object) -> Panel:
         raise InputError(f"validation is dated differently from the series: {error}.") from error
     require(
         follows,
-        f"validation must follow the series, but it starts at {show_time(later.index[0])} and the series ends "
+        f"validation must follow the series, but starts at {show_time(later.index[0])} and the series ends "
         f"at {show_time(series.index[-1])}. Its windows reach back into the series by themselves.",
     )
     given = source >= 0
