@@ -87,9 +87,8 @@ def _loss(problem: Problem, notation: Notation) -> Math:
 
         formula = notation(loss.expression(cp.Variable(problem.Y.shape, name="r")))
         if loss.acts_on == "rows":  # the expression takes all rows, and the formula is for one
-            formula = Math(
-                *(each.replace(mark, "") for each, mark in zip(formula[:2], _EACH_ROW, strict=True))
-            )
+            text = formula.text.replace(" of each row", "")
+            formula = Math(text, formula.latex.replace(r" \text{ of each row}", ""))
     return fill("loss(r) = %s", r"\ell(r) = %s", _with_settings(formula, loss))
 
 
@@ -163,7 +162,6 @@ def _reweighted(name: str) -> tuple[str, str]:
     return f"sum of w * |b|{words}", rf"\sum w\,\lvert b\rvert \text{{{words}}}"
 
 
-_EACH_ROW = (" of each row", r" \text{ of each row}")
 _SETTINGS = {"M": "M", "tau": r"\tau", "l1_ratio": r"\alpha", "power": r"\gamma"}
 _LOSSES: dict[Any, tuple[str, str]] = {
     losses.Squared: ("r^2", "r^2"),

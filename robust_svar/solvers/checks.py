@@ -21,6 +21,7 @@ from robust_svar.solvers.trials import (
     LAGS,
     ROWS,
     SERIES,
+    Trials,
     Verdict,
     judge,
     reaches_optimum,
@@ -36,7 +37,7 @@ def check_loss(loss: Loss, responses: int = SERIES) -> Verdict:
     loss = loss.tuned(sample(ROWS, responses))
     problem = trial_problem(responses=responses, loss=loss)  # refuses a wrong shape or curvature
     residuals = [scale * sample(ROWS, responses) for scale in (0.1, 1.0, 10.0)]
-    trials = {
+    trials: Trials = {
         "finite and least at zero": partial(_is_least_at_zero, loss, residuals),
         f"acts on {loss.acts_on}": partial(_keeps_rows_apart, loss, residuals[1]),
         "can be copied": partial(_copies, loss),
@@ -92,7 +93,7 @@ def check_penalty(penalty: Penalty, shape: tuple[int, int] = (SERIES * LAGS, SER
     weights = np.exp(sample(*shape, seed=3) / 2)
     problem = trial_problem(*shape, penalty=penalty, weights=weights)
     b = sample(*shape, seed=4)
-    trials = {
+    trials: Trials = {
         "finite and bounded below": partial(_is_bounded_below, penalty, b, weights),
         "leaves its weights alone": partial(_keeps_weights, penalty, b, weights),
         "can be copied": partial(_copies, penalty),

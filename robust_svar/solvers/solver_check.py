@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from robust_svar.solvers.trials import (
     ROWS,
     SERIES,
     TOLERANCE,
+    Trials,
     Verdict,
     judge,
     reaches_optimum,
@@ -43,9 +44,7 @@ def check_solver(solver: Solver) -> Verdict:
         len(refused) < len(problems), f"{solver.name} refuses every trial problem, the plain lasso included."
     )
     taken = {name: problem for name, problem in problems.items() if name not in refused}
-    trials: dict[str, Callable[[], object]] = {
-        name: partial(reaches_optimum, problem, solver) for name, problem in taken.items()
-    }
+    trials: Trials = {name: partial(reaches_optimum, problem, solver) for name, problem in taken.items()}
     trials["exact zeros"] = partial(_gives_exact_zeros, next(iter(taken.values())), solver)
     return judge(solver, trials, [f"It refuses: {', '.join(refused)}."] if refused else [])
 

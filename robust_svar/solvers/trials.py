@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from robust_svar.problems import (
 from robust_svar.solvers.choice import solve_path
 from robust_svar.solvers.interface import Solver
 from robust_svar.solvers.optimality import violation
+
+Trials: TypeAlias = dict[str, Callable[[], object]]  # each raises if it finds a fault
 
 ROWS, SERIES, LAGS = 40, 3, 2
 TOLERANCE = 1e-6
@@ -34,9 +36,7 @@ class Verdict:
         return "\n".join([f"{self.component} passes: {', '.join(self.passed)}.", *self.remarks])
 
 
-def judge(
-    component: Any, trials: dict[str, Callable[[], object]], remarks: list[str] | None = None
-) -> Verdict:
+def judge(component: Any, trials: Trials, remarks: list[str] | None = None) -> Verdict:
     """Run every trial, and raise one InputError that lists all that failed."""
     name, faults = type(component).__name__, []
     for title, trial in trials.items():

@@ -25,7 +25,7 @@ class VARProcess:
     """
 
     coef: Floats = field(repr=False)
-    sigma: Floats = field(default=None, repr=False)  # type: ignore[assignment]  # filled in on construction
+    sigma: Floats = field(default=None, repr=False)  # type: ignore[arg-type]  # filled in on construction
     name: str = "custom"
 
     def __post_init__(self) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import fields, is_dataclass
 from itertools import product
+from numbers import Real
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ Built = TypeVar("Built")
 
 
 class Scenario:
-    """Subclass this and write `draw`. A frozen dataclass also gets its labels from its fields."""
+    """Subclass this and write `draw`. Attributes that are numbers or text become its labels."""
 
     def draw(self, rng: np.random.Generator) -> Any:
         """One data set, with whatever truth the metrics need. Its `inputs` are the arguments of `fit`."""
@@ -30,8 +30,7 @@ class Scenario:
     @property
     def labels(self) -> dict[str, Any]:
         """The columns that identify this scenario in the results."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)} if is_dataclass(self) else {}
-        plain = {name: value for name, value in own.items() if isinstance(value, str | int | float)}
+        plain = {name: value for name, value in vars(self).items() if isinstance(value, str | Real)}
         return plain or {"scenario": type(self).__name__}
 
     @property

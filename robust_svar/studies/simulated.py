@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from robust_svar.arrays import Floats
 from robust_svar.errors import require, require_count
 from robust_svar.limits import check_cells
 from robust_svar.studies.damage import Damage, as_damages, damage_labels, misrecord
@@ -57,7 +58,7 @@ class VARScenario(_ScoredAsVAR):
     def draw(self, rng: np.random.Generator | int) -> VARDraw:
         """Simulate once, from a generator or a seed."""
         rng, process, damages = np.random.default_rng(rng), self.process, as_damages(self.damage)
-        noise = rng.standard_normal((self._length, process.series))
+        noise: Floats = rng.standard_normal((self._length, process.series))
         for damage in damages:
             noise = damage.drive(noise, rng)
         innovations = process.correlate(noise)

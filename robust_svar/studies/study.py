@@ -93,7 +93,7 @@ class Study:
         return results
 
     def _scenarios(self) -> list[tuple[dict[str, Any], Scenario]]:
-        labelled = []
+        labelled: list[tuple[dict[str, Any], Scenario]] = []
         for name, given in _items(self.scenarios, "scenarios"):
             valid = isinstance(given, Scenario) or (callable(given) and not isinstance(given, type))
             require(valid, f"A scenario must be like VARScenario(), or a function of a generator: {given!r}.")

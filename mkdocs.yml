@@ -1,0 +1,51 @@
+site_name: robust_svar
+site_description: Convex estimators for multivariate time series with outliers
+theme:
+  name: readthedocs
+  highlightjs: false  # it would be fetched from another site
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - pymdownx.highlight:
+      noclasses: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            merge_init_into_class: true
+            filters: ["!^_"]
+            docstring_options:
+              warnings: false
+nav:
+  - index.md
+  - tutorial.md
+  - Estimators:
+      - sparse-var.md
+      - cleaning.md
+      - penalties.md
+      - analysis.md
+      - regression.md
+      - forecasters.md
+  - Data:
+      - files.md
+      - saving.md
+      - command-line.md
+  - Comparing and teaching:
+      - studies.md
+      - lessons.md
+      - solvers.md
+      - extending.md
+  - Benchmarks:
+      - benchmarks/index.md
+      - benchmarks/paper.md
+      - benchmarks/studies.md
+  - api.md
+validation:
+  omitted_files: warn
+  anchors: warn

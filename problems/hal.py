@@ -1,0 +1,54 @@
+"""HAL, the adaptive lasso with Huber's loss, as a quadratic program.
+
+    minimise over B    sum of H(R / s)  +  lam * sum of w * |B|,    with R = (Y - X B) W
+
+H(z) is z² up to |z| = M, and 2 M |z| - M² beyond. The scale s is the median, over the series, of each
+one's median |R|, over 0.6745. H(z) is also the cheapest way to split z into ordinary noise, which costs
+its square, and an outlier o, which costs 2 M |o|:
+
+    minimise over B, O    ||R / s - O||²  +  2 M * sum of |O|  +  lam * sum of w * |B|
+
+So Huber's loss is least squares with a lasso on one outlier a cell, and O says which cells those are.
+"""
+
+import cvxpy as cp
+import numpy as np
+
+from robust_svar.studies import HeavyTails, VARScenario
+
+
+def robust_scale(R):
+    return np.median(np.median(abs(R), axis=0)) / 0.6745
+
+
+def hal(X, Y, W, weights, lam, s=1.0, M=1.345):
+    """The minimiser and the minimum. Columns of X beyond the rows of `weights` are not penalised."""
+    B = cp.Variable((X.shape[1], Y.shape[1]))
+    loss = cp.sum(cp.huber((Y - X @ B) @ W / s, M))
+    penalty = cp.sum(cp.multiply(weights, cp.abs(B[: len(weights)])))
+    minimum = cp.Problem(cp.Minimize(loss + lam * penalty)).solve(solver="CLARABEL")
+    return B.value, minimum
+
+
+def hal_as_qp(X, Y, W, weights, lam, s=1.0, M=1.345):
+    """The same problem with the outliers as variables. Also returns them."""
+    B, outliers = cp.Variable((X.shape[1], Y.shape[1])), cp.Variable(Y.shape)
+    loss = cp.sum_squares((Y - X @ B) @ W / s - outliers) + 2 * M * cp.sum(cp.abs(outliers))
+    penalty = cp.sum(cp.multiply(weights, cp.abs(B[: len(weights)])))
+    minimum = cp.Problem(cp.Minimize(loss + lam * penalty)).solve(solver="CLARABEL")
+    return B.value, minimum, outliers.value
+
+
+if __name__ == "__main__":
+    series = VARScenario(rows=200, damage=HeavyTails(2)).draw(0).series
+    X, Y, W = series[:-1], series[1:], np.eye(6)
+    pilot = np.linalg.lstsq(X, Y)[0]
+    weights, s = 1 / abs(pilot), robust_scale(Y - X @ pilot)
+
+    B, minimum, outliers = hal_as_qp(X, Y, W, weights, 10, s)
+    z = (Y - X @ B) / s
+    print(f"Minimum as written: {hal(X, Y, W, weights, 10, s)[1]:.4f}; as a quadratic program: {minimum:.4f}")
+    print(f"{np.mean(abs(z) > 1.345):.0%} of the cells lie beyond M")
+    print(
+        f"O is what clipping at M removes, to within {abs(outliers - (z - z.clip(-1.345, 1.345))).max():.0e}"
+    )

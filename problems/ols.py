@@ -1,0 +1,43 @@
+"""Least squares for a VAR, and what whitening does.
+
+Stack the lags in X (n by m) and the next values in Y (n by k). With Sigma the covariance of the
+innovations and W its symmetric inverse square root, generalised least squares is
+
+    minimise over B    ||(Y - X B) W||²
+
+Its gradient is -2 X'(Y - X B) W W'. That vanishes exactly where X'(Y - X B) = 0, whatever W is, so
+whitening changes nothing while every equation has the same regressors. It matters as soon as a
+penalty, a zero or another loss enters: see second_stage.py.
+"""
+
+import cvxpy as cp
+import numpy as np
+
+from robust_svar.studies import VARScenario
+
+
+def whitener(residuals):
+    """Sigma^(-1/2), from the residuals' covariance."""
+    values, vectors = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+    return vectors / np.sqrt(values) @ vectors.T
+
+
+def least_squares(X, Y, W):
+    B = cp.Variable((X.shape[1], Y.shape[1]))
+    cp.Problem(cp.Minimize(cp.sum_squares((Y - X @ B) @ W))).solve(solver="CLARABEL")
+    return B.value
+
+
+if __name__ == "__main__":
+    series = VARScenario(rows=200).draw(0).series
+    X, Y = series[:-1], series[1:]  # one lag, so B is the transpose of A
+
+    plain = least_squares(X, Y, np.eye(6))
+    residuals = Y - X @ plain
+    W = whitener(residuals)
+    print("Correlations of the first residual with the others")
+    print("  before whitening:", np.corrcoef(residuals.T)[0, 1:].round(2))
+    print("  after whitening: ", np.abs(np.corrcoef((residuals @ W).T)[0, 1:]).round(2))
+    print(f"Largest change in B from whitening: {np.abs(least_squares(X, Y, W) - plain).max():.0e}")
+    normal_equations = np.linalg.solve(X.T @ X, X.T @ Y)
+    print(f"Largest difference from (X'X)^-1 X'Y: {np.abs(normal_equations - plain).max():.0e}")
