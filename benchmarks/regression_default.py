@@ -47,7 +47,9 @@ def efficiency(options):
     for (rows, predictors), count in SIZES.items():
         scenarios = cross(RegressionScenario, rows=rows, predictors=predictors, slope=slopes)
         estimators = {"auto": RobustRegression(), "OLS": least_squares}
-        study = Study(scenarios, estimators, "squared_error", replications=count if rows < 200 else count // 4)
+        study = Study(
+            scenarios, estimators, "squared_error", replications=count if rows < 200 else count // 4
+        )
         own = run(study, options).summary(relative_to="auto").query("estimator == 'OLS'")
         cells = (f"{mean:.3f} ({se:.3f}) |" for mean, se in zip(own["mean"], own["se"], strict=True))
         print(f"| {rows} | {predictors} | {own['count'].min()} |", *cells, flush=True)
@@ -65,7 +67,12 @@ def known(options):
     for name in ("hbk", "starsCYG") if options.data else ():
         tables[name] = read_table(options.data / "regression" / f"{name}.csv", series=False)
     for name, table in tables.items():
-        print(name, RobustRegression().fit(table.iloc[:, :-1], table.iloc[:, -1]).summary(), sep="\n", end="\n\n")
+        print(
+            name,
+            RobustRegression().fit(table.iloc[:, :-1], table.iloc[:, -1]).summary(),
+            sep="\n",
+            end="\n\n",
+        )
 
 
 def main():

@@ -64,7 +64,9 @@ def scores(objective, draws, coefs):
 def compare(rows, predictors, trials, seed):
     """Half of the data sets are clean, and half have 20% of the paper's outliers."""
     rng = np.random.default_rng([seed, rows])
-    draws = [RegressionScenario(rows, predictors, rate=0.2 * (trial % 2)).draw(rng) for trial in range(trials)]
+    draws = [
+        RegressionScenario(rows, predictors, rate=0.2 * (trial % 2)).draw(rng) for trial in range(trials)
+    ]
     seconds, lts_coefs, s_coefs = in_r(draws)
     lmrob, lts, s = np.median(seconds, axis=0)
     contests = [
@@ -78,8 +80,17 @@ def compare(rows, predictors, trials, seed):
         if objective:
             ratios = scores(objective, draws, coefs) / scores(objective, draws, peer_coefs)
             shares = [f"{np.mean(ratios <= 1 + 1e-6):.1%}", f"{np.mean(ratios < 1 - 1e-6):.1%}"]
-        times = [f"{1000 * own_seconds:.2f}", f"{1000 * peer_seconds:.1f}", f"{peer_seconds / own_seconds:.1f}"]
-        print("|", " | ".join(map(str, [rows, predictors, trials, method, peer, *times, *shares])), "|", flush=True)
+        times = [
+            f"{1000 * own_seconds:.2f}",
+            f"{1000 * peer_seconds:.1f}",
+            f"{peer_seconds / own_seconds:.1f}",
+        ]
+        print(
+            "|",
+            " | ".join(map(str, [rows, predictors, trials, method, peer, *times, *shares])),
+            "|",
+            flush=True,
+        )
 
 
 def million(seed):

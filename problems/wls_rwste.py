@@ -103,7 +103,11 @@ if __name__ == "__main__":
     X, y = example()
     b, lam = wste(X, y)
     ols = weighted_least_squares(X, y, np.ones(len(y)))
-    fits = {"OLS": (ols, intervals(X, y, ols, np.ones(len(y)))), "WLS": wls(X, y, b), "RWSTE": rwste(X, y, b, lam)}
+    fits = {
+        "OLS": (ols, intervals(X, y, ols, np.ones(len(y)))),
+        "WLS": wls(X, y, b),
+        "RWSTE": rwste(X, y, b, lam),
+    }
     print("The first slope is 1. Estimates, with 95% intervals:")
     for name, (coef, ends) in fits.items():
         print(f"{name:6}{coef[1]:6.2f}  ({ends[1, 0]:.2f}, {ends[1, 1]:.2f})")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.compiled import kernel
@@ -26,12 +27,46 @@ _CLOSE = 2.0  # nats: odds of 1 to 7
 
 def best_split(sample: Sample, seed: int) -> tuple[Split, Mask]:
     """The shortest split found from many starts, and the rows it keeps that a close rival leaves out."""
+    crowd = _crowd(sample)
+    return (None if crowd is None else _split_around(sample, crowd, seed)) or _search(sample, seed)
+
+
+def _crowd(sample: Sample) -> Mask | None:
+    """Rows that are near copies of one row, if they are over an eighth of all and leave enough others."""
+    some = sample.at_most(500, seed=0).rows
+    probes = some[:: max(1, len(some) // 24)]
+    distances = np.sort(cdist(probes, some, "sqeuclidean"))
+    radii = distances[:, len(some) // 2] / 50
+    counts = (distances < radii[:, None]).sum(axis=1)
+    if counts.max() < max(len(some) / 8, 15):
+        return None
+    crowd = cdist(probes[counts.argmax(), None], sample.rows, "sqeuclidean")[0] < 2 * radii[counts.argmax()]
+    return crowd if sample.n - np.count_nonzero(crowd) > 2 * sample.q else None
+
+
+def _split_around(sample: Sample, crowd: Mask, seed: int) -> tuple[Split, Mask] | None:
+    """Split the other rows, then judge the crowd as one row. Otherwise it would pass for very small noise.
+
+    None if the crowd is as noisy as other rows, as replicates in an experiment are, or if it is needed.
+    """
+    others, suspected = _search(sample.take(~crowd), seed)
+    kept, suspects = np.zeros((2, sample.n), dtype=bool)
+    kept[~crowd], suspects[~crowd] = others.kept, suspected
+    apart = describe(sample, kept)
+    if others.length == math.inf or sample.residuals(others.coefs)[crowd].std() > 0.6 * others.sigma:
+        return None
+    if abs(np.median(apart.deletion[crowd])) < _CUT * others.sigma:
+        return describe(sample, kept | crowd), suspects
+    return (apart, suspects) if np.count_nonzero(kept) >= sample.majority else None
+
+
+def _search(sample: Sample, seed: int) -> tuple[Split, Mask]:
     part = sample.at_most(max(1000, 20 * sample.q), seed)
     search = _Descent(part)
     search.descend(_starting_sets(part, seed))
     left_out = ~search.ranked()[0].kept
     if np.count_nonzero(left_out) > max(part.q, part.n // 4):
-        # The plane may run through a tight cluster and a few good rows. Then those left out are the good ones.
+        # If the plane runs through a cluster and a few good rows, those left out are the good ones.
         search.descend(_settled(part, part.fit(left_out[None])))
     if part is not sample:
         start, search = search.ranked()[0], _Descent(sample)
@@ -118,7 +153,9 @@ class _Descent:
     def _move(self, split: Split) -> Split:
         self.moved_from.add(id(split))
         moves = _moves(self.sample, split, fine=split.length < self.shortest + _HOPELESS)
-        shorter = (to for to in map(self._measure, moves) if to.length < split.length or split.length == math.inf)
+        shorter = (
+            to for to in map(self._measure, moves) if to.length < split.length or split.length == math.inf
+        )
         return next(shorter, split)
 
     def _measure(self, kept: Mask) -> Split:

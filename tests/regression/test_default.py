@@ -1,0 +1,72 @@
+"""The default finds outliers of many kinds, and none where there are none."""
+
+import numpy as np
+import pytest
+
+from robust_svar import RobustRegression
+from robust_svar.datasets import load_stackloss
+from robust_svar.studies import RegressionScenario
+from robust_svar.studies.regression_designs import hard_cases
+from robust_svar.studies.regression_scenario import broken, joint_coverage
+
+
+def fits(scenario, count):
+    return [(RobustRegression().fit(*draw.inputs), draw) for draw in map(scenario.draw, range(count))]
+
+
+@pytest.mark.parametrize(("rows", "predictors"), [(60, 10), (100, 30), (100, 1)])
+def test_clean_data_seldom_lose_a_row(rows, predictors):
+    assert sum(fit.outliers_.any() for fit, _ in fits(RegressionScenario(rows, predictors), 100)) <= 5
+
+
+@pytest.mark.parametrize(
+    "scenario", hard_cases(), ids=lambda each: f"{each.outliers}-{each.rate}-{each.size}"
+)
+def test_hard_cases_do_not_break_it(scenario):
+    results = fits(scenario, 40)
+    assert sum(broken(*result) for result in results) <= 1
+    assert np.mean([joint_coverage(*result, alpha=0.05) for result in results]) >= 0.8
+
+
+@pytest.mark.parametrize(("rows", "predictors"), [(60, 1), (60, 10), (200, 50)])
+def test_forty_percent_of_leverage_outliers_are_all_flagged(rows, predictors):
+    for fit, draw in fits(RegressionScenario(rows, predictors, rate=0.4), 5):
+        assert fit.outliers_[draw.bad].all()
+        assert fit.outliers_[~draw.bad].sum() <= 1
+
+
+def test_good_leverage_rows_stay_beside_bad_ones():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(75, 3))
+    X[:14] += [10, 20, 30]
+    X[10:14] += rng.normal(5, 4, (4, 3))
+    y = rng.normal(0, 0.6, 75) + 10 * (np.arange(75) < 10)
+    np.testing.assert_array_equal(np.flatnonzero(RobustRegression().fit(X, y).outliers_), np.arange(10))
+
+
+def test_wild_outliers_do_not_hide_mild_ones():
+    draw = RegressionScenario(outliers="vertical", rate=0.2, size=7).draw(0)
+    draw.y[np.flatnonzero(draw.bad)[:2]] = [1e6, 1e300]
+    np.testing.assert_array_equal(RobustRegression().fit(*draw.inputs).outliers_, draw.bad)
+
+
+def test_copies_of_one_good_row_do_not_pass_for_small_noise():
+    for seed in range(5):
+        X, y = RegressionScenario().draw(seed).inputs
+        X[:35], y[:35] = X[0], y[0]
+        assert not RobustRegression().fit(X, y).outliers_[35:].any()
+
+
+def test_ratings_are_not_clusters_of_outliers():
+    rng = np.random.default_rng(0)
+    y = rng.choice([1, 2, 3, 4, 5], 300, p=[0.1, 0.18, 0.44, 0.18, 0.1])
+    assert not RobustRegression().fit(rng.normal(size=(300, 2)), y).outliers_.any()
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_the_stack_loss_summary_shows_row_21(labelled):
+    table = load_stackloss()
+    X, y = table.iloc[:, :3], table["stack_loss"]
+    summary = RobustRegression().fit(*((X, y) if labelled else (X.to_numpy(), y.to_numpy()))).summary()
+    assert [*summary.outliers, *summary.suspects] == [1, 3, 4, 21]
+    assert "rows 1, 3, 4, 21" in str(summary)
