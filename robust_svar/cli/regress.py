@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from robust_svar.cli.table import TableOptions
+from robust_svar.cli.table import TableOptions, split_names
 from robust_svar.cli.terminal import show, show_json
 from robust_svar.errors import note, require
 
@@ -61,7 +61,10 @@ def _read(table: TableOptions, response: str) -> tuple["pd.DataFrame", "pd.Serie
 
     from robust_svar.files.sheet import find_name
 
-    frame = table.read(series=False)
+    chosen = split_names(table.columns)
+    if chosen and response.casefold() not in map(str.casefold, chosen):
+        chosen.append(response)
+    frame = table.read(series=False, columns=chosen or None)
     if frame.index.equals(pd.RangeIndex(len(frame))):
         frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
     name = find_name(response, list(frame.columns))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _GUIDE = 2.5  # deviations
 _MOST_LABELS = 15
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
 _LINEAR_UP_TO = 25  # deviations or distance; wilder rows would squash the bulk into a line
 
 
@@ -27,6 +28,10 @@ def plot_outlier_map(fit: RobustRegression, ax: Axes | None = None) -> Axes:
     """
     ax, rows = _axes(ax), fit.diagnostics()
     distance, residual = rows["distance"].to_numpy(), rows["standardised"].to_numpy()
+    if np.abs(residual).max() > _LINEAR_UP_TO:
+        ax.set_yscale("symlog", linthresh=_GUIDE)
+    if distance.max() > 4 * _LINEAR_UP_TO:
+        ax.set_xscale("symlog", linthresh=1)
     marked = fit.outliers_ | fit.suspects_
     groups = [(~marked, "kept", "C0"), (fit.suspects_, "suspect", "C1"), (fit.outliers_, "outlier", "C3")]
     crowded = len(rows) > 2000
@@ -40,17 +45,25 @@ def plot_outlier_map(fit: RobustRegression, ax: Axes | None = None) -> Axes:
         ax.axhline(level, c="grey", ls="--", lw=0.8)
     if np.isfinite(rows.attrs["distance_limit"]):
         ax.axvline(rows.attrs["distance_limit"], c="grey", ls="--", lw=0.8)
-    for row in sorted(np.flatnonzero(marked), key=lambda row: -abs(residual[row]))[:_MOST_LABELS]:
-        place, label = (distance[row], residual[row]), show_time(fit.row_labels_[row])
-        ax.annotate(label, place, xytext=(4, 2), textcoords="offset points", fontsize=8, parse_math=False)
-    if np.abs(residual).max() > _LINEAR_UP_TO:
-        ax.set_yscale("symlog", linthresh=_GUIDE)
-    if distance.max() > 4 * _LINEAR_UP_TO:
-        ax.set_xscale("symlog", linthresh=1)
     ax.set(xlabel="robust distance of the predictors", ylabel="residual / noise deviation")
     ax.set_xlim(left=0)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    worst = sorted(np.flatnonzero(marked), key=lambda row: -abs(residual[row]))[:_MOST_LABELS]
+    _label(ax, [(distance[row], residual[row]) for row in worst], fit.row_labels_[worst])
+    ax.legend(**_BESIDE)
     return ax
+
+
+def _label(ax: Axes, places: list[tuple[float, float]], labels: Any) -> None:
+    """Write each label beside its point, unless it would cover an earlier one."""
+    ax.autoscale_view()
+    taken: list[Any] = []
+    for place, label in zip(places, map(show_time, labels), strict=True):
+        text = ax.annotate(label, place, (4, 2), textcoords="offset points", fontsize=8, parse_math=False)
+        box = text.get_window_extent()
+        if box.count_overlaps(taken):
+            text.remove()
+        else:
+            taken.append(box)
 
 
 def plot_confidence_ellipse(
@@ -74,7 +87,7 @@ def plot_confidence_ellipse(
     ax.plot(*region.centre, "o", c="C0", label="estimate")
     ax.set_xlabel(region.names[0], parse_math=False)
     ax.set_ylabel(region.names[1], parse_math=False)
-    ax.legend(frameon=False)
+    ax.legend(**_BESIDE)
     return ax
 
 

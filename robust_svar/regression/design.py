@@ -100,13 +100,13 @@ def _as_vector(y: Any) -> Floats:
 
 def _as_matrix(X: Any) -> Floats:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub"):
         try:
             X = check_array(X, dtype=float, ensure_all_finite=False)
         except ValueError as error:
             raise InputError(f"X must be a table of numbers, or a DataFrame. {error}") from error
-    check_design(*X.shape, 1, "Use fewer rows or columns.")
+    check_design(X.shape[0], X.shape[1], 1, "Use fewer rows or columns.")
     return np.array(X, dtype=float, order="C")
 
 

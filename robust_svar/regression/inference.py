@@ -97,7 +97,7 @@ class Inference:
     def region(self, positions: list[int], names: list[str], alpha: float) -> JointRegion:
         """The joint region of the coefficients at these positions."""
         _check_alpha(alpha)
-        root = np.linalg.qr(self.root[positions].T, mode="r").T
+        root = np.linalg.qr(self.root[positions].T).R.T
         return JointRegion(tuple(names[at] for at in positions), self.coefs[positions], root, self.df, alpha)
 
     def _quantile(self, alpha: float) -> float:

@@ -46,7 +46,7 @@ class LinearModel(RegressorMixin, Estimator):
     def _remember(self, encoding: Encoding, intercept: float, coef: Floats) -> None:
         self.encoding_, self.intercept_, self.coef_ = encoding, float(intercept), coef
         self.n_features_in_ = len(encoding.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if encoding.labelled and all(isinstance(column, str) for column in encoding.columns):
             self.feature_names_in_ = np.array(encoding.columns, dtype=object)
 

@@ -58,7 +58,7 @@ class Methods:
         return self._on_rows(split.kept, variance_inflation(split), suspects)
 
     def _on_rows(self, kept: Mask, inflation: float = 1.0, suspects: Mask | None = None) -> Estimate:
-        weights, df = kept.astype(float), np.count_nonzero(kept) - self.sample.q
+        weights, df = kept.astype(float), int(kept.sum()) - self.sample.q
         coefs, root, squares = _least_squares(self.sample, weights)
         sigma = max(np.sqrt(squares / df), self.sample.resolution)
         return self._estimate(
@@ -69,7 +69,7 @@ class Methods:
         sample, tuned = self.sample, self._wste
         coefs = _least_squares(sample, tuned.weights)[0]
         kept = sample.within(coefs, _KEEP_WITHIN)
-        weights, df = tuned.tuning * kept / tuned.tuning[kept].mean(), np.count_nonzero(kept) - sample.q
+        weights, df = tuned.tuning * kept / tuned.tuning[kept].mean(), int(kept.sum()) - sample.q
         sigma = max(np.sqrt(weights[kept] @ sample.residuals(coefs)[kept] ** 2 / df), sample.resolution)
         root = _least_squares(sample, weights)[1]
         return self._estimate(coefs, tuned.weights, kept, sigma, (root * sigma, df))
@@ -117,7 +117,7 @@ class Methods:
         coefs[0] += sample.centre[-1]
         if root_and_df is not None:
             root, df = root_and_df
-            inference = Inference(coefs, sample.in_data_units(root), int(df), float(scale * unit))
+            inference = Inference(coefs, sample.in_data_units(root), df, float(scale * unit))
         return Estimate(
             coefs, weights, ~kept, float(scale * unit) * (scale > sample.resolution), inference, suspects
         )

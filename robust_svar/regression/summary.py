@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from robust_svar.files.sheet import listing
 from robust_svar.regression.inference import FTest
 from robust_svar.series import show_time
 
-_MOST_ROWS_LISTED = 30
+_MOST_ROWS_LISTED = 25
 
 
 def exact_fit_text(rows: int, outliers: int) -> str:
@@ -54,13 +55,14 @@ class Summary:
             exact_fit_text(self.rows, len(self.outliers))
             if self.scale == 0
             else f"All slopes zero: F{test.df} = {test.statistic:.4g}, p = {test.p_value:.3g}",
-            f"Outliers: {self._listed(self.outliers)}" if len(self.outliers) else "Outliers: none",
+            f"Outliers ({len(self.outliers):,}): {self._listed(self.outliers)}"
+            if len(self.outliers)
+            else "Outliers: none",
         ]
         if len(self.suspects):
             lines.append(f"Suspect, but kept on a close call: {self._listed(self.suspects)}")
         return lines
 
     def _listed(self, labels: pd.Index) -> str:
-        shown, more = ", ".join(map(show_time, labels[:_MOST_ROWS_LISTED])), len(labels) - _MOST_ROWS_LISTED
-        text = f"row{'s' * (len(labels) > 1)} {shown}" + (f" and {more:,} more" if more > 0 else "")
-        return text + " (counted from 1)" * self.numbered
+        rows = f"row{'s' * (len(labels) > 1)} {listing(map(show_time, labels), _MOST_ROWS_LISTED)}"
+        return rows + " (counted from 1)" * self.numbered

@@ -50,7 +50,8 @@ def _self_tune(sample: Sample, inliers: Mask, coefs: Floats) -> SelfTunedFit:
     if np.abs(residuals).max() < sample.resolution:
         return SelfTunedFit(sample.fit(inliers), inliers, np.ones(sample.n))
     strength = part.n ** (residuals @ residuals / (part.n * y.var()))  # n1^(1 - R²)
-    previous, last_change = np.zeros(part.n), np.inf
+    previous: Floats = np.zeros(part.n)
+    last_change = np.inf
     for _ in range(_MOST_STEPS):
         squares = part.residuals(coefs) ** 2
         weights = _tuning(squares, squares, strength)

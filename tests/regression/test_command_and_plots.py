@@ -47,6 +47,12 @@ def test_the_command_gives_the_librarys_answer_and_the_files_row_numbers(file):
     assert picture.read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_response_need_not_be_among_the_chosen_columns(file):
+    assert json.loads(regress(file, "--response", "Y", "--columns", "a", "--json").stdout)["predictors"] == [
+        "a"
+    ]
+
+
 def test_the_command_prints_a_summary(file):
     assert (
         "(wls after lts) on 49 rows"
@@ -75,7 +81,9 @@ def test_the_outlier_map_puts_bad_leverage_rows_outside_both_guides():
     distance, residual = next(line for line in ax.lines if line.get_label() == "outlier").get_data()
     np.testing.assert_allclose(residual, fit.residuals_[DRAW.bad] / fit.scale_)
     assert distance.min() > fit.diagnostics().attrs["distance_limit"]
-    assert {text.get_text() for text in ax.texts} == {str(row + 1) for row in np.flatnonzero(DRAW.bad)}
+    assert len(ax.texts) > 2
+    for text in ax.texts:
+        assert text.xy[1] == pytest.approx(fit.residuals_[int(text.get_text()) - 1] / fit.scale_)
 
 
 def test_the_ellipse_is_the_regions_boundary():

@@ -22,9 +22,7 @@ def test_the_papers_outliers_have_its_distribution():
 
 def test_metrics_score_bare_coefficients():
     draw = RegressionScenario(rate=0.1).draw(0)
-    scores = {
-        name: metric(draw.beta + 2 * np.eye(6)[0], draw) for name, metric in REGRESSION_METRICS.items()
-    }
+    scores = {name: metric(draw.beta + 2 * np.eye(6)[0], draw) for name, metric in REGRESSION_METRICS.items()}
     assert (scores["squared_error"], scores["broken"], scores["bad_flagged"]) == (4, 1, 0)
     assert np.isnan(scores["joint_95"])
 
