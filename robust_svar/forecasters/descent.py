@@ -14,10 +14,11 @@ from robust_svar.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.forecasters.moments import Spectrum
 from robust_svar.forecasters.objective import Objective
-from robust_svar.forecasters.residuals import LossAndSlope, Residuals
-from robust_svar.forecasters.smoothing import is_smooth, smoothed
+from robust_svar.forecasters.residuals import Residuals
+from robust_svar.forecasters.smoothing import can_smooth, is_smooth, smoothed
 from robust_svar.forecasters.windows import Windows
 from robust_svar.problems import Loss, Squared
+from robust_svar.problems.concave import Concave
 from robust_svar.progress import track
 
 SMOOTH_TOL = 1e-6  # relative objective gap aimed at for a smooth loss
@@ -26,16 +27,18 @@ WIDTHS = 0.1 / 3.0 ** np.arange(7)  # over which a kink is rounded, in residual 
 MAX_STEPS = 3000
 
 
-def takes(loss: Loss) -> bool:
-    """Whether the loss can be summed a piece of the series at a time."""
-    return loss.acts_on == "cells" or (loss.acts_on == "rows" and loss.dual_form() is not None)
+def takes(objective: Objective) -> bool:
+    """Whether the objective is convex, and its loss can be summed a piece of the series at a time."""
+    return not isinstance(objective.penalty, Concave) and can_smooth(
+        objective.loss, objective.features.horizon
+    )
 
 
 def typical_curvature(loss: Loss, horizon: int) -> float:
     """The loss's mean second derivative at standard normal residuals, by Stein's identity."""
     r = np.random.default_rng(0).permutation(ndtri(np.linspace(0.001, 0.999, 200 * horizon)))
     r = r.reshape(horizon, -1)
-    return max(float(np.mean(smoothed(loss, WIDTHS[0])(r)[1] * r)), 1e-6)
+    return max(float(np.mean(smoothed(loss, horizon, WIDTHS[0])(r)[1] * r)), 1e-6)
 
 
 class Descent:
@@ -49,22 +52,23 @@ class Descent:
 
     def roughly(self, lam: float, start: Floats) -> Floats:
         """Near enough to the minimiser to compare one `lam` with another."""
-        return self._descend(smoothed(self.objective.loss, WIDTHS[0]), lam, start, KINKED_TOL / 5)[0]
+        return self._descend(WIDTHS[0], lam, start, KINKED_TOL / 5)[0]
 
     def minimise(self, lam: float, start: Floats) -> Floats:
         """A kink is rounded less and less, until that no longer moves the objective."""
         loss, coef = self.objective.loss, start
         if is_smooth(loss):
-            return self._descend(smoothed(loss, 0.0), lam, coef, SMOOTH_TOL / 2)[0]
+            return self._descend(0.0, lam, coef, SMOOTH_TOL / 2)[0]
         for stage, width in enumerate(WIDTHS):
-            coef, gain = self._descend(smoothed(loss, width), lam, coef, KINKED_TOL / 25)
+            coef, gain = self._descend(width, lam, coef, KINKED_TOL / 25)
             if stage and gain < KINKED_TOL / 6:
                 return coef
         raise SolverError(f"Rounding the kink of {loss!r} did not settle at lam={lam:.6g}.")
 
-    def _descend(self, loss: LossAndSlope, lam: float, coef: Floats, tol: float) -> tuple[Floats, float]:
+    def _descend(self, width: float, lam: float, coef: Floats, tol: float) -> tuple[Floats, float]:
         """The minimiser, and the share of the objective that was gained on the way."""
         objective, curvature, flattest = self.objective, self.curvature, self.curvature
+        loss = smoothed(objective.loss, objective.features.horizon, width)
         value, pull = self.residuals.loss_and_pull(coef, loss)
         penalty = lam * objective.penalty_at(coef)
         history = [value + penalty]

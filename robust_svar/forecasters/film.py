@@ -100,9 +100,10 @@ def _visible_inputs(lookback: int, projections: tuple[LegendreProjection, ...], 
         length = min(projection.memory, lookback)
         angles = 2 * np.pi * np.outer(np.arange(length), np.arange(modes)) / length
         for block in projection.last_state_map(length), np.hstack([np.cos(angles), np.sin(angles[:, 1:])]):
-            blocks.append(np.pad(block / np.linalg.norm(block, axis=0), ((lookback - length, 0), (0, 0))))
+            sizes = np.linalg.norm(block, axis=0).clip(1e-12)  # a short memory leaves high orders at zero
+            blocks.append(np.pad(block / sizes, ((lookback - length, 0), (0, 0))))
     stacked = np.hstack(blocks)
-    unseen = np.argmax(stacked.any(axis=1))
+    unseen = int(np.argmax(stacked.any(axis=1)))
     return np.pad(linalg.orth(stacked[unseen:], rcond=1e-6), ((unseen, 0), (0, 0)))
 
 

@@ -13,7 +13,7 @@ from robust_svar.forecasters.moments import Spectrum
 from robust_svar.forecasters.windows import Windows
 from robust_svar.limits import check_design
 from robust_svar.problems import Loss, Penalty, Problem, Ridge, Squared
-from robust_svar.solvers import Solver, choose_solver
+from robust_svar.solvers import Solver, solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,8 @@ class Objective:
         penalised = coef[: len(coef) - self.features.intercept]
         return self.penalty.total(penalised, np.ones(penalised.shape))
 
-    def solve(self, problem: Problem, lam: float, start: Floats, tol: float = 1e-6) -> Floats:
-        return choose_solver(problem, self.solver).solver.open(problem, tol, start)(np.array([lam])).coef[0]
+    def solve(self, problem: Problem, lam: float, start: Floats) -> Floats:
+        return solve(problem, lam, self.solver, start=start).coef
 
     def solve_from_moments(
         self, spectrum: Spectrum, xy: Floats, yy: Floats, lam: float, start: Floats

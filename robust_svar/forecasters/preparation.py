@@ -104,7 +104,7 @@ def standardise(panel: Panel, exog: Panel | None, known: int) -> tuple[Floats, U
         seen = channel[~np.isnan(channel)]
         require(len(seen), f"Series {name!r} has no values. Drop it.")
         require(np.ptp(seen), f"Series {name!r} is constant, so there is nothing to fit. Drop it.")
-    effects = np.zeros((0, len(values)))
+    effects: Floats = np.zeros((0, len(values)))
     if exog is not None:
         effects = covariate_effects(values[:, :known], exog.values[:known], exog.columns)
         values -= effects.T @ exog.values.T

@@ -12,6 +12,7 @@ from robust_svar.arrays import Floats, Ints, Mask
 
 MAX_ORDER = 60  # reaches a day of hours, or a year of weeks
 LONGEST_RUN = 6  # of consecutive errors; anything longer is taken to be real
+LONGEST_GROSS_RUN = 24  # the same for values some five deviations of the series from its median
 LEAST_SHOCK = 4.0  # in typical innovations
 ROUNDS = 4
 
@@ -43,21 +44,23 @@ class Repairer:
         from robust_svar.forecasters.error_search import find_errors
 
         suspects = find_errors(centred, self.filters, shock_size, True)
-        errors = self._brief(suspects, np.isnan(centred))
+        errors = self._brief(suspects, centred)
         lasting = suspects & ~errors
         rows = lasting.any(axis=1)  # a lasting shift is real, but there may be spikes inside it
         spikes = find_errors(centred[rows], self.filters, shock_size, False)
-        errors[rows] |= lasting[rows] & self._brief(spikes, np.isnan(centred[rows]))
+        errors[rows] |= lasting[rows] & self._brief(spikes, centred[rows])
         return errors
 
-    def _brief(self, suspects: Mask, missing: Mask) -> Mask:
+    def _brief(self, suspects: Mask, centred: Floats) -> Mask:
         """The suspects whose run is short enough to be an error. A gap does not end a run."""
-        cells = suspects | missing
+        cells = suspects | np.isnan(centred)
         lengths = _run_lengths(cells)
         run = np.repeat(np.arange(len(lengths)), lengths)
         at_end = np.nonzero(cells)[1][np.cumsum(lengths) - 1] == cells.shape[1] - 1
-        brief = np.bincount(run, suspects[cells]) <= np.where(at_end, self.end_run, LONGEST_RUN)
-        cells[cells] = brief[run]
+        counts = np.bincount(run, suspects[cells])
+        gross = np.bincount(run, np.nan_to_num(np.abs(centred[cells]))) * self.filters[0, 0] > 5 * counts
+        longest = np.where(at_end, self.end_run, np.where(gross, LONGEST_GROSS_RUN, LONGEST_RUN))
+        cells[cells] = (counts <= longest)[run]
         return cells & suspects
 
     def _fill(self, centred: Floats, free: Mask) -> Floats:
@@ -117,7 +120,7 @@ def _refit(series: Floats, missing: Mask, errors: Mask | None, moving: Mask | No
 
 def _burg(centred: Floats, observed: Mask) -> Floats:
     """Burg's filters, up to the order that a penalised likelihood picks. Filled cells count for little."""
-    most = min(MAX_ORDER, np.count_nonzero(observed) // 5)
+    most = min(MAX_ORDER, int(observed.sum()) // 5)
     filters, variances = np.zeros((most + 1, most + 1)), np.ones(most + 1)
     filters[:, 0], variances[0] = 1.0, np.mean(centred[observed] ** 2) or 1.0
     forward = backward = centred

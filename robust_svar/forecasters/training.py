@@ -17,6 +17,7 @@ from robust_svar.forecasters.windows import Split, Windows
 from robust_svar.problems import Problem
 
 RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
+PILOT_RIDGE = 0.01
 SEARCH_FACTOR = 10**0.5
 SEARCH_STEPS = 14  # in either direction
 SCALE_WINDOWS = 2000  # enough for a median
@@ -35,44 +36,40 @@ class Trained(NamedTuple):
 def train(objective: Objective, split: Split) -> Trained:
     training = _Part(objective, split.training)
     held_out = None if split.held_out is None else _Part(objective, split.held_out)
-    lams = RIDGE_GRID * len(split.training)
-    errors = np.abs(np.log(RIDGE_GRID / 1e-2))  # with nothing held out, only a pilot is needed
-    if held_out is not None:
-        errors = training.spectrum.ridge_errors(training.moments.xy, lams, held_out.moments)
-    lam = float(lams[np.argmin(errors)])
+    lam, ridge_lam = _ridge_strengths(training, held_out)
     coef = training.spectrum.ridge(training.moments.xy, lam)
     if not objective.needs_only_moments:
-        objective = _in_residual_units(objective, split.training, coef)
-        training.objective = objective
+        training.objective = objective = training.in_residual_units()
     if objective.lam != "auto":
         lam = float(objective.lam)
+        coef = training.minimise(lam, coef)
     elif held_out is not None and not (objective.is_ridge_regression and objective.features.is_free):
         held_out.objective = objective
-        # Small strengths often tie, and a search that starts among them would see no slope.
-        ridge_lam = lams[errors <= errors.min() + 1e-3 * abs(errors.min())][-1]
         lam, coef = _search(training, held_out, *training.first_guess(ridge_lam, coef))
-    coef = training.minimise(lam, coef)
-    trial = training.restrict(coef, lam)
+        coef = training.minimise(lam, coef)
+    final = trial = training.restrict(coef, lam)
+    if split.whole is not None:
+        whole = _Part(objective, split.whole)
+        final = whole.restrict(whole.minimise(lam, coef), lam)
     error = np.nan if held_out is None else held_out.moments.squared_error(trial) / len(held_out.windows)
-    error /= objective.features.horizon
-    if split.whole is None:
-        return Trained(objective, lam, trial, trial, error)
-    whole = _Part(objective, split.whole)
-    return Trained(objective, lam, trial, whole.restrict(whole.minimise(lam, coef), lam), error)
+    return Trained(objective, lam, trial, final, error / objective.features.horizon)
 
 
-def _in_residual_units(objective: Objective, windows: Windows, pilot: Floats) -> Objective:
-    """Errors grow with the step, so each step gets its own robust scale."""
-    X, Y = objective.features.written_out(windows, stride=len(windows) // SCALE_WINDOWS | 1)
-    residuals = Y - X @ pilot
-    sizes = np.abs(residuals)
-    scale = np.max([np.median(sizes, axis=0) / 0.6745, 0.1 * sizes.mean(axis=0)], axis=0).clip(1e-4)
-    return replace(objective, loss=objective.loss.tuned(residuals / scale), step_scale=scale)
+def _ridge_strengths(training: "_Part", held_out: "_Part | None") -> tuple[float, float]:
+    """The best strength for ridge regression, and the largest that is as good to within 0.1%.
+
+    A search for other terms starts from the second: small strengths tie, and it would see no slope there.
+    """
+    if held_out is None:  # only a pilot is needed
+        return (PILOT_RIDGE * len(training.windows),) * 2
+    lams = RIDGE_GRID * len(training.windows)
+    errors = training.spectrum.ridge_errors(training.moments.xy, lams, held_out.moments)
+    return float(lams[errors.argmin()]), float(lams[errors <= errors.min() + 1e-3 * abs(errors.min())][-1])
 
 
 def _search(training: "_Part", held_out: "_Part", lam: float, coef: Floats) -> tuple[float, Floats]:
     """Walk down a geometric grid while the held-out loss does not rise, or else up while it falls."""
-    solved = {}
+    solved: dict[int, Floats] = {}
 
     @cache
     def error(step: int) -> float:
@@ -116,11 +113,20 @@ class _Part:
     def _written_out(self) -> Problem:
         return self.objective.written_out(self.windows)
 
+    def in_residual_units(self) -> Objective:
+        """Errors grow with the step, so each step gets its own robust scale, from a light ridge fit."""
+        objective, count = self.objective, len(self.windows)
+        X, Y = objective.features.written_out(self.windows, stride=count // SCALE_WINDOWS | 1)
+        residuals = Y - X @ self.spectrum.ridge(self.moments.xy, PILOT_RIDGE * count)
+        sizes = np.abs(residuals)
+        scale = np.maximum(np.median(sizes, axis=0) / 0.6745, 0.1 * sizes.mean(axis=0)).clip(1e-4)
+        return replace(objective, loss=objective.loss.tuned(residuals / scale), step_scale=scale)
+
     def minimise(self, lam: float, start: Floats, rough: bool = False) -> Floats:
         objective, moments = self.objective, self.moments
         if objective.needs_only_moments:
             return objective.solve_from_moments(self.spectrum, moments.xy, moments.yy, lam, start)
-        if objective.solver == "auto" and descent.takes(objective.loss):
+        if objective.solver == "auto" and descent.takes(objective):
             try:
                 return self._descent.roughly(lam, start) if rough else self._descent.minimise(lam, start)
             except SolverError:
@@ -137,7 +143,7 @@ class _Part:
         objective = self.objective
         if objective.needs_only_moments:
             return self.moments.squared_error(coef)
-        if not descent.takes(objective.loss):
+        if not descent.takes(objective):
             return self._written_out.objective(coef, 0.0)
         blocks = Residuals(self.windows, objective.features, objective.step_scale).blocks(coef)
         return sum(objective.loss.total(block.T) for block in blocks)
@@ -149,7 +155,7 @@ class _Part:
         if objective.loss.acts_on == "matrix":
             residual = np.sqrt(max(self.moments.squared_error(pilot), 1e-12))
             weight = 0.5 / residual
-        elif descent.takes(objective.loss):
+        elif descent.takes(objective):
             weight = descent.typical_curvature(objective.loss, self.windows.horizon) / 2
         weight /= np.mean(objective.step_scale**2)
         if objective.has_plain_ridge:

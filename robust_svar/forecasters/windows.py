@@ -58,7 +58,7 @@ def cut_windows(filled: Floats, missing: Mask, lookback: int, horizon: int) -> W
             continue
         seen = moving_sum(~absent, lookback)[:-horizon], moving_sum(~absent, horizon)[lookback:]
         usable = np.all(
-            [count >= max(1, LEAST_OBSERVED * np.percentile(count, 90)) for count in seen], axis=0
+            [count >= max(1, LEAST_OBSERVED * float(np.percentile(count, 90))) for count in seen], axis=0
         )
         edges = np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2)
         runs += [values[first : last + lookback + horizon - 1] for first, last in edges]
