@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from robust_svar.studies import Results, Study
 
 QUICK_REPLICATIONS = 20
+_LAID_OUT, _TIDY = (".txt", ".md", ".tex", ".html"), (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 class Layout(StrEnum):
@@ -36,9 +37,7 @@ class Running:
     quick: Annotated[
         bool, _option("Running", f"Only {QUICK_REPLICATIONS} replications.", None, "--quick")
     ] = False
-    replications: Annotated[int | None, _option("Running", "Their number, if not the study's own.", "N")] = (
-        None
-    )
+    replications: Annotated[int | None, _option("Running", "Run this many.", "N")] = None
     seed: Annotated[int | None, _option("Running", "Another seed.", "N")] = None
     data: Annotated[Path | None, _option("Running", "The folder that holds buildings.csv.", "DIR")] = None
     store: Annotated[
@@ -75,9 +74,7 @@ class Showing:
         ),
     ] = None
     records: Annotated[Path | None, _option("Output", "Write every fit's scores.", "FILE")] = None
-    plot: Annotated[Path | None, _option("Output", "Plot the first metric (.png, .pdf, .svg).", "FILE")] = (
-        None
-    )
+    plot: Annotated[Path | None, _option("Output", "Plot the first metric.", "FILE")] = None
 
 
 def study(
@@ -133,16 +130,18 @@ def _build(name: str, known: dict[str, Callable[..., Any]], running: Running) ->
 
 
 def _check_outputs(showing: Showing, inputs: list[Path | None]) -> None:
-    from matplotlib.backend_bases import FigureCanvasBase
-
+    """A name that cannot be used is better found before a long run than after it."""
     from robust_svar.files import check_output
+    from robust_svar.plots.output import check_figure_path
 
     outputs = [path for path in (showing.output, showing.records, showing.plot) if path is not None]
     for position, path in enumerate(outputs):
         check_output(path, [*inputs, *outputs[:position]])
     if showing.plot is not None:
-        known = showing.plot.suffix[1:].lower() in FigureCanvasBase.get_supported_filetypes()
-        require(known, f"Cannot draw to {showing.plot}. Use .png, .pdf or .svg.")
+        check_figure_path(showing.plot)
+    for table, endings in ((showing.output, _LAID_OUT + _TIDY), (showing.records, _TIDY)):
+        known = table is None or table.suffix.lower() in ("", *endings)
+        require(known, f"Cannot write a table to {table}. End its name in one of {', '.join(endings)}.")
 
 
 def _report(results: "Results", showing: Showing) -> None:
@@ -160,9 +159,8 @@ def _report(results: "Results", showing: Showing) -> None:
 
 
 def _save_figure(figure: Any, path: Path | None) -> None:
-    from robust_svar.files import atomic_path
+    from robust_svar.plots.output import save_figure
 
     assert path is not None
-    with atomic_path(path) as temporary:
-        figure.savefig(temporary, dpi=150)
+    save_figure(figure, path)
     show(f"Wrote {path}", aside=True)

@@ -13,6 +13,7 @@ from robust_svar.problems import Problem
 from robust_svar.solvers.choice import choose_solver, solve
 from robust_svar.solvers.interface import Solution, Solver
 from robust_svar.solvers.optimality import Duals, optimality
+from robust_svar.solvers.reweighting import convex_step
 
 _CLASSES = {
     "LP": "a linear program",
@@ -96,7 +97,8 @@ def explain(
 ) -> Explanation:
     """Solve the problem and account for the answer. Give `coef` to have your own answer judged instead.
 
-    For a fitted estimator, call `explain(model.problem_, model.lam_)`.
+    For a fitted estimator, call `explain(model.problem_, model.lam_)`. SCAD and MCP are judged by
+    their last weighted L1 step.
     """
     require(isinstance(problem, Problem), "explain takes a Problem, such as a fitted model's problem_.")
     require(np.ndim(lam) == 0 and 0 <= lam < np.inf, f"lam must be one number, 0 or more, not {lam!r}.")
@@ -114,8 +116,9 @@ def explain(
         )
     if not lam:
         problem = problem.replace(unpenalised=problem.shape[0], weights=None)
-    duals, conditions = optimality(problem, lam, solution.coef)
-    return Explanation(problem, *classify(problem), reason, solution, duals, conditions)
+    convex = convex_step(problem, solution.coef, lam) if lam else problem
+    duals, conditions = optimality(convex, lam, solution.coef)
+    return Explanation(problem, *classify(convex), reason, solution, duals, conditions)
 
 
 def classify(problem: Problem) -> tuple[str, Size]:

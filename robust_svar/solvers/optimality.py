@@ -71,7 +71,9 @@ def violation(problem: Problem, coef: Floats) -> float:
 
     from robust_svar.problems.declaration import restrictions
 
-    return max((float(np.max(c.violation())) for c in restrictions(problem, cp.Constant(coef))), default=0.0)
+    # A constraint with a variable of its own has no value at `coef`; breaking it shows in stationarity.
+    checked = (each for each in restrictions(problem, cp.Constant(coef)) if not each.variables())
+    return max((float(np.max(each.violation())) for each in checked), default=0.0)
 
 
 def _length(values: Floats) -> float:

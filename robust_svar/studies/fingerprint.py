@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import inspect
+import logging
 import sys
 import sysconfig
 from collections.abc import Mapping
@@ -50,8 +51,8 @@ def _parts(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
         return pd.util.hash_pandas_object(value).to_numpy(), list(getattr(value, "columns", ()))
-    if isinstance(value, ModuleType):
-        return value.__name__
+    if isinstance(value, ModuleType | logging.Logger):  # their state changes with use
+        return value.name if isinstance(value, logging.Logger) else value.__name__
     if isinstance(value, type | FunctionType | CodeType | MethodType | partial):
         return _code_parts(value)
     if hasattr(value, "get_params"):

@@ -83,6 +83,8 @@ def test_every_built_in_term_has_balanced_latex(problem):
         ({"loss": Absolute()}, "LP"),
         ({"loss": Quantile(0.3), "row_weights": np.linspace(1, 3, 30)}, "LP"),
         ({"loss": Huber()}, "QP"),
+        ({"penalty": problems.SCAD()}, "QP"),
+        ({"constraints": [lambda b: [cp.abs(b) <= (bound := cp.Variable()), bound <= 0.5]]}, "QP"),
         ({"loss": Norm()}, "SOCP"),
         ({"penalty": RowGroups()}, "SOCP"),
         ({"penalty": Nuclear()}, "SDP"),
