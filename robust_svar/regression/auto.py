@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.compiled import kernel
-from robust_svar.regression.description import Split, best_count, describe
+from robust_svar.regression.description import Split, best_cut, describe
 from robust_svar.regression.sample import Sample, smallest
 from robust_svar.regression.starts import (
     FEW_COEFFICIENTS,
@@ -168,14 +168,14 @@ class _Descent:
 
 def _moves(sample: Sample, split: Split, fine: bool) -> Iterator[Mask]:
     """A new cut through the deletion residuals; then, if `fine`, one row less and one row more."""
-    sizes = np.abs(split.deletion)
-    order = np.argsort(sizes)
-    count = best_count(sample, split.deletion[order], split.sigma)
-    yield sizes <= sizes[order[count - 1]]
+    kept = np.ones(sample.n, dtype=bool)
+    kept[best_cut(sample, split)] = False
+    yield kept
     if not fine or sample.n >= _SINGLE_ROWS_MATTER_BELOW:
         return
-    inside, outside, rows = order[split.kept[order]], order[~split.kept[order]], np.arange(sample.n)
-    if len(inside) > sample.majority and sizes[inside[-1]] > 2.5 * split.sigma:
-        yield split.kept & (rows != inside[-1])
-    if len(outside) and sizes[outside[0]] < 4.5 * split.sigma:
-        yield split.kept | (rows == outside[0])
+    sizes, rows = np.abs(split.deletion) / split.sigma, np.arange(sample.n)
+    inside, outside = sizes * split.kept, np.where(split.kept, np.inf, sizes)
+    if inside.max() > 2.5 and np.count_nonzero(split.kept) > sample.majority:
+        yield split.kept & (rows != inside.argmax())
+    if outside.min() < 4.5:
+        yield split.kept | (rows == outside.argmin())

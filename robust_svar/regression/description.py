@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar.arrays import Floats, Ints, Mask
 from robust_svar.compiled import kernel
 from robust_svar.regression.kernels import solve_grams
 from robust_svar.regression.sample import Sample
@@ -64,27 +64,31 @@ def describe(sample: Sample, kept: Mask) -> Split:
     return Split(kept, coefs, deletion, sigma, length)
 
 
-def best_count(sample: Sample, ordered: Floats, sigma: float) -> int:
-    """How many rows to keep, of deletion residuals in order of size, if the slopes stayed as they are."""
-    far = ordered[: sample.majority - 1 : -1]
-    far = far[np.abs(far) >= 0.8 * _NEAREST * sigma]  # sigma falls as rows are left out
-    return _best_count(ordered, _value_lengths(far, far, sigma, _PER_GRAIN * sample.grain), sample.resolution)
+def best_cut(sample: Sample, split: Split) -> Ints:
+    """The rows to leave out: the largest deletion residuals, cut as if the slopes would not move."""
+    sizes = np.abs(split.deletion)
+    (rows,) = (sizes >= 0.8 * _NEAREST * split.sigma).nonzero()  # sigma falls as rows are left out
+    rows = rows[np.argsort(-sizes[rows])[: sample.n - sample.majority]]
+    far, near = split.deletion[rows], split.deletion.copy()
+    near[rows] = 0
+    lengths = _value_lengths(far, far, split.sigma, _PER_GRAIN * sample.grain)
+    return rows[: _best_count(far, lengths, sample.n, near.sum(), near @ near, sample.resolution)]
 
 
 @kernel
-def _best_count(ordered: Floats, value_lengths: Floats, resolution: float) -> int:
-    n, squares, total = len(ordered), 0.0, 0.0
-    best, shortest = n, math.inf
-    for m in range(1, n + 1):
-        squares += ordered[m - 1] ** 2
-        total += ordered[m - 1]
-        if n - m < len(value_lengths):
-            deviation = math.sqrt(max((squares - total * total / m) / m, resolution**2))
-            length = (
-                m * (_NORMAL_ENTROPY + math.log(deviation)) + _count_length(n, n - m) + value_lengths[n - m]
-            )
-            if length < shortest and (m == n or abs(ordered[m]) >= _NEAREST * deviation):
-                best, shortest = m, length
+def _best_count(
+    far: Floats, value_lengths: Floats, n: int, total: float, squares: float, resolution: float
+) -> int:
+    """How many of `far` to leave out, given the sum and the sum of squares of the other residuals."""
+    best, shortest = 0, math.inf
+    for f in range(len(far), -1, -1):
+        m = n - f
+        deviation = math.sqrt(max((squares - total * total / m) / m, resolution**2))
+        length = m * (_NORMAL_ENTROPY + math.log(deviation)) + _count_length(n, f) + value_lengths[f]
+        if length < shortest and (f == 0 or abs(far[f - 1]) >= _NEAREST * deviation):
+            best, shortest = f, length
+        if f:
+            total, squares = total + far[f - 1], squares + far[f - 1] ** 2
     return best
 
 

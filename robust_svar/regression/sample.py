@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints, Mask
-from robust_svar.regression.kernels import SINGULAR, solve_grams, weighted_grams, whitener
+from robust_svar.regression.kernels import SINGULAR, solve_grams, standardised_rows, weighted_grams, whitener
 
 NORMAL_QUARTILE = 0.6745
 _ROWS_FOR_SCALES = 2000  # centres and scales only condition the arithmetic, so some of the rows will do
-_WILDEST = 1e50  # a marker such as 1e300 is as much an outlier here, and its products stay finite
 _BATCH_CELLS = 250_000  # of a (fits, rows) work array, which then stays in the cache
 
 
@@ -31,22 +30,18 @@ class Sample:
     @classmethod
     def standardise(cls, X: Floats, y: Floats) -> "Sample":
         """Centre each column at its median and divide by its median absolute deviation."""
-        n = len(y)
-        rows = np.empty((n, X.shape[1] + 2))
-        rows[:, 0], rows[:, 1:-1], rows[:, -1] = 1.0, X, y
-        some = rows[:: 1 + n // _ROWS_FOR_SCALES].T
+        step = 1 + len(y) // _ROWS_FOR_SCALES
+        some = np.vstack([np.ones(len(y[::step])), X[::step].T, y[::step]])
         ordered = np.sort(some)
         centre, steps = sorted_median(ordered), np.diff(ordered[-1])
         scale = sorted_median(np.sort(np.abs(some - centre[:, None])))
         continuous = scale > 0
         centre[0], scale[0] = 0.0, 1.0
-        rows -= centre
         for column in np.flatnonzero(scale == 0):
-            untied = np.abs(rows[rows[:, column] != 0, column])
+            deviations = np.abs((X[:, column - 1] if column <= X.shape[1] else y) - centre[column])
+            untied = deviations[deviations > 0]
             scale[column] = np.median(untied) if len(untied) else abs(centre[column]) or 1.0
-        with np.errstate(over="ignore"):
-            rows /= scale
-        rows.clip(-_WILDEST, _WILDEST, out=rows)
+        rows = standardised_rows(np.ascontiguousarray(X), np.ascontiguousarray(y), centre, scale)
         resolution = 1e-11 + 1e-15 * float((np.abs(centre) / scale).sum())
         grain = steps[steps > 0].min() / scale[-1] if 0 < np.count_nonzero(steps) < len(steps) / 2 else 0.0
         return cls(rows, centre, scale, continuous, resolution, float(grain))

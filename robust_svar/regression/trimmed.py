@@ -8,15 +8,26 @@ from robust_svar.regression.kernels import solve_grams
 from robust_svar.regression.sample import Sample
 from robust_svar.regression.search import finalists
 
+_KICK = 7.0  # times the move that dropping half of the kept rows causes
 _EXCHANGED = 12  # rows on each side of the trimming boundary that are tried in exchanges
 
 
 def lts(sample: Sample, seed: int) -> Floats:
     """Minimise the sum of the h smallest squared residuals. The weights are 1 on those rows."""
-    coefs = finalists(sample, _trimmed_squares, 400, min(30, max(2, 12_000 // sample.n)), seed)
+    count, rng = min(25, max(3, 20_000 // sample.n)), np.random.default_rng(seed)
+    coefs = finalists(sample, _trimmed_squares, 300, count, seed)
+    best, lowest = _concentrate(sample, coefs, np.ones(sample.n, dtype=bool), np.inf)
+    # The more rows, the more local minima lie close to the best. Kicks of about their spacing find them.
+    for _ in range(1 if sample.n < 150 else 3):
+        centre, halves = sample.fit(best), best & (rng.random((min(count, 15), sample.n)) < 0.5)
+        best, lowest = _concentrate(sample, centre + _KICK * (sample.fit(halves) - centre), best, lowest)
+    return sample.spanning(best)
+
+
+def _concentrate(sample: Sample, coefs: Floats, best: Mask, lowest: float) -> tuple[Mask, float]:
+    """Refit on the h closest rows, and swap rows where that stalls. Returns the best rows and sum yet."""
     kept = sample.all_spanning(_trimmed_squares(sample, sample.residuals(coefs))[1]) > 0
     grams, previous = sample.grams(kept), np.full(len(coefs), np.inf)
-    best, lowest = kept[0], np.inf
     while len(kept) and lowest > sample.resolution**2:
         factors = grams.copy()
         residuals = sample.residuals(solve_grams(factors)[0])
@@ -29,9 +40,11 @@ def lts(sample: Sample, seed: int) -> Floats:
             near = ranked[:, max(sample.half - _EXCHANGED, 0) : sample.half + _EXCHANGED].copy()
             _exchange(sample.rows, factors, residuals, stuck, near, closest)
         grams += sample.grams(closest > kept) - sample.grams(kept > closest)  # few rows change in a step
-        going = objectives < previous * (1 - 1e-9)
+        gains = previous - objectives
+        in_the_race = objectives - 3 * gains < lowest * (1 + sample.q / sample.n)
+        going = in_the_race & (gains > 1e-7 * objectives)
         kept, grams, previous = closest[going], grams[going], objectives[going]
-    return sample.spanning(best)
+    return best, lowest
 
 
 def _trimmed_squares(sample: Sample, residuals: Floats) -> tuple[Floats, Mask]:
