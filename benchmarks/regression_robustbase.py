@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from robust_svar import RobustRegression
 from robust_svar.studies import RegressionScenario
 
-SIZES = ["100x5x200", "60x10x100", "300x8x60", "600x4x60", "2000x3x40", "1000x50x10", "10000x20x10"]
+SIZES = ["30x2x200", "60x10x200", "100x5x200", "600x4x60", "5000x5x30", "1000x50x10", "10000x20x10"]
 
 
 def trimmed_squares(residuals, q):

@@ -13,11 +13,10 @@ Criterion = Callable[[Sample, Floats], tuple[Floats, Floats | Mask]]
 
 
 def finalists(sample: Sample, criterion: Criterion, starts: int, count: int, seed: int) -> Floats:
-    """The `count` most promising fits, (count, q), from `starts` random ones and the partition starts."""
+    """The `count` most promising fits, (count, q), from up to `starts` random ones and the partition starts."""
     small = sample.at_most(max(200, 10 * sample.q), seed)
     middle = sample.at_most(max(1500, 30 * sample.q), seed)
-    if sample.q > FEW_COEFFICIENTS:
-        starts //= 4
+    starts = starts // 4 if sample.q > FEW_COEFFICIENTS else min(starts, sample.n * sample.q)
     fits = [central_fits(small), lopsided_partition_fits(small, 10), random_fits(small, starts, seed)]
     coefs = np.concatenate(fits)
     for part, steps, survivors in [(small, 1, max(starts // 5, count)), (middle, 3, count)]:

@@ -14,11 +14,12 @@ _EXCHANGED = 12  # rows on each side of the trimming boundary that are tried in 
 
 def lts(sample: Sample, seed: int) -> Floats:
     """Minimise the sum of the h smallest squared residuals. The weights are 1 on those rows."""
-    count, rng = min(25, max(3, 20_000 // sample.n)), np.random.default_rng(seed)
+    large = sample.rows.size > 100_000
+    count, rng = 3 if large else min(25, max(5, 20_000 // sample.n)), np.random.default_rng(seed)
     coefs = finalists(sample, _trimmed_squares, 300, count, seed)
     best, lowest = _concentrate(sample, coefs, np.ones(sample.n, dtype=bool), np.inf)
     # The more rows, the more local minima lie close to the best. Kicks of about their spacing find them.
-    for _ in range(1 if sample.n < 150 else 3):
+    for _ in range(1 if large or sample.n < 150 else 3):
         centre, halves = sample.fit(best), best & (rng.random((min(count, 15), sample.n)) < 0.5)
         best, lowest = _concentrate(sample, centre + _KICK * (sample.fit(halves) - centre), best, lowest)
     return sample.spanning(best)
