@@ -45,6 +45,7 @@ nav:
       - benchmarks/index.md
       - benchmarks/paper.md
       - benchmarks/studies.md
+      - benchmarks/forecasters.md
   - api.md
 validation:
   omitted_files: warn

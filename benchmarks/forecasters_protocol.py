@@ -45,9 +45,14 @@ class DataSet:
 def read_data_set(path: Path) -> DataSet:
     """A CSV file with a date column and then one column a series. Rows are taken as they stand."""
     values = pd.read_csv(path, index_col=0).to_numpy(float)
-    rows = len(values)
-    borders = (int(0.7 * rows), rows - int(0.2 * rows), rows)
-    if path.name.startswith("ETT"):
-        borders = tuple(months * 720 * (4 if path.name.startswith("ETTm") else 1) for months in (12, 16, 20))
+    if not path.name.startswith("ETT"):
+        return split_rows(values)
+    month = 720 * (4 if path.name.startswith("ETTm") else 1)
+    return split_rows(values[: 20 * month], (12 * month, 16 * month))
+
+
+def split_rows(values: np.ndarray, borders: tuple[int, int] | None = None) -> DataSet:
+    """By default the first 70% of the rows train, and the last 20% test."""
+    borders = borders or (int(0.7 * len(values)), len(values) - int(0.2 * len(values)))
     training = values[: borders[0]]
-    return DataSet((values[: borders[2]] - training.mean(axis=0)) / training.std(axis=0), *borders[:2])
+    return DataSet((values - training.mean(axis=0)) / training.std(axis=0), *borders)

@@ -56,15 +56,12 @@ class Forecaster(Estimator):
             panel = preparation.join(panel, validation)
         covariates = None if exog is None else align_exog(exog, panel)
         self._check_size(panel, known)
-        values, units = preparation.standardise(panel, covariates, known)
+        values, units = preparation.standardise(panel, covariates, known, self.clean)
         missing = np.isnan(values)
-        border = (
-            known
-            if validation is not None
-            else preparation.tail_border(missing.T, self.lookback, self.horizon)
-        )
+        refit = validation is None
+        border = preparation.tail_border(missing.T, self.lookback, self.horizon) if refit else known
         errors, units, repairers = preparation.repair(values, units, known, self.clean)
-        sample = Sample(values, missing | errors, border or known, refit=validation is None)
+        sample = Sample(values, missing | errors, border or known, refit)
         self.trial_map_, self.map_ = self._learn(sample)
         self.units_, self.repairers_ = units, repairers
         self._remember(panel, covariates, sample)

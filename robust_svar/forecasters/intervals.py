@@ -13,6 +13,7 @@ from robust_svar.forecasters.features import WindowMap, spread_of
 from robust_svar.forecasters.preparation import Sample
 
 ORIGINS = 1000  # about the most held-out windows that an interval is estimated from
+FEWEST_DRAWS = 3.0  # a steady bias counts as one draw, and Student's t would then be absurdly wide
 
 
 class ForecastInterval(NamedTuple):
@@ -68,4 +69,4 @@ def _quantiles(errors: Floats, alpha: float) -> Floats:
 def _independent_draws(errors: Floats, count: Floats) -> Floats:
     """Each column's length over the sum of its squared autocorrelations: the freedom of its mean square."""
     power = np.abs(fft.fft(errors, fft.next_fast_len(2 * len(errors)), axis=0)) ** 2 + 1e-100
-    return np.maximum(count * power.mean(axis=0) ** 2 / np.mean(power**2, axis=0), 1.0)
+    return np.maximum(count * power.mean(axis=0) ** 2 / np.mean(power**2, axis=0), FEWEST_DRAWS)

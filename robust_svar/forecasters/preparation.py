@@ -1,6 +1,8 @@
 """From a user's series to the complete, standardised channels that windows are cut from, and back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,7 +99,7 @@ def join(series: Panel, validation: object) -> Panel:
     return replace(both, source_rows=np.where(both.given, source[given][both.source_rows], -1))
 
 
-def standardise(panel: Panel, exog: Panel | None, known: int) -> tuple[Floats, Units]:
+def standardise(panel: Panel, exog: Panel | None, known: int, clean: bool) -> tuple[Floats, Units]:
     """(k, T) channels in model units, with NaN in the gaps. Only the first `known` rows set the units."""
     values = panel.values.T.copy()
     for name, channel in zip(panel.columns, values[:, :known], strict=True):
@@ -108,7 +110,8 @@ def standardise(panel: Panel, exog: Panel | None, known: int) -> tuple[Floats, U
     if exog is not None:
         effects = covariate_effects(values[:, :known], exog.values[:known], exog.columns)
         values -= effects.T @ exog.values.T
-    return values, Units(*_rescale(values, known), effects)
+    # Subtracting a mean that a code such as 1e30 has dragged away would round every true value off.
+    return values, Units(*_rescale(values, known, np.median if clean else np.mean), effects)
 
 
 def repair(
@@ -120,12 +123,11 @@ def repair(
         repairer = fit_repairer(channel[:known], clean) if clean or np.isnan(channel).any() else None
         repairers.append(repairer)
         if repairer is not None:
-            later = repairer(channel[None]) if known < len(channel) else None
-            if later is not None:
-                channel[known:], flags[known:] = later[0][0, known:], later[1][0, known:]
+            if known < len(channel):  # validation rows may lean on training rows, but not the reverse
+                channel[known:], flags[known:] = (each[0, known:] for each in repairer(channel[None]))
             (channel[:known],), (flags[:known],) = repairer(channel[None, :known])
     if clean:  # errors inflate the deviation
-        centre, scale = _rescale(values, known)
+        centre, scale = _rescale(values, known, np.mean)
         units = Units(units.centre + units.scale * centre, units.scale * scale, units.effects)
         repairers = [
             each and replace(each, filters=each.filters * s) for each, s in zip(repairers, scale, strict=True)
@@ -133,11 +135,11 @@ def repair(
     return errors, units, repairers
 
 
-def _rescale(values: Floats, known: int) -> tuple[Floats, Floats]:
+def _rescale(values: Floats, known: int, middle: Callable[[Floats], Any]) -> tuple[Floats, Floats]:
     """Standardise each channel in place."""
     centre, scale = np.empty((2, len(values)))
     for c, channel in enumerate(values):
         seen = channel[:known][~np.isnan(channel[:known])]
-        centre[c], scale[c] = seen.mean(), seen.std() or 1.0
+        centre[c], scale[c] = middle(seen), seen.std() or 1.0
         channel[:] = (channel - centre[c]) / scale[c]
     return centre, scale

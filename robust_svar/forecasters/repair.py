@@ -1,7 +1,4 @@
-"""Filling gaps and removing recording errors in one channel, under an autoregression fitted to it.
-
-The kernels are imported where they are used, so that complete data never load numba.
-"""
+"""Filling gaps and removing recording errors in one channel, under an autoregression fitted to it."""
 
 from dataclasses import dataclass
 
@@ -9,12 +6,15 @@ import numpy as np
 from scipy import linalg
 
 from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar.forecasters.error_search import find_errors
+from robust_svar.forecasters.fill_kernels import precision_band, whiten
 
 MAX_ORDER = 60  # reaches a day of hours, or a year of weeks
 LONGEST_RUN = 6  # of consecutive errors; anything longer is taken to be real
 LONGEST_GROSS_RUN = 24  # the same for values some five deviations of the series from its median
 LEAST_SHOCK = 4.0  # in typical innovations
 ROUNDS = 4
+MOST_ROWS = 50_000  # the latest of these are plenty for so few coefficients
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,6 @@ class Repairer:
         return np.where(free, self._fill(centred, free) + centre, windows), errors
 
     def _errors(self, centred: Floats, shock_size: float) -> Mask:
-        from robust_svar.forecasters.error_search import find_errors
-
         suspects = find_errors(centred, self.filters, shock_size, True)
         errors = self._brief(suspects, centred)
         lasting = suspects & ~errors
@@ -65,8 +63,6 @@ class Repairer:
 
     def _fill(self, centred: Floats, free: Mask) -> Floats:
         """Minimise the squared innovations over the free cells: one banded system for all rows."""
-        from robust_svar.forecasters.fill_kernels import precision_band, whiten
-
         filled = np.where(free, 0.0, centred)
         cells, length, order = np.flatnonzero(free), centred.shape[1], len(self.filters) - 1
         if len(cells):
@@ -80,6 +76,7 @@ class Repairer:
 
 def fit_repairer(series: Floats, clean: bool) -> Repairer:
     """Alternate between fitting the autoregression and repairing the series. Without `clean`, only fill."""
+    series = series[: np.flatnonzero(~np.isnan(series))[-1] + 1][-MOST_ROWS:]
     missing, times = np.isnan(series), np.arange(len(series))
     current, errors = np.interp(times, times[~missing], series[~missing]), np.zeros_like(missing)
     # Tied values, such as dry days, would make every ordinary move look extreme.
@@ -100,8 +97,6 @@ def fit_repairer(series: Floats, clean: bool) -> Repairer:
 
 def _refit(series: Floats, missing: Mask, errors: Mask | None, moving: Mask | None) -> Repairer:
     """`errors` is None before the first search. Without `moving` cells, the repairer only fills."""
-    from robust_svar.forecasters.fill_kernels import whiten
-
     observed = ~missing if errors is None else ~(missing | errors)
     centred = series - np.median(series)
     filters = _burg(centred, observed)

@@ -1,6 +1,5 @@
 """Fit one set of weights: choose `lam` on held-out windows, then minimise by the quickest exact route."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -68,7 +67,7 @@ def _ridge_strengths(training: "_Part", held_out: "_Part | None") -> tuple[float
 
 
 def _search(training: "_Part", held_out: "_Part", lam: float, coef: Floats) -> tuple[float, Floats]:
-    """Walk down a geometric grid while the held-out loss does not rise, or else up while it falls."""
+    """Walk down a geometric grid while the held-out loss falls, or else up."""
     solved: dict[int, Floats] = {}
 
     @cache
@@ -77,18 +76,16 @@ def _search(training: "_Part", held_out: "_Part", lam: float, coef: Floats) -> t
         solved[step] = training.minimise(lam * SEARCH_FACTOR**step, start, rough=True)
         return held_out.loss_at(training.restrict(solved[step], lam * SEARCH_FACTOR**step))
 
-    best = _walk(error, -1, lambda step: not solved[step][:-1].any()) or _walk(error, 1, lambda step: False)
+    def is_better(step: int, than: int) -> bool:
+        before, after = error(than), error(step)
+        emptied = step < than and not solved[step][:-1].any()  # all zero but an intercept: keep going down
+        return emptied or after < before - 1e-4 * abs(before)
+
+    best = 0
+    for direction in (-1, 1):
+        while 0 <= best * direction < SEARCH_STEPS and is_better(best + direction, best):
+            best += direction
     return lam * SEARCH_FACTOR**best, solved[best]
-
-
-def _walk(error: Callable[[int], float], direction: int, is_empty: Callable[[int], bool]) -> int:
-    step = 0
-    while abs(step) < SEARCH_STEPS:
-        here, there = error(step), error(step + direction)
-        if there > here - 1e-4 * abs(here) and not is_empty(step + direction):
-            break
-        step += direction
-    return step
 
 
 @dataclass(eq=False)

@@ -51,7 +51,7 @@ def test_a_model_fitted_on_complete_rows_forecasts_from_a_window_with_gaps(seaso
         np.testing.assert_allclose(model.forecast(history)[:, 1], values[:, 1].mean())
 
 
-@pytest.mark.parametrize(("size", "length"), [(8, 1), (1e6, 1), (8, 4)])
+@pytest.mark.parametrize(("size", "length"), [(8, 1), (1e6, 1), (1e30, 1), (8, 4)])
 def test_cleaning_undoes_errors_in_the_series_and_in_the_windows(size, length, seasonal):
     true, rng = seasonal(1400), np.random.default_rng(1)
     starts = (rng.random(true.shape) < 0.02 / length) * rng.choice([-1, 1], true.shape)
