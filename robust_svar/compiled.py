@@ -1,11 +1,14 @@
 """The one way in which this package compiles a function with numba."""
 
 import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import overload, register_jitable
 
 from robust_svar.progress import is_shown
 
@@ -18,6 +21,35 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "cont
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk: beside the source or, if that is read-only, per user."""
     return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """A plain function that kernels can call too: it is compiled as a part of them."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def folder_kernel(function: Function) -> Function:
+    """A `kernel` that calls code in other files of its folder, whose edits numba's cache would not notice."""
+    sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):x}"
+    return kernel(function)
+
+
+def by_type(implementations: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """A function that calls the implementation for its first argument's NamedTuple class.
+
+    It works in Python and in kernels. Unlike passing a function to a kernel, it keeps the disk cache.
+    """
+
+    def call(first: Any, *rest: Any) -> Any:
+        return implementations[type(first)](first, *rest)
+
+    @overload(call, strict=False, jit_options=OPTIONS)
+    def _compiled(first: Any, *rest: Any) -> Any:
+        chosen = implementations[first.instance_class]
+        return getattr(chosen, "py_func", chosen)
+
+    return call
 
 
 class _FirstCompilation(event.Listener):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
+from robust_svar.arrays import Floats
 from robust_svar.errors import require
 
 if TYPE_CHECKING:
@@ -50,6 +52,22 @@ def restrictions(problem: Problem, coef: cp.Expression) -> list[cp.Constraint]:
     for constraint in problem.constraints:
         constraints += _built(constraint, coef)
     return constraints
+
+
+def feasibility_test(problem: Problem) -> Callable[[Floats, float], bool]:
+    """A function that tells whether coefficients meet the user's constraints, to within a slack."""
+    coef = cp.Variable(problem.shape)
+    constraints = [one for constraint in problem.constraints for one in _built(constraint, coef)]
+
+    def is_feasible(values: Floats, slack: float) -> bool:
+        coef.value = values
+        # A constraint with a variable of its own cannot be checked this way.
+        return all(
+            all(each is coef for each in one.variables()) and np.max(one.violation()) <= slack
+            for one in constraints
+        )
+
+    return is_feasible
 
 
 def _built(constraint: Constraint, coef: cp.Expression) -> list[cp.Constraint]:

@@ -42,8 +42,12 @@ class Huber(Loss):
     def dual_form(self) -> DualForm:
         return DualForm(-2 * self.corner, 2 * self.corner, 0.5)
 
+    @property
+    def needs_tuning(self) -> bool:
+        return self.M == "auto"
+
     def tuned(self, r: Floats) -> Huber:
-        if self.M != "auto":
+        if not self.needs_tuning:
             return self
         width = r.shape[1] if self.acts_on == "rows" else 1
         return replace(self, M=_most_efficient_corner(np.linalg.norm(r.reshape(-1, width), axis=1), width))

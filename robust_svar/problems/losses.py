@@ -108,6 +108,11 @@ class Loss(Term):
         variable = cp.Variable(r.shape, value=r)
         return self.summed(variable).grad[variable].toarray().reshape(r.shape, order="F")
 
+    @property
+    def needs_tuning(self) -> bool:
+        """Optional: whether a constant of the loss is still to be chosen by `tuned`."""
+        return False
+
     def tuned(self, r: Floats) -> Loss:
         """Optional: this loss with its constants chosen from whitened residuals of unit robust scale."""
         return self

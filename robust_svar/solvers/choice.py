@@ -11,7 +11,11 @@ from robust_svar.errors import InputError, SolverError, require
 from robust_svar.problems import Problem
 from robust_svar.problems.concave import Concave
 from robust_svar.solvers.conic import Conic
+from robust_svar.solvers.fast import Fast
 from robust_svar.solvers.interface import Path, Session, Solution, Solver
+from robust_svar.solvers.reweighting import reweighted
+
+_AUTOMATIC = (Fast(), Conic("CLARABEL"), Conic("ECOS"))
 
 
 class Choice(NamedTuple):
@@ -22,18 +26,97 @@ class Choice(NamedTuple):
 
 
 def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
+    """Resolve "auto", "numba", the name of a CVXPY solver, or a `Solver`."""
+    require(isinstance(solver, str | Solver), f'solver must be "auto", a name or a Solver, not {solver!r}.')
     if solver == "auto":
-        return Choice(Conic(), "it takes any problem")
-    chosen = Conic(solver) if isinstance(solver, str) else solver
+        refusal = _AUTOMATIC[0].refusal(problem)
+        if refusal is None:
+            return Choice(_AUTOMATIC[0], "the loss and the penalty both have a fast form")
+        return Choice(
+            choose_solver(problem, _AUTOMATIC[1]).solver, f"the fast solvers cannot take it: {refusal}"
+        )
+    chosen = solver if isinstance(solver, Solver) else Fast() if solver == "numba" else Conic(solver)
     refusal = chosen.refusal(problem)
     require(refusal is None, f"Solver {chosen.name} cannot take this problem: {refusal}.")
     return Choice(chosen, "it was asked for")
 
 
-def solve_path(problem: Problem, lams: Any, solver: str | Solver = "auto", tol: float = 1e-6) -> Path:
-    grid = np.atleast_1d(np.asarray(lams, dtype=float))
-    return choose_solver(problem, solver).solver.open(problem, tol)(grid)
+def open_path(
+    problem: Problem, solver: str | Solver = "auto", tol: float = 1e-6, start: Floats | None = None
+) -> Session:
+    """A function that solves one falling piece of a grid after another, and keeps its work between them."""
+    require(0 < tol < 1, f"tol must lie between 0 and 1, not {tol!r}.")
+    if isinstance(problem.penalty, Concave):
+        return reweighted(problem, lambda step, at: open_path(step, solver, tol, at), tol, start)
+    chosen = choose_solver(problem, solver).solver
+    if solver != "auto":
+        return chosen.open(problem, tol, start)
+    if problem.constraints and Fast().refusal(free := problem.replace(constraints=())) is None:
+        return _unless_binding(problem, open_path(free, solver, tol, start), _in_turn(problem, 1, tol, start))
+    return _in_turn(problem, _AUTOMATIC.index(chosen), tol, start)
 
 
-def solve(problem: Problem, lam: float = 0.0, solver: str | Solver = "auto", tol: float = 1e-6) -> Solution:
-    return solve_path(problem, [lam], solver, tol)[0]
+def solve_path(
+    problem: Problem, lams: Any, solver: str | Solver = "auto", tol: float = 1e-6, start: Floats | None = None
+) -> Path:
+    """Minimise the problem at each `lam`, to a relative objective gap of `tol`.
+
+    `lams` may come in any order, and the path follows that order. `solver` is "auto", "numba", the name of an
+    installed CVXPY solver, or a `Solver`. `start` is a guess at the solution for the largest `lam`.
+    """
+    try:
+        grid = np.array(lams, dtype=float, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"lams must be numbers, not {lams!r}.") from error
+    valid = grid.ndim == 1 and grid.size and grid.min() >= 0 and grid.max() < np.inf
+    require(valid, "lams must be one or more finite numbers, none of them negative.")
+    session = open_path(problem, solver, tol, start)
+    if (grid[1:] <= grid[:-1]).all():
+        return session(grid)
+    order = np.argsort(-grid)
+    path, back = session(grid[order]), np.argsort(order)
+    return Path(grid, path.coef[back], path.objective[back], path.gap[back], path.solver)
+
+
+def solve(
+    problem: Problem,
+    lam: float = 0.0,
+    solver: str | Solver = "auto",
+    tol: float = 1e-6,
+    start: Floats | None = None,
+) -> Solution:
+    """Minimise the problem at one `lam`; see `solve_path`."""
+    return solve_path(problem, [lam], solver, tol, start)[0]
+
+
+def _in_turn(problem: Problem, first: int, tol: float, start: Floats | None) -> Session:
+    """Hands a piece of the grid to the next automatic solver when one stops short."""
+    sessions: dict[int, Session] = {}
+
+    def session(lams: Floats) -> Path:
+        failures = []
+        for at, solver in enumerate(_AUTOMATIC[first:]):
+            try:
+                if at not in sessions:
+                    if at and solver.refusal(problem):
+                        continue
+                    sessions[at] = solver.open(problem, tol, start)
+                return sessions[at](lams)
+            except SolverError as error:
+                failures.append(str(error))
+        raise SolverError(" ".join(failures))
+
+    return session
+
+
+def _unless_binding(problem: Problem, free: Session, constrained: Session) -> Session:
+    """A minimiser that ignores the constraints and still meets them is the constrained minimiser."""
+    from robust_svar.problems.declaration import feasibility_test
+
+    is_feasible = feasibility_test(problem)
+
+    def session(lams: Floats) -> Path:
+        pieces = (free(lam) for lam in lams[:, None])
+        return Path.joined([p if is_feasible(p.coef[0], 0.0) else constrained(p.lams) for p in pieces])
+
+    return session

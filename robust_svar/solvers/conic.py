@@ -53,7 +53,8 @@ def _tolerances(backend: str, aim: float, accept: float) -> dict[str, float]:
     """Aim far below the tolerance, so that zeros stand out, but accept what meets it."""
     if backend == "CLARABEL":
         names = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
-        return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names}
+        steps = {"max_step_fraction": 0.9 if aim == accept else 0.99}  # long steps stall on exponential cones
+        return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names} | steps
     if backend == "ECOS":
         names = ("abstol", "reltol", "feastol")
         return dict.fromkeys(names, aim) | {f"{name}_inacc": accept for name in names} | {"max_iters": 200}
@@ -65,7 +66,10 @@ def _tolerances(backend: str, aim: float, accept: float) -> dict[str, float]:
 
 class _ConicSession:
     def __init__(self, solver: Conic, problem: Problem, tol: float) -> None:
+        from robust_svar.problems.declaration import feasibility_test
+
         self.solver, self.problem, self.tol = solver, problem, tol
+        self.is_feasible = feasibility_test(problem)
         self.unit = in_unit_scale(problem)
         self.declared = self.unit.problem.declare()
         # Only these two let us set what "inaccurate" means, and so know the gap that a status stands for.
@@ -79,7 +83,7 @@ class _ConicSession:
     def _solve(self, lam: float) -> tuple[Floats, float, float]:
         self.declared.lam.value = lam * self.unit.lam_factor
         accept = max(self.tol / 2, 1e-10)
-        for aim in (min(1e-9, accept), accept):  # a solver can break down on its way to the first aim
+        for aim in (min(1e-9, accept / 2), accept):  # a solver can break down on its way to the first aim
             status = self._run(_tolerances(self.solver.name, aim, accept) | self.solver.options)
             if status == "optimal" or (status == "optimal_inaccurate" and self.states_gap):
                 coef, objective, cost = self._with_exact_zeros(
@@ -102,7 +106,7 @@ class _ConicSession:
                 warnings.simplefilter("ignore", UserWarning)  # the status is checked instead
                 self.declared.problem.solve(solver=self.solver.name, **options)
         except cp.SolverError as error:
-            return str(error)
+            return str(error).split(". Try")[0].rstrip(".")
         return str(self.declared.problem.status)
 
     def _with_exact_zeros(self, coef: Floats, lam: float) -> tuple[Floats, float, float]:
@@ -124,15 +128,6 @@ class _ConicSession:
                 break
             value = problem.objective(sparse, lam)
             cost = (value - objective) / (abs(objective) or 1.0)
-            if cost <= min(2e-9, self.tol / 2) and self._is_feasible(sparse):
+            if cost <= min(2e-9, self.tol / 2) and self.is_feasible(sparse, 1e-7):
                 return sparse, value, max(cost, 0.0)
         return coef, objective, 0.0
-
-    def _is_feasible(self, coef: Floats) -> bool:
-        import cvxpy as cp
-
-        from robust_svar.problems.declaration import restrictions
-
-        if not self.problem.constraints:
-            return True
-        return all(np.max(each.violation()) <= 1e-7 for each in restrictions(self.problem, cp.Constant(coef)))

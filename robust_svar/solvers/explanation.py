@@ -118,7 +118,7 @@ def explain(
         problem = problem.replace(unpenalised=problem.shape[0], weights=None)
     convex = convex_step(problem, solution.coef, lam) if lam else problem
     duals, conditions = optimality(convex, lam, solution.coef)
-    return Explanation(problem, *classify(convex), reason, solution, duals, conditions)
+    return Explanation(problem, *classify(problem), reason, solution, duals, conditions)
 
 
 def classify(problem: Problem) -> tuple[str, Size]:

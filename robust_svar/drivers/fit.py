@@ -1,0 +1,183 @@
+"""The whole procedure: pilot, weights, whitening, the choice of `lam`, and the two stages."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.drivers.pilot import adaptive_weights, pilot_fit, robust_pilot
+from robust_svar.drivers.recipe import Recipe
+from robust_svar.drivers.refit import second_stage, sparsity_of, support_of
+from robust_svar.drivers.sample import Sample
+from robust_svar.drivers.scaling import standardise
+from robust_svar.drivers.selection import Selection, select_lam
+from robust_svar.drivers.whitening import residual_covariance, shrink_covariance, whiten, whitener_change
+from robust_svar.errors import SolverError
+from robust_svar.problems import Problem
+from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve
+from robust_svar.solvers.loss_forms import is_piecewise_linear
+from robust_svar.solvers.penalty_forms import norms_of
+from robust_svar.solvers.reweighting import convex_step
+
+
+@dataclass(frozen=True, eq=False)
+class PenalisedFit:
+    """What `fit_problem` found, in the problem's own units.
+
+    Attributes:
+        coef: the final estimate, m by k.
+        sigma: its residual covariance, with the mean non-zeros an equation taken off the divisor.
+        problem: the first stage as it was last solved; for SCAD and MCP, their last weighted L1 step.
+        first_stage: the solution of that problem.
+        refit_problem: the second stage, solved at lam = 0; None if there was none.
+        selection: the scores behind the choice of lam; None if lam was fixed.
+    """
+
+    coef: Floats
+    sigma: Floats
+    problem: Problem
+    first_stage: Solution
+    refit_problem: Problem | None
+    selection: Selection | None
+
+    @property
+    def lam(self) -> float:
+        return self.first_stage.lam
+
+
+class RegressionFit(NamedTuple):
+    """Coefficients (m, k), intercepts (k,) and the residual covariance in the data's units."""
+
+    coef: Floats
+    intercept: Floats
+    sigma: Floats
+    standardised: PenalisedFit
+
+
+def fit_penalised(
+    X: Any, Y: Any, recipe: Recipe | None = None, intercept: bool = True, row_weights: Any = None
+) -> RegressionFit:
+    """Standardise the columns, run `fit_problem`, and return to the data's units."""
+    given = Problem(X, Y, row_weights=row_weights)
+    used = slice(None) if given.row_weights is None else given.row_weights > 0
+    x, y = standardise(given.X[used], intercept), standardise(given.Y[used], intercept)
+    design = np.column_stack([x.apply(given.X), np.ones((len(given.X), int(intercept)))])
+    problem = Problem(design, y.apply(given.Y), row_weights=given.row_weights, unpenalised=int(intercept))
+    fit = fit_problem(problem, recipe or Recipe())
+    coef = fit.coef[: problem.penalised] * y.scale / x.scale[:, None]
+    constant = y.undo(fit.coef[-1]) - x.centre @ coef if intercept else np.zeros(len(y.scale))
+    return RegressionFit(coef, constant, fit.sigma * np.outer(y.scale, y.scale), fit)
+
+
+def fit_problem(problem: Problem | Sample, recipe: Recipe) -> PenalisedFit:
+    """Fit standardised data. The recipe sets the loss and penalty, and the data set the whitener.
+
+    The problem's restrictions hold throughout, and its weights multiply the adaptive ones.
+    """
+    sample = problem if isinstance(problem, Sample) else Sample(problem)
+    fitter = _Fitter(sample.replace(loss=recipe.loss, penalty=recipe.penalty), recipe)
+    lam, selection = recipe.fixed_lam, None
+    if lam is not None:
+        fitter.settle(lam)
+        return fitter.finish(lam, None)
+    for _ in range(3):
+        before = fitter.sample
+        selection = select_lam(before, recipe, fitter.coef, fitter.sparsity)
+        fitter.settle(selection.lam, rounds=1)
+        # lam means something else under a whitener of another size, as it does after a poor pilot.
+        sizes = (np.linalg.slogdet(each.problem.W)[1] for each in (fitter.sample, before))
+        if abs(next(sizes) - next(sizes)) < 0.1 * sample.problem.shape[1]:
+            fitter.settle(selection.lam, rounds=2 if fitter.moved > 0.05 else 0)
+            break
+    else:
+        fitter.sample = before
+    assert selection is not None
+    return fitter.finish(selection.lam, selection)
+
+
+class _Fitter:
+    """Holds the latest coefficients and whitener while they are updated in turn."""
+
+    def __init__(self, sample: Sample, recipe: Recipe) -> None:
+        problem = sample.problem
+        self.recipe, self.loss = recipe, problem.loss
+        pilot = pilot_fit(problem.moments, sample.rows, problem.shape[1], problem.unpenalised)
+        if recipe.refit != "gls" and not recipe.loss_is_quadratic:
+            pilot = robust_pilot(sample, pilot, recipe.solver)
+        self.coef, self.used, self.first = pilot.coef, pilot.used, pilot.coef
+        if recipe.gamma and recipe.fixed_lam != 0:
+            adaptive = adaptive_weights(pilot.coef[: problem.penalised], recipe.gamma)
+            sample = sample.replace(weights=problem.weights * np.where(problem.weights > 0, adaptive, 0.0))
+        self.sample, self.moved = whiten(sample, pilot.coef, pilot.used), np.inf
+        self.sparsity = sparsity_of(self.sample.problem) if recipe.fixed_lam != 0 else "none"
+        self.refits = recipe.refit is not None and self.sparsity != "none"
+
+    def settle(self, lam: float, rounds: int = 10) -> None:
+        """Update the coefficients and Sigma in turn, at one lam."""
+        for _ in range(rounds):
+            before, problem = self.sample, self.sample.problem
+            tol = self.recipe.search_tol(problem)
+            self.coef = self.first = solve(problem, lam, self.recipe.solver, tol, self.first).coef
+            if self.refits:
+                self._refit(support_of(problem, self.first), settled=0.01)
+            else:
+                self._whiten()
+            self.moved = whitener_change(before, self.sample)
+            if self.moved < 0.01:
+                break
+
+    def finish(self, lam: float, selection: Selection | None) -> PenalisedFit:
+        problem, stage = self.sample.problem, None
+        first = _solve_closely(problem, lam, self.recipe.solver, self.recipe.tol, self.first)
+        self.coef = first.coef
+        if self.refits:
+            stage = self._refit(support_of(problem, first.coef), settled=1e-7)
+        self._count()
+        sigma = residual_covariance(self.sample, self.coef, self.used)
+        sigma = shrink_covariance(sigma, self.sample.rows - self.used, floor=1e-10, rows_a_series=1)
+        return PenalisedFit(self.coef, sigma, convex_step(problem, first.coef, lam), first, stage, selection)
+
+    def _refit(self, support: Mask, settled: float) -> Problem:
+        """Iterated generalised least squares, or the same under the estimator's own loss."""
+        recipe = self.recipe
+        for _ in range(20):
+            before = self.sample
+            stage = second_stage(before.problem, recipe.refit == "gls").replace(support=support)
+            if settled < 0.01:
+                solution = _solve_closely(stage, 0.0, recipe.refit_solver, recipe.tol, self.coef)
+            else:
+                solution = solve(stage, 0.0, recipe.refit_solver, recipe.search_tol(stage), self.coef)
+            self.coef = solution.coef
+            self._whiten()
+            is_cheap = stage.loss.is_quadratic and not stage.constraints
+            if whitener_change(before, self.sample) < (settled if is_cheap else 0.01):
+                break
+        return stage
+
+    def _count(self) -> None:
+        """A shrunken fit uses no more degrees of freedom than it has non-zeros, or than the pilot did."""
+        nonzero = np.count_nonzero(self.coef) / self.coef.shape[1]
+        counts = self.refits or self.recipe.fixed_lam == 0
+        self.used = nonzero if counts else min(nonzero, self.used)
+
+    def _whiten(self) -> None:
+        self._count()
+        untuned = self.sample.replace(loss=self.loss) if self.loss.needs_tuning else self.sample
+        self.sample = whiten(untuned, self.coef, self.used)
+
+
+def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: float, start: Floats) -> Solution:
+    """As exactly as is cheap, so that the answer does not depend on the route taken to it."""
+    if not isinstance(choose_solver(problem, solver).solver, Fast):
+        return solve(problem, lam, solver, tol, start)
+    if is_piecewise_linear(problem.loss):
+        norms = norms_of(problem)
+        has_exact_finish = norms is not None and not norms.groups and np.count_nonzero(start) <= 1000
+        return solve(problem, lam, solver, tol if has_exact_finish else max(tol, 1e-4), start)
+    try:
+        return solve(problem, lam, "numba", tol * (1e-12 if problem.loss.is_quadratic else 1e-4), start)
+    except SolverError:
+        return solve(problem, lam, solver, tol, start)

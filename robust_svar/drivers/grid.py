@@ -1,0 +1,111 @@
+"""The grid of `lam`, from the value that empties the model down to one that barely shrinks it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.errors import SolverError
+from robust_svar.problems import L1, Problem
+from robust_svar.problems.penalties import Norms
+from robust_svar.solvers import solve
+from robust_svar.solvers.penalty_forms import has_closed_prox, norms_of
+
+_A_DECADE = 8
+
+
+def penalised_entries(problem: Problem) -> Mask:
+    """The entries of B that the penalty acts on and the support leaves open."""
+    norms, mask = norms_of(problem), np.zeros(problem.shape, dtype=bool)
+    if norms is None:
+        mask[: problem.penalised] = problem.weights > 0
+    else:
+        mask[: problem.penalised] = (norms.l1 > 0) | (norms.l2 > 0)
+        for members, weights in norms.groups:
+            mask.flat[members[weights > 0]] = True
+    return mask if problem.support is None else mask & problem.support
+
+
+def largest_lam(problem: Problem) -> float:
+    """About the smallest `lam` at which all penalised entries are zero or, as for ridge, close to it."""
+    penalised = penalised_entries(problem)
+    if not penalised.any():
+        return 0.0
+    free = ~penalised if problem.support is None else ~penalised & problem.support
+    empty = solve(problem.replace(penalty=L1(), support=free, constraints=()), 0.0, tol=1e-4).coef
+    residuals = problem.residuals(empty)
+    slope = _weighted_slope(problem, residuals)
+    pull = np.where(penalised, problem.X.T @ slope @ problem.W.T, 0.0)[: problem.penalised]
+    if not pull.any():
+        return 0.0
+    # One Newton step in each entry alone gives the size that coefficients would have without a penalty.
+    weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
+    curvature = abs(np.vdot(slope, residuals)) / np.vdot(weighted, residuals)
+    hessian = np.outer(problem.moments.diagonal()[: problem.penalised], np.sum(problem.W**2, axis=1))
+    sizes = np.abs(pull) / (curvature * hessian + 1e-300)
+    norms = norms_of(problem)
+    if norms is not None and has_closed_prox(norms):
+        return 1.001 * _emptying_lam(norms, np.abs(pull), sizes)
+    return 1.05 * _multiplier(problem, pull, sizes)
+
+
+def lam_grid(problem: Problem, count: int | None = None, ratio: float | None = None) -> Floats:
+    """A falling geometric grid from `largest_lam` to `ratio` times it, by default 8 values a decade.
+
+    The stronger the signal in the whitened responses, the further down the weakest effects enter, so the
+    default ratio is a tenth over their sum of squares, and at most a thousandth.
+    """
+    largest = largest_lam(problem)
+    if not largest:
+        return np.zeros(1)
+    if ratio is None:
+        m = problem.shape[0]
+        ratio = float(np.clip(0.1 / np.vdot(problem.W @ problem.W.T, problem.moments[m:, m:]), 1e-14, 1e-3))
+    if count is None:
+        return largest * 10 ** (-np.arange(np.ceil(-_A_DECADE * np.log10(ratio)) + 1) / _A_DECADE)
+    return largest * np.geomspace(1, ratio, count)
+
+
+def _weighted_slope(problem: Problem, residuals: Floats) -> Floats:
+    if problem.row_weights is None:
+        return problem.loss.slope(residuals)
+    if problem.loss.acts_on == "matrix":
+        root = np.sqrt(problem.row_weights)[:, None]
+        return root * problem.loss.slope(root * residuals)
+    return problem.row_weights[:, None] * problem.loss.slope(residuals)
+
+
+def _emptying_lam(norms: Norms, pull: Floats, sizes: Floats) -> float:
+    """The least lam whose prox takes the pull to zero. A ridge term counts as L1 at a hundredth of the size."""
+    entrywise = np.where(norms.l1 > 0, norms.l1, 0.02 * norms.l2 * sizes)
+    if not norms.groups:
+        return float(np.max(pull / np.where(entrywise > 0, entrywise, np.inf)))
+    groups = sorted(norms.groups, key=lambda each: each.members.shape[1])
+    low, high = -60.0, 60.0  # powers of ten
+    for _ in range(20):
+        lam = 10 ** (middle := (low + high) / 2)
+        left = np.maximum(pull - lam * entrywise, 0).ravel()
+        for members, weights in groups:
+            lengths = np.linalg.norm(left[members], axis=1)
+            left[members] *= np.maximum(1 - lam * weights / (lengths + 1e-150), 0)[:, None]
+        low, high = (middle, high) if left.any() else (low, middle)
+    return 10**high
+
+
+def _multiplier(problem: Problem, pull: Floats, sizes: Floats) -> float:
+    """What a unit of penalty is worth when only a little is allowed: the dual variable of that bound."""
+    import cvxpy as cp
+
+    unit, strongest = sizes.max(), np.abs(pull).max()
+    at_zero = problem.penalty.total(0 * sizes, problem.weights)
+    allowed = problem.penalty.total(sizes * np.sign(pull), problem.weights) - at_zero
+    if not 0 < allowed < np.inf:
+        return float(100 * strongest)
+    b = cp.Variable(pull.shape)
+    excess = (cp.sum(problem.penalty.expression(unit * b, problem.weights)) - at_zero) / allowed
+    bound = excess <= 1e-2 / pull.size
+    gain = cp.sum(cp.multiply(pull / strongest, b))
+    cp.Problem(cp.Maximize(gain), [bound, cp.abs(b) <= 10]).solve(solver="CLARABEL")
+    if bound.dual_value is None:
+        raise SolverError(f"No grid of lam was found for {problem.penalty!r}. Give lam a list of values.")
+    return float(np.sum(bound.dual_value) * unit * strongest / allowed)

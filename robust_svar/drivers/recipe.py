@@ -1,0 +1,74 @@
+"""The options of a penalised fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+
+from robust_svar.drivers.sample import BlockFolds
+from robust_svar.errors import require, require_choice
+from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
+from robust_svar.solvers import Solver
+from robust_svar.solvers.loss_forms import is_piecewise_linear
+
+RULES = ("auto", "min", "1se", "bic")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to get from data to coefficients.
+
+    Attributes:
+        lam: a number, a grid to choose from by the "auto" rule, or a rule. "auto" cross-validates the
+            refitted model and charges log(n·k) for each non-zero; "min" takes the least held-out error of the
+            penalised fit, and "1se" the largest lam within a standard error of it; "bic" uses no folds.
+        gamma: the power in the adaptive weights 1 / |pilot|^gamma. Zero gives equal weights.
+        cv: a number of contiguous blocks, `BlockFolds` or `RollingFolds`.
+        refit: the second stage: "gls", the estimator's own "loss", or None.
+        tol: the relative objective gap. A piecewise-linear loss uses at least 1e-4 while lam is chosen.
+    """
+
+    loss: Loss = field(default_factory=Squared)
+    penalty: Penalty = field(default_factory=L1)
+    lam: float | Sequence[float] | str = "auto"
+    gamma: float = 1.0
+    cv: int | BlockFolds = 10
+    refit: Literal["gls", "loss"] | None = "loss"
+    solver: str | Solver = "auto"
+    tol: float = 1e-6
+
+    def __post_init__(self) -> None:
+        if isinstance(self.lam, str):
+            require(self.lam in RULES, f"lam must be a number, a list or one of {RULES}, not {self.lam!r}.")
+        else:
+            values = np.atleast_1d(np.asarray(self.lam))
+            valid = values.dtype.kind in "iuf" and values.size and ((values >= 0) & np.isfinite(values)).all()
+            require(valid, f"lam must be finite and not negative, not {self.lam!r}.")
+        valid = isinstance(self.gamma, Real) and 0 <= self.gamma <= 4
+        require(valid, f"gamma must lie between 0 and 4, not {self.gamma!r}.")
+        require_choice(self.refit, "refit", ("gls", "loss", None))
+        _ = self.folds
+
+    @property
+    def folds(self) -> BlockFolds:
+        return self.cv if isinstance(self.cv, BlockFolds) else BlockFolds(self.cv)
+
+    @property
+    def fixed_lam(self) -> float | None:
+        return float(self.lam) if isinstance(self.lam, Real) else None
+
+    @property
+    def refit_solver(self) -> str | Solver:
+        """Least squares on a support is linear algebra, whichever solver takes the first stage."""
+        return self.solver if self.refit == "loss" and not self.loss_is_quadratic else "auto"
+
+    @property
+    def loss_is_quadratic(self) -> bool:
+        return not self.loss.needs_tuning and self.loss.is_quadratic
+
+    def search_tol(self, problem: Problem) -> float:
+        return max(self.tol, 1e-4) if is_piecewise_linear(problem.loss) else self.tol

@@ -1,0 +1,65 @@
+"""The second stage: an unpenalised fit with the first stage's zeros held at zero."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.drivers.grid import lam_grid, penalised_entries
+from robust_svar.errors import SolverError
+from robust_svar.problems import L1, Problem, Squared
+from robust_svar.problems.penalties import Sparsity
+from robust_svar.solvers import Fast, Solver, choose_solver, solve, solve_path
+
+
+def sparsity_of(problem: Problem) -> Sparsity:
+    """What the penalty sets to zero. A user's is tried on noise with a few entries made tiny."""
+    stated = problem.penalty.sparsity() if problem.penalised else "none"
+    if stated is not None:
+        return stated
+    rng, shape = np.random.default_rng(0), problem.weights.shape
+    noise = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
+    tiny = np.arange(noise.size).reshape(shape) % (shape[1] + 1) == 0
+    trial = Problem(np.eye(shape[0]), np.where(tiny, 1e-2 * noise, noise), penalty=problem.penalty)
+    zeros = solve_path(trial, lam_grid(trial, 8, 0.02) / 1.07).coef[:, penalised_entries(trial)] == 0
+    tiny = tiny[penalised_entries(trial)]
+    if not tiny.all() and any(each[tiny].all() and not each[~tiny].any() for each in zeros):
+        return "entries"
+    # A penalty without a support leaves a few entries near zero by chance, but not many.
+    return "groups" if any(0.1 < each.mean() < 1 for each in zeros) else "none"
+
+
+def second_stage(problem: Problem, squared: bool = True) -> Problem:
+    """The problem to refit, under the squared loss (generalised least squares) or its own."""
+    return problem.replace(penalty=L1(), weights=None, loss=Squared() if squared else problem.loss)
+
+
+def support_of(problem: Problem, coef: Floats, penalised: Mask | None = None) -> Mask:
+    """The entries that a refit frees: the non-zeros, and the open ones that were never penalised."""
+    support = (coef != 0) | ~(penalised_entries(problem) if penalised is None else penalised)
+    return support if problem.support is None else support & problem.support
+
+
+def refit(problem: Problem, coef: Floats, squared: bool = True, solver: str | Solver = "auto") -> Floats:
+    """Two-stage constrained least squares on the non-zeros of `coef`; or the same under the problem's loss."""
+    stage = second_stage(problem, squared).replace(support=support_of(problem, coef))
+    return solve(stage, 0.0, solver, 1e-8, coef).coef
+
+
+def open_refit(stage: Problem, solver: str | Solver, tol: float) -> Callable[[Mask, Floats], Floats]:
+    """A function from a support and a guess to the refit, for many supports in turn."""
+    free = stage.replace(constraints=())
+    session = Fast().open(free, tol) if isinstance(choose_solver(free, solver).solver, Fast) else None
+
+    def refitted(support: Mask, start: Floats) -> Floats:
+        if session is not None and not stage.constraints:
+            try:
+                return session.restricted(support, start)
+            except SolverError:
+                if solver != "auto":
+                    raise
+        return solve(stage.replace(support=support), 0.0, solver, tol, start).coef
+
+    return refitted

@@ -1,0 +1,194 @@
+"""The choice of `lam`, by cross-validation or BIC."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.drivers.grid import lam_grid, penalised_entries
+from robust_svar.drivers.recipe import Recipe
+from robust_svar.drivers.refit import open_refit, second_stage, sparsity_of, support_of
+from robust_svar.drivers.sample import Sample, fold_problems
+from robust_svar.drivers.whitening import residual_scale
+from robust_svar.errors import require
+from robust_svar.problems import Problem
+from robust_svar.problems.penalties import Sparsity
+from robust_svar.progress import track
+from robust_svar.solvers import open_path
+from robust_svar.solvers.penalty_forms import norms_of
+
+_PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
+_LEAD = 4  # values above BIC's choice at which cross-validation starts
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The scores behind a choice of `lam`, on the stretch of the grid that was visited.
+
+    Attributes:
+        grid: the whole grid, falling.
+        lams: the values that were scored.
+        score: the error, scaled like a deviance, plus any charge for non-zeros.
+        standard_error: of the error, across folds; zero under BIC.
+        nonzero: the mean number of non-zero penalised coefficients.
+    """
+
+    rule: str
+    lam: float
+    grid: Floats
+    lams: Floats
+    score: Floats
+    standard_error: Floats
+    nonzero: Floats
+
+
+def select_lam(
+    problem: Problem | Sample,
+    recipe: Recipe | None = None,
+    start: Floats | None = None,
+    sparsity: Sparsity | None = None,
+) -> Selection:
+    """Choose `lam` for a whitened and weighted problem, by the rule, folds and refit in the recipe.
+
+    `start` is any reasonable fit; its residuals put the loss on the scale of a deviance.
+    """
+    sample = problem if isinstance(problem, Sample) else Sample(problem)
+    recipe = recipe or Recipe()
+    if isinstance(recipe.lam, str):
+        rule, grid = recipe.lam, lam_grid(sample.problem)
+    else:
+        rule, grid = "auto", np.unique(np.asarray(recipe.lam, dtype=float))[::-1].copy()
+    search = _Search(sample, recipe, rule, grid, sparsity or sparsity_of(sample.problem), start)
+    if rule == "bic":
+        require(
+            search.sparsity != "none",
+            f'lam="bic" counts non-zeros, and {sample.problem.penalty!r} sets nothing to zero. Use lam="auto".',
+        )
+        return search.by_bic()
+    first = 0
+    if rule == "auto" and search.sparsity == "entries" and search.refits:
+        # Held-out error exceeds training error by little where models are small, so BIC shows where to look.
+        first = max(int(np.argmin(search.by_bic().score)) - _LEAD, 0)
+    selection = search.by_folds(first)
+    while first and selection.lam == selection.lams[0]:
+        first = max(first - 2 * _LEAD, 0)
+        selection = search.by_folds(first)
+    return selection
+
+
+class _Search:
+    def __init__(
+        self,
+        sample: Sample,
+        recipe: Recipe,
+        rule: str,
+        grid: Floats,
+        sparsity: Sparsity,
+        start: Floats | None,
+    ) -> None:
+        problem = sample.problem
+        self.sample, self.recipe, self.rule, self.grid, self.sparsity = sample, recipe, rule, grid, sparsity
+        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "bic")
+        self.squared = self.refits and recipe.refit == "gls"
+        self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
+        self.charge = float(np.log(max(sample.rows * problem.shape[1], 3)))
+        self.fitted = None if start is None else sample.residuals(start) @ problem.W
+
+    def scored(self, problem: Problem) -> Problem:
+        """The problem whose loss judges a fit: that of the last stage."""
+        return second_stage(problem, self.squared) if self.refits else problem
+
+    def dispersion(self, judge: Problem) -> float:
+        """E slope² / (2 E slope') for noise like the residuals: a useless coefficient lowers the loss by this."""
+        if judge.loss.is_quadratic:
+            return (
+                1.0
+                if self.fitted is None or self.sample.problem.loss.is_quadratic
+                else _mean_square(self.fitted)
+            )
+        rows, k = len(judge.X) if judge.loss.acts_on == "matrix" else 500, judge.shape[1]
+        normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows * k) + 0.5) / (rows * k)))
+        scale = 1.0 if self.fitted is None else residual_scale(self.fitted)
+        slope = judge.loss.slope(scale * normal.reshape(rows, k)).ravel()
+        return float(scale * slope.var() / (2 * np.mean(slope * normal) + 1e-300)) or 1.0
+
+    def choices(self, coef: Floats) -> int:
+        """How many separate decisions a fit has made to include something: entries, or groups."""
+        block = coef[: self.sample.problem.penalised]
+        if self.norms is None or not self.norms.groups:
+            return int(np.count_nonzero(coef[self.penalised])) if self.sparsity == "entries" else 0
+        groups = sum(np.count_nonzero(block.ravel()[each.members].any(axis=1)) for each in self.norms.groups)
+        return int(groups + np.count_nonzero(block[self.norms.l1 > 0])) if self.sparsity != "none" else 0
+
+    def by_bic(self) -> Selection:
+        problem = self.sample.problem
+        if problem.loss.is_quadratic and len(problem.X) > 2 * sum(problem.shape):
+            problem = problem.with_moments(problem.moments)
+        return self._scan([_Fold(self, problem, problem, 1.0)], 0, "bic")
+
+    def by_folds(self, first: int) -> Selection:
+        folds = [_Fold(self, *each) for each in fold_problems(self.sample, self.recipe.folds)]
+        return self._scan(folds, first, self.rule)
+
+    def _scan(self, folds: Sequence[_Fold], first: int, rule: str) -> Selection:
+        """Go down the grid until the score has clearly passed its minimum."""
+        pieces, dispersion = [], self.dispersion(folds[0].judge)
+        for at in track(range(first, len(self.grid), _PIECE), "Choosing lam"):
+            pieces.append([fold.advance(self.grid[at : at + _PIECE]) for fold in folds])
+            errors, nonzero, choices = np.concatenate(pieces, axis=1).T  # each is lam by fold
+            errors = errors / dispersion
+            counted = {"bic": nonzero, "auto": choices * self.refits}.get(rule, 0 * choices)
+            score = errors.sum(axis=1) + self.charge * counted.mean(axis=1)
+            best = int(np.argmax(score <= score.min() + 1e-9 * abs(score.min())))
+            rise = score[-2:] - score[best]
+            is_full = self.refits and nonzero[-1].min() == self.penalised.sum()
+            if is_full or (best < len(score) - 3 and rise.min() > self.charge and rise[-1] > 3 * self.charge):
+                break
+        spread = np.sqrt(len(folds)) * errors.std(axis=1, ddof=min(len(folds) - 1, 1))
+        if rule == "1se":
+            best = int(np.argmax(score <= score[best] + spread[best]))
+        elif self.refits:  # where several values give one model, the middle one is the safest from a change
+            same = np.flatnonzero(np.abs(score - score[best]) < 0.01 * self.charge)
+            best = int(same[len(same) // 2])
+        lams = self.grid[first : first + len(score)]
+        return Selection(rule, float(lams[best]), self.grid, lams, score, spread, nonzero.mean(axis=1))
+
+
+class _Fold:
+    """One training problem on its way down the grid, and the rows that judge it."""
+
+    def __init__(self, search: _Search, training: Problem, held_out: Problem, share: float) -> None:
+        recipe = search.recipe
+        self.search, self.training, self.judge = search, training, search.scored(held_out)
+        # The loss grows with the rows, and a norm of all residuals with their root.
+        self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
+        self.path = open_path(training, recipe.solver, recipe.search_tol(training))
+        if search.refits:
+            stage = search.scored(training)
+            self.refit = open_refit(stage, recipe.refit_solver, recipe.search_tol(stage))
+        self.last: tuple[Mask, Floats, float] | None = None
+
+    def advance(self, lams: Floats) -> list[tuple[float, int, int]]:
+        """For each lam: the error, the non-zeros and the choices."""
+        search = self.search
+        return [
+            (self._error(coef), np.count_nonzero(coef[search.penalised]), search.choices(coef))
+            for coef in self.path(self.share * lams).coef
+        ]
+
+    def _error(self, coef: Floats) -> float:
+        if not self.search.refits:
+            return self.judge.objective(coef, 0.0)
+        support = support_of(self.training, coef, self.search.penalised)
+        if self.last is None or (support != self.last[0]).any():
+            refitted = self.refit(support, coef if self.last is None else self.last[1] * support)
+            self.last = support, refitted, self.judge.objective(refitted, 0.0)
+        return self.last[2]
+
+
+def _mean_square(values: Floats) -> float:
+    return float(np.mean(values**2)) or 1.0

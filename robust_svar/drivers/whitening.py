@@ -1,0 +1,80 @@
+"""The residual covariance, the whitener made from it, and the scale that Huber's loss needs."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers.sample import Sample
+from robust_svar.drivers.scaling import column_quantile
+
+_LEAST_VARIANCE = 1e-12  # of a response's mean square: an equation that fits exactly keeps a finite weight
+
+
+def residual_covariance(sample: Sample, coef: Floats, used: float) -> Floats:
+    """The residuals' weighted cross-products over (rows - used), for `used` coefficients an equation."""
+    problem = sample.problem
+    residuals = problem.Y - problem.X @ coef
+    weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
+    sigma = weighted.T @ residuals / max(sample.rows - used, 1.0)
+    squares = problem.moments.diagonal()[problem.shape[0] :] / sample.rows
+    floor = _LEAST_VARIANCE * np.where(squares > 0, np.minimum(squares, 1.0), 1.0)
+    np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), floor))
+    return sigma
+
+
+def shrink_covariance(sigma: Floats, rows: float, floor: float = 0.01, rows_a_series: float = 10) -> Floats:
+    """Shrink the correlations toward zero, where rows are few or the matrix is near singular.
+
+    With under `rows_a_series` rows a series, the share of the squared correlations that is sampling noise is
+    taken off. Then the smallest eigenvalue of the correlation matrix is raised to `floor`.
+    """
+    k, deviations = len(sigma), np.sqrt(sigma.diagonal())
+    correlation = sigma / deviations / deviations[:, None]
+    kept = 1.0
+    if k > 1 and rows < rows_a_series * k:
+        squares = correlation[~np.eye(k, dtype=bool)] ** 2
+        kept = max(1 - np.sum((1 - squares) ** 2) / max(rows * squares.sum(), 1e-300), 0.0)
+    smallest = np.linalg.eigvalsh(correlation)[0]
+    if smallest < floor:
+        kept = min(kept, (1 - floor) / (1 - smallest))
+    return sigma if kept == 1 else kept * sigma + (1 - kept) * np.diag(sigma.diagonal())
+
+
+def inverse_root(sigma: Floats) -> Floats:
+    """The symmetric W with W·sigma·W = I."""
+    values, vectors = np.linalg.eigh(sigma)
+    return vectors / np.sqrt(np.maximum(values, 1e-17 * values[-1])) @ vectors.T
+
+
+def residual_scale(residuals: Floats) -> float:
+    """The median over series of each one's median absolute residual, over 0.6745; one for normal noise."""
+    sizes = np.abs(residuals)
+    scale = float(column_quantile(column_quantile(sizes, 0.5)[:, None], 0.5)[0]) / 0.6745
+    if scale > 1e-6 * sizes.mean():
+        return scale
+    return float(sizes.mean()) or 1.0  # most residuals are tied at zero
+
+
+def whiten(sample: Sample, coef: Floats, used: float, correlated: bool = True) -> Sample:
+    """The sample with the whitener that these coefficients call for, and its loss tuned to their residuals.
+
+    The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Without `correlated`,
+    Sigma is taken to be diagonal.
+    """
+    sigma = residual_covariance(sample, coef, used)
+    sigma = shrink_covariance(sigma, sample.rows - used) if correlated else np.diag(sigma.diagonal())
+    whitener, loss = inverse_root(sigma), sample.problem.loss
+    if loss.needs_tuning or loss.has_scale:
+        whitened = sample.residuals(coef) @ whitener
+        scale = residual_scale(whitened)
+        whitener = whitener / scale
+        if loss.needs_tuning:
+            return sample.replace(whitener=whitener, loss=loss.tuned(whitened / scale))
+    return sample.replace(whitener=whitener)
+
+
+def whitener_change(old: Sample, new: Sample) -> float:
+    """The largest relative change in the whitened residuals."""
+    ratio = np.linalg.solve(old.problem.W, new.problem.W)
+    return float(np.abs(ratio - np.eye(len(ratio))).max())

@@ -1,0 +1,71 @@
+"""The quadratic ½·tr(A' Omega A G) - <linear, A>, and the duality gap that a gradient leaves in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import folder_kernel, inner
+
+
+class Quadratic(NamedTuple):
+    """The two factors of the Hessian, and roots of their inverses.
+
+    omega⁻¹ = left' left. The first `rank` columns of `right` are a root of gram's pseudo-inverse, and the
+    others span its null space, in which the solution is taken to lie within `reach` of the iterate.
+    """
+
+    gram: Floats
+    omega: Floats
+    left: Floats
+    right: Floats
+    rank: int
+    reach: float
+
+
+class Target(NamedTuple):
+    """The two parts of the gap that a solve may leave: in the Hessian's range, and in its null space."""
+
+    gap: float
+    null: float
+
+
+@inner
+def sandwich(left: Floats, middle: Floats, right: Floats, spare: Floats, out: Floats) -> None:
+    """out = left @ middle @ right."""
+    np.dot(left, middle, spare)
+    np.dot(spare, right, out)
+
+
+@folder_kernel
+def dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for i in range(first.shape[0]):
+        for j in range(first.shape[1]):
+            total += first[i, j] * second[i, j]
+    return total
+
+
+@folder_kernel
+def combine(out: Floats, a: float, first: Floats, b: float, second: Floats) -> None:
+    """out = a·first + b·second."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j] = a * first[i, j] + b * second[i, j]
+
+
+@inner
+def assign(out: Floats, source: Floats) -> None:
+    combine(out, 1.0, source, 0.0, source)
+
+
+@folder_kernel
+def dual_norms(quadratic: Quadratic, excess: Floats, spare: Floats, out: Floats) -> tuple[float, float]:
+    """How far a gradient is from zero: its squared norm under the inverse Hessian, and its null-space cost."""
+    sandwich(quadratic.left, excess, quadratic.right, spare, out)
+    null = 0.0
+    for i in range(out.shape[0]):
+        for j in range(quadratic.rank, out.shape[1]):
+            null += out[i, j] ** 2
+            out[i, j] = 0.0
+    return dot(out, out), quadratic.reach * np.sqrt(null)

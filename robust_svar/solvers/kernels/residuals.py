@@ -1,0 +1,94 @@
+"""One pass over the rows: residuals, the loss and its slope, and the gradient."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import by_type, folder_kernel, inner
+from robust_svar.solvers.kernels.quadratic import combine
+
+CELLS, ROWS, MATRIX = range(3)
+
+
+class Rows(NamedTuple):
+    """residuals = response - mix @ coef @ design, k by n. Rows are scaled by the root of their weight."""
+
+    design: Floats
+    response: Floats
+    mix: Floats
+    mix_t: Floats
+    residuals: Floats
+    slope: Floats
+
+
+class Bounded(NamedTuple):
+    """A loss's `DualForm`. The bounds of row t are multiplied by width[t]."""
+
+    low: float
+    high: float
+    curvature: float
+    width: Floats
+    acts_on: int
+
+
+class OwnSlope(NamedTuple):
+    """A loss whose Python function takes the residuals and returns the summed loss and its slope."""
+
+    evaluate: Callable[[Floats], tuple[float, Floats]]
+
+
+@inner
+def set_residuals(rows: Rows, coef: Floats, spare: Floats) -> None:
+    np.dot(rows.mix, coef, spare)
+    np.dot(spare, rows.design, rows.residuals)
+    combine(rows.residuals, 1.0, rows.response, -1.0, rows.residuals)
+
+
+@inner
+def pull_of(rows: Rows, slope: Floats, spare: Floats, out: Floats) -> None:
+    """Minus the gradient in the coefficients, for a loss with this slope in the residuals."""
+    np.dot(slope, rows.design.T, spare)
+    np.dot(rows.mix_t, spare, out)
+
+
+@folder_kernel
+def project(loss: Bounded, factor: float, point: Floats, out: Floats) -> float:
+    """Set `out` to the point within the bounds nearest factor·point; return out·point - curvature·out²/2."""
+    k, n = point.shape
+    width, half, total = loss.width, 0.5 * loss.curvature, 0.0
+    if loss.acts_on == CELLS:
+        for i in range(k):
+            for t in range(n):
+                u = min(max(factor * point[i, t], loss.low * width[t]), loss.high * width[t])
+                out[i, t] = u
+                total += u * (point[i, t] - half * u)
+        return total
+    shrink, everything = np.zeros(n), 0.0
+    for i in range(k):
+        for t in range(n):
+            shrink[t] += point[i, t] ** 2
+            everything += point[i, t] ** 2
+    for t in range(n):
+        room = width[t] / np.sqrt(shrink[t]) if loss.acts_on == ROWS else 1 / np.sqrt(everything)
+        shrink[t] = min(factor, loss.high * room)
+    for i in range(k):
+        for t in range(n):
+            out[i, t] = shrink[t] * point[i, t]
+            total += out[i, t] * (point[i, t] - half * out[i, t])
+    return total
+
+
+@inner
+def _bounded_loss(loss: Bounded, residuals: Floats, slope: Floats) -> float:
+    return project(loss, 1 / max(loss.curvature, 1e-100), residuals, slope)
+
+
+def _own_loss(loss: OwnSlope, residuals: Floats, slope: Floats) -> float:
+    value, slope[:] = loss.evaluate(residuals)
+    return value
+
+
+# loss_and_slope(loss, residuals, slope) returns the summed loss and sets its slope.
+loss_and_slope = by_type({Bounded: _bounded_loss, OwnSlope: _own_loss})

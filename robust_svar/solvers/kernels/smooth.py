@@ -1,0 +1,96 @@
+"""A smooth loss: penalised quadratics, each with the loss's gradient and its last observed curvature."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import inner
+from robust_svar.solvers.kernels.goal import (
+    Goal,
+    Trust,
+    affordable_infeasibility,
+    allowed_gap,
+    infeasibility_cost,
+)
+from robust_svar.solvers.kernels.prox import penalty_value
+from robust_svar.solvers.kernels.proximal import minimise
+from robust_svar.solvers.kernels.quadratic import (
+    Quadratic,
+    Target,
+    assign,
+    combine,
+    dot,
+    dual_norms,
+    sandwich,
+)
+from robust_svar.solvers.kernels.residuals import Rows, loss_and_slope, pull_of, set_residuals
+
+
+class Smooth(NamedTuple):
+    """`pulls` holds minus the gradient at the last two solutions, and `carried` three numbers from the last.
+
+    They are its curvature, its objective, and how many steps it took.
+    """
+
+    rows: Rows
+    loss: Any
+    pulls: Floats
+    carried: Floats
+    trust: Trust
+    most_steps: int
+
+
+@inner
+def _evaluate(method: Smooth, coef: Floats, spare: Floats, pull: Floats) -> float:
+    set_residuals(method.rows, coef, spare)
+    value = loss_and_slope(method.loss, method.rows.residuals, method.rows.slope)
+    pull_of(method.rows, method.rows.slope, spare, pull)
+    return value
+
+
+@inner
+def solve_smooth(
+    method: Smooth, quadratic: Quadratic, penalty: Any, lam: float, coef: Floats, trend: float, goal: Goal
+) -> tuple[float, float]:
+    work = np.empty((7, coef.shape[0], coef.shape[1]))
+    anchor, anchor_pull, linear, subgradient = work[0], work[1], work[2], work[3]
+    spare, other, change = work[4], work[5], work[6]
+    pull, curvature, objective = method.pulls[0], method.carried[0], method.carried[1]
+    assign(anchor, coef)
+    combine(anchor_pull, 1 + trend, pull, -trend, method.pulls[1])  # follows the path, which saves a pass
+    assign(method.pulls[1], pull)
+    if trend == 0:
+        objective = _evaluate(method, coef, spare, anchor_pull)
+    anchor_objective, flattest, squared, null = np.inf, curvature, 0.0, 0.0
+    for step in range(method.most_steps):
+        sandwich(quadratic.omega, anchor, quadratic.gram, spare, linear)
+        combine(linear, 1.0, linear, 1 / curvature, anchor_pull)
+        # Slow progress shows that the loss is much flatter in some direction than the steps have seen.
+        doubt = max(1.0, max(step, method.carried[2]) / 2) ** 2
+        cost = 0.3 * allowed_gap(goal, objective)
+        wanted = max(affordable_infeasibility(method.trust, cost, flattest / doubt, 0.0), 1e-3 * squared)
+        target = Target(0.5 * wanted / curvature**2, max(cost, 0.03 * null) / curvature)
+        if not minimise(penalty, quadratic, lam / curvature, linear, coef, subgradient, target) <= 1:
+            break
+        objective = _evaluate(method, coef, spare, pull) + lam * penalty_value(penalty, coef)
+        combine(change, curvature, subgradient, -1.0, pull)
+        squared, null = dual_norms(quadratic, change, spare, other)
+        combine(change, 1.0, coef, -1.0, anchor)
+        sandwich(quadratic.omega, change, quadratic.gram, spare, other)
+        moved = dot(change, other)
+        if (step or trend == 0) and moved > 0:
+            observed = (dot(change, anchor_pull) - dot(change, pull)) / moved
+            overshot = objective > anchor_objective + 1e-13 * abs(objective)
+            curvature = max(observed, 2 * curvature if overshot else 0.2 * curvature)
+            flattest = min(flattest, curvature)
+            if overshot:
+                continue
+        gap = infeasibility_cost(method.trust, squared, flattest / doubt, 0.0) + null
+        if gap <= allowed_gap(goal, objective):
+            method.carried[0], method.carried[1], method.carried[2] = curvature, objective, step
+            return objective, gap
+        assign(anchor, coef)
+        assign(anchor_pull, pull)
+        anchor_objective = objective
+    return objective, np.inf

@@ -1,0 +1,50 @@
+"""The squared loss, which is one penalised quadratic."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import inner
+from robust_svar.solvers.kernels.goal import Goal, allowed_gap
+from robust_svar.solvers.kernels.prox import penalty_value
+from robust_svar.solvers.kernels.proximal import minimise
+from robust_svar.solvers.kernels.quadratic import Quadratic, Target, dot, sandwich
+
+
+class LeastSquares(NamedTuple):
+    """The loss is curvature·(quadratic + constant). `last` holds the latest objective, as a guess."""
+
+    linear: Floats
+    constant: float
+    curvature: float
+    last: Floats
+
+
+@inner
+def solve_squared(
+    method: LeastSquares,
+    quadratic: Quadratic,
+    penalty: Any,
+    lam: float,
+    coef: Floats,
+    trend: float,
+    goal: Goal,
+) -> tuple[float, float]:
+    work = np.empty((3, coef.shape[0], coef.shape[1]))
+    subgradient, spare, curved = work[0], work[1], work[2]
+    objective, gap = method.last[0], np.inf
+    for _ in range(8):
+        wanted = 0.85 * allowed_gap(goal, objective)
+        target = Target(wanted / method.curvature, wanted / method.curvature)
+        reached = minimise(
+            penalty, quadratic, lam / method.curvature, method.linear, coef, subgradient, target
+        )
+        sandwich(quadratic.omega, coef, quadratic.gram, spare, curved)
+        loss = method.constant + 0.5 * dot(coef, curved) - dot(coef, method.linear)
+        objective = method.curvature * max(loss, 0.0) + lam * penalty_value(penalty, coef)
+        gap = wanted * reached
+        if gap <= allowed_gap(goal, objective) or not reached <= 1:
+            break
+    method.last[0] = objective
+    return objective, gap

@@ -1,0 +1,48 @@
+"""SCAD and MCP, by a run of weighted L1 problems that starts from the lasso."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import SolverError
+from robust_svar.problems import L1, Problem
+from robust_svar.problems.concave import Concave
+from robust_svar.solvers.interface import Path, Session
+
+
+def convex_step(problem: Problem, coef: Floats, lam: float) -> Problem:
+    """The weighted L1 problem that touches a concave one at `coef`. A convex problem is its own.
+
+    An entry's threshold is lam·weight over the loss's curvature in that entry.
+    """
+    if not isinstance(problem.penalty, Concave):
+        return problem
+    residuals = problem.residuals(coef)
+    curvature = np.vdot(problem.loss.slope(residuals), residuals) / (np.vdot(residuals, residuals) or 1.0)
+    hessian = curvature * np.outer(
+        problem.moments.diagonal()[: problem.penalised], np.sum(problem.W**2, axis=1)
+    )
+    size = np.abs(coef[: problem.penalised]) * hessian / np.maximum(lam * problem.weights, 1e-200)
+    return problem.replace(penalty=L1(), weights=problem.weights * problem.penalty.relative_slope(size))
+
+
+def reweighted(
+    problem: Problem, open_step: Callable[[Problem, Floats | None], Session], tol: float, start: Floats | None
+) -> Session:
+    """Each answer minimises its own convex step to `tol`; the objective and gap reported are that step's."""
+    lasso = open_step(problem.replace(penalty=L1()), start)
+
+    def settle(lam: Floats) -> Path:
+        coef = lasso(lam).coef[0]
+        for _ in range(500):
+            step = convex_step(problem, coef, lam[0])
+            path = open_step(step, coef)(lam)
+            if step.objective(coef, lam[0]) - path.objective[0] <= tol * abs(path.objective[0]) + 1e-300:
+                return path
+            coef = path.coef[0]
+        raise SolverError(f"The weights of {problem.penalty!r} did not settle at lam={lam[0]:.6g}.")
+
+    return lambda lams: Path.joined([settle(lam) for lam in lams[:, None]])
