@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from robust_svar.forecasters import NLinear as NLinear
     from robust_svar.forecasters import Repeat as Repeat
     from robust_svar.forecasters import RLinear as RLinear
+    from robust_svar.regression import ConvexRegression as ConvexRegression
     from robust_svar.regression import RobustRegression as RobustRegression
     from robust_svar.storage import load as load
 
 # Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
 _HOMES = {
+    "ConvexRegression": "regression",
     "InputError": "errors",
     "Note": "errors",
     "RobustRegression": "regression",

@@ -1,7 +1,8 @@
 """Linear regression under outliers: high-breakdown fits with inference, and the plain convex estimator."""
 
+from robust_svar.regression.convex import ConvexRegression
 from robust_svar.regression.inference import FTest, JointRegion
 from robust_svar.regression.robust import PredictionInterval, RobustRegression
 from robust_svar.regression.summary import Summary
 
-__all__ = ["FTest", "JointRegion", "PredictionInterval", "RobustRegression", "Summary"]
+__all__ = ["ConvexRegression", "FTest", "JointRegion", "PredictionInterval", "RobustRegression", "Summary"]

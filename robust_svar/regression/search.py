@@ -13,7 +13,7 @@ Criterion = Callable[[Sample, Floats], tuple[Floats, Floats | Mask]]
 
 
 def finalists(sample: Sample, criterion: Criterion, starts: int, count: int, seed: int) -> Floats:
-    """The `count` most promising fits, (count, q), from up to `starts` random ones and the partition starts."""
+    """The `count` most promising fits, (count, q), from up to `starts` random ones and the partitions."""
     small = sample.at_most(max(200, 10 * sample.q), seed)
     middle = sample.at_most(max(1500, 30 * sample.q), seed)
     starts = starts // 4 if sample.q > FEW_COEFFICIENTS else min(starts, sample.n * sample.q)

@@ -15,7 +15,10 @@ _EXCHANGED = 12  # rows on each side of the trimming boundary that are tried in 
 def lts(sample: Sample, seed: int) -> Floats:
     """Minimise the sum of the h smallest squared residuals. The weights are 1 on those rows."""
     large = sample.rows.size > 100_000
-    count, rng = 3 if large else min(25, max(5, 20_000 // sample.n)), np.random.default_rng(seed)
+    count, rng = (
+        3 if large else min(25, max(min(sample.q + 2, 8), 20_000 // sample.n)),
+        np.random.default_rng(seed),
+    )
     coefs = finalists(sample, _trimmed_squares, 300, count, seed)
     best, lowest = _concentrate(sample, coefs, np.ones(sample.n, dtype=bool), np.inf)
     # The more rows, the more local minima lie close to the best. Kicks of about their spacing find them.
