@@ -72,7 +72,7 @@ def best_cut(sample: Sample, split: Split) -> Ints:
     far, near = split.deletion[rows], split.deletion.copy()
     near[rows] = 0
     lengths = _value_lengths(far, far, split.sigma, _PER_GRAIN * sample.grain)
-    return rows[: _best_count(far, lengths, sample.n, near.sum(), near @ near, sample.resolution)]
+    return rows[: _best_count(far, lengths, sample.n, near.sum(), float(near @ near), sample.resolution)]
 
 
 @kernel

@@ -118,9 +118,8 @@ class Methods:
         if root_and_df is not None:
             root, df = root_and_df
             inference = Inference(coefs, sample.in_data_units(root), df, float(scale * unit))
-        return Estimate(
-            coefs, weights, ~kept, float(scale * unit) * (scale > sample.resolution), inference, suspects
-        )
+        noise = float(scale * unit) if scale > sample.resolution else 0.0
+        return Estimate(coefs, weights, ~kept, noise, inference, suspects)
 
 
 def _least_squares(sample: Sample, weights: Floats) -> tuple[Floats, Floats, float]:
