@@ -15,9 +15,29 @@ if TYPE_CHECKING:
     from robust_svar.regression import ConvexRegression as ConvexRegression
     from robust_svar.regression import RobustRegression as RobustRegression
     from robust_svar.storage import load as load
+    from robust_svar.var import AL as AL
+    from robust_svar.var import HAL as HAL
+    from robust_svar.var import LAL as LAL
+    from robust_svar.var import OLSVAR as OLSVAR
+    from robust_svar.var import LassoVAR as LassoVAR
+    from robust_svar.var import NonNegative as NonNegative
+    from robust_svar.var import NonPositive as NonPositive
+    from robust_svar.var import SparseVAR as SparseVAR
+    from robust_svar.var import Stable as Stable
+    from robust_svar.var import Zero as Zero
 
 # Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
 _HOMES = {
+    "AL": "var",
+    "HAL": "var",
+    "LAL": "var",
+    "LassoVAR": "var",
+    "NonNegative": "var",
+    "NonPositive": "var",
+    "OLSVAR": "var",
+    "SparseVAR": "var",
+    "Stable": "var",
+    "Zero": "var",
     "ConvexRegression": "regression",
     "InputError": "errors",
     "Note": "errors",

@@ -105,7 +105,7 @@ class _Fitter:
         problem = sample.problem
         self.recipe, self.loss = recipe, problem.loss
         pilot = pilot_fit(problem.moments, sample.rows, problem.shape[1], problem.unpenalised)
-        if recipe.refit != "gls" and not recipe.loss_is_quadratic:
+        if recipe.refit != "gls" and not recipe.loss.is_quadratic:
             pilot = robust_pilot(sample, pilot, recipe.solver)
         self.coef, self.used, self.first = pilot.coef, pilot.used, pilot.coef
         if recipe.gamma and recipe.fixed_lam != 0:

@@ -64,11 +64,7 @@ class Recipe:
     @property
     def refit_solver(self) -> str | Solver:
         """Least squares on a support is linear algebra, whichever solver takes the first stage."""
-        return self.solver if self.refit == "loss" and not self.loss_is_quadratic else "auto"
-
-    @property
-    def loss_is_quadratic(self) -> bool:
-        return not self.loss.needs_tuning and self.loss.is_quadratic
+        return self.solver if self.refit == "loss" and not self.loss.is_quadratic else "auto"
 
     def search_tol(self, problem: Problem) -> float:
         return max(self.tol, 1e-4) if is_piecewise_linear(problem.loss) else self.tol

@@ -59,7 +59,7 @@ class Loss(Term):
     @property
     def is_quadratic(self) -> bool:
         """Whether the loss sees the data only through their second moments."""
-        form = self.dual_form()
+        form = None if self.needs_tuning else self.dual_form()
         return form is not None and form.low == -inf and form.high == inf
 
     @property

@@ -1,0 +1,66 @@
+"""What a VAR needs of its data."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import InputError, note, require
+from robust_svar.limits import check_design
+from robust_svar.series import Panel
+from robust_svar.var.design import Layout
+
+_LEAST_ROWS = 5
+
+
+def check_size(rows: int, layout: Layout, unpenalised: bool) -> None:
+    check_design(rows, layout.width, layout.series, "Use fewer series or lags.")
+    needed = layout.start + (layout.width + 1 if unpenalised else _LEAST_ROWS)
+    kind = "An unpenalised" if unpenalised else "A"
+    require(
+        rows >= needed,
+        f"{kind} model of {layout.series} series with {layout.lags} lag(s) needs at least {needed} rows, and "
+        f"there are {rows}. Use fewer lags{' or a penalty' if unpenalised else ''}.",
+    )
+
+
+def check_variation(panel: Panel, what: str, remedy: str) -> None:
+    """Refuse a column that is empty, nearly so, or constant."""
+    present = np.count_nonzero(panel.values == panel.values, axis=0)
+    for name, count in zip(panel.columns, present, strict=True):
+        require(count >= 3, f"{what} {name!r} has {count} value(s), and needs at least 3. Drop it.")
+    constant = np.fmax.reduce(panel.values, axis=0) == np.fmin.reduce(panel.values, axis=0)
+    if constant.any():
+        raise InputError(f"{what} {panel.columns[constant][0]!r} is constant. {remedy}")
+
+
+def check_distinct(values: Floats, panel: Panel) -> None:
+    """Refuse two series that are one up to units: nothing could say which of them drives the others."""
+    complete = values[~np.isnan(values).any(axis=1)] if np.isnan(values).any() else values
+    if len(complete) < 10:
+        return
+    # Clipping keeps two series that share one huge value apart.
+    centred = np.clip(complete, -10, 10)
+    centred -= centred.mean(axis=0)
+    products = centred.T @ centred
+    twins = np.triu(products**2 > (1 - 1e-13) * np.outer(products.diagonal(), products.diagonal()), 1)
+    if twins.any():
+        first, second = (panel.columns[at] for at in np.argwhere(twins)[0])
+        raise InputError(
+            f"Series {first!r} and {second!r} are the same but for their units. Drop one of them."
+        )
+
+
+def complete_exog(exog: Panel, fills: bool) -> Floats:
+    """The exogenous values; with `fills`, a missing one takes the last value before it."""
+    missing = np.isnan(exog.values)
+    if not missing.any():
+        return exog.values
+    if not fills:
+        exog.require_complete("Fill it in, or use clean=True.", "exog")
+    rows = np.maximum.accumulate(np.where(missing, -1, np.arange(len(missing))[:, None]), axis=0)
+    if (rows < 0).any():
+        place = exog.place(*np.argwhere(rows < 0)[0])
+        raise InputError(f"A value is missing from exog in {place}, with none before it to carry forward.")
+    note(f"{missing.sum():,} missing exogenous value(s) were filled with the last value before them.")
+    return np.take_along_axis(exog.values, rows, axis=0)

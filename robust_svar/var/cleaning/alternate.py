@@ -1,0 +1,112 @@
+"""Alternates the convex fit with the repair of the series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.drivers import shrink_covariance, standardise
+from robust_svar.drivers.scaling import Scaling
+from robust_svar.errors import require
+from robust_svar.progress import track
+from robust_svar.series import Panel
+from robust_svar.var.cleaning.beliefs import Beliefs
+from robust_svar.var.cleaning.filter import Filter
+from robust_svar.var.cleaning.kernels.account import KEPT
+from robust_svar.var.cleaning.report import shock_scores
+from robust_svar.var.cleaning.smoother import LONGEST_RUN, Smoother
+from robust_svar.var.cleaning.start import ABSURD, find_sentinels, first_guess, is_sentinel
+from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
+from robust_svar.var.design import Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """The cleaned series in the data's units, the errors, each flagged cell's score, and the row weights."""
+
+    values: Floats
+    errors: Mask
+    scores: Floats
+    weights: Floats
+    filter: Filter
+
+
+class Cleaner:
+    def __init__(self, panel: Panel, exog: Floats, exog_scaling: Scaling, centred: bool) -> None:
+        self.given, self.exog, self.exog_scaling = panel.values, exog_scaling.apply(exog), exog_scaling
+        self.sentinels = find_sentinels(panel.values)
+        self.rejected = is_sentinel(panel.values, self.sentinels)
+        believed = np.where(self.rejected, np.nan, panel.values)
+        guess, suspect = first_guess(believed)
+        # Errors must not set the units either: a plain lasso or a group norm would feel them.
+        self.scaling = standardise(np.where(suspect, guess, believed), centred)
+        observed = self.scaling.apply(believed)
+        self.rejected |= np.abs(observed) > ABSURD
+        observed[self.rejected] = np.nan
+        for name, count in zip(panel.columns, np.count_nonzero(observed == observed, axis=0), strict=True):
+            require(
+                count >= 3,
+                f"Series {name!r} has only {count} value(s) that are not codes or absurd. Drop it.",
+            )
+        self.smoother = Smoother(observed, self.scaling.apply(guess), suspect, self.exog)
+
+    def evidence_for_lags(self, longest: Layout) -> Evidence:
+        """The series cleaned under a short order, with their uncertainty across the longest."""
+        short = replace(longest, lags=min(longest.lags, 2))
+        self.smoother.settle(short)
+        self.smoother.sweep(short, self.smoother.beliefs.dynamics.B, short.width / 2, False, longest.lags)
+        return self.smoother.evidence(longest)
+
+    def fit(self, convex: ConvexVAR, layout: Layout) -> tuple[ConvexFit, Repair]:
+        smoother, changes = self.smoother, {}
+        smoother.settle(layout)
+        selection, rounds = None, 5
+        for count in track(range(rounds), "Cleaning"):
+            evidence, old = smoother.evidence(layout), smoother.beliefs.dynamics
+            fitted = convex.fit(layout, evidence, self.exog, self.scaling.scale, old, **changes)
+            selection = fitted.fit.selection or selection
+            changes = {"lam": fitted.fit.lam}
+            used = np.count_nonzero(fitted.dynamics.B) / layout.series
+            moved = np.abs(fitted.dynamics.B - old.B).max() * np.sqrt(len(self.given))
+            is_untouched = evidence.uncertainty is None and smoother.account.weight.min() == 1
+            if count == rounds - 1 or (count and moved < 0.5):
+                break
+            changed = smoother.sweep(layout, fitted.dynamics.B, min(used, len(self.given) / 2))
+            if is_untouched and not changed and smoother.account.weight.min() == 1:
+                break
+        dynamics = replace(fitted.dynamics, sigma=self._innovation_covariance(fitted, used))
+        return ConvexFit(dynamics, replace(fitted.fit, selection=selection)), self._repair(fitted)
+
+    def _innovation_covariance(self, fitted: ConvexFit, used: float) -> Floats:
+        """With the shocks at full weight, since the future will have them too."""
+        layout, B = fitted.dynamics.layout, fitted.dynamics.B
+        _, innovations = self.smoother.centred(layout, B)
+        free = max(len(innovations) - used, 1.0)
+        sigma = (innovations.T @ innovations + self.smoother.innovation_uncertainty(layout, B)) / free
+        np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), 1e-12))
+        return shrink_covariance(sigma, free, floor=1e-10, rows_a_series=1)
+
+    def _repair(self, fitted: ConvexFit) -> Repair:
+        smoother, B = self.smoother, fitted.dynamics.B
+        account, errors, noise = smoother.account, smoother.errors | self.rejected, smoother.beliefs.dynamics
+        scores = shock_scores(smoother)
+        scores[errors] = (self.scaling.apply(self.given) - account.values)[errors] / np.sqrt(
+            smoother.variance[errors]
+        )
+        values = np.where(account.status == KEPT, self.given, self.scaling.undo(account.values))
+        centred, _ = smoother.centred(noise.layout, B)
+        shift = B[-1] - centred[-1]
+        beliefs = Beliefs(replace(noise, B=centred), smoother.prices)
+        live = Filter(
+            beliefs, shift, self.scaling, self.exog_scaling, self.sentinels, _patience(smoother.errors)
+        )
+        return Repair(values, errors, scores, account.weight, live)
+
+
+def _patience(errors: Mask) -> int:
+    """The length that nine in ten runs of errors stay within, and at least two."""
+    edges = np.diff(errors.T.astype(int), prepend=0, append=0).ravel()
+    lengths = np.sort(np.flatnonzero(edges < 0) - np.flatnonzero(edges > 0))
+    return int(np.clip(lengths[len(lengths) * 9 // 10], 2, LONGEST_RUN)) if len(lengths) >= 4 else 2

@@ -1,0 +1,74 @@
+"""What cleaning has learned: the dynamics, the ordinary noise, and how often errors and shocks occur."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from robust_svar.arrays import Floats, Ints
+from robust_svar.var.cleaning.kernels.account import (
+    ERRORS,
+    KINDS,
+    RUN_GOES_ON,
+    SHOCKS,
+    WHOLE_ROW,
+    Account,
+    Model,
+)
+from robust_svar.var.dynamics import Dynamics
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """In standardised units. The dynamics' sigma is that of the noise without its shocks."""
+
+    dynamics: Dynamics
+    prices: Floats
+
+    def model(self, longest_run: int) -> Model:
+        layout = self.dynamics.layout
+        k = layout.series
+        effect = np.vstack([np.eye(k), -self.dynamics.B[: layout.lagged]])
+        pull = effect @ np.linalg.inv(self.dynamics.sigma)
+        kept = np.arange(k + 1)
+        subsets = 2 * (
+            gammaln(k + 1) - gammaln(kept + 1) - gammaln(k - kept + 1) + np.log(2 * k) * (kept > 0)
+        )
+        return Model(
+            effect, pull, pull @ effect.T, self.prices, subsets, layout.lags, layout.start, longest_run
+        )
+
+
+def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
+    (rows, k), tally = observed.shape, np.zeros((2, KINDS))
+    return Account(
+        observed, status, values, np.zeros((rows, k)), np.zeros((rows, k)), np.ones(rows), tally, np.empty(k)
+    )
+
+
+def neutral_prices() -> Floats:
+    """Before anything is counted. Where the dynamics cannot tell, small events are shocks and huge ones errors."""
+    rates = np.zeros((2, KINDS))
+    rates[SHOCKS] = [3e-3, 1e-3, 3e-4, 1e-4, 1e-4, 1e-2, 1.0]
+    rates[ERRORS] = [1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 0.3]
+    return _prices(rates)
+
+
+def learned_prices(tally: Floats, rows: int, series: int) -> Floats:
+    """From the events counted. A size that no shock has come near is taken to be an error."""
+    counts = tally.copy()
+    counts[ERRORS] += [0.5, 1, 1, 1, 1, 0.5, 0.1]
+    counts[SHOCKS] += [0.3, 0.02, 0.02, 0.01, 0.005, 0.05, 1]
+    for size in range(1, WHOLE_ROW):
+        counts[SHOCKS, size] += 0.1 * counts[SHOCKS, size - 1]
+    rates = counts / max(rows * series, 300)
+    rates[:, WHOLE_ROW] = counts[:, WHOLE_ROW] / max(rows, 100)
+    rates[ERRORS, RUN_GOES_ON] = counts[ERRORS, RUN_GOES_ON] / (tally[ERRORS].sum() + 2)
+    return _prices(np.minimum(rates, 0.8))
+
+
+def _prices(rates: Floats) -> Floats:
+    """-2·log(rate), plus the cost of stating an event's size, which is log-uniform within its class."""
+    return -2 * np.log(rates) + [-1.2, -1.2, -1.2, -1.2, -1.2, 3.0, 2.0]

@@ -1,0 +1,55 @@
+"""Cleans rows as they arrive, for prediction: nothing later than a row is ever used to predict it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers.scaling import Scaling
+from robust_svar.var.cleaning.beliefs import Beliefs, open_account
+from robust_svar.var.cleaning.kernels.account import KEPT, UNKNOWN
+from robust_svar.var.cleaning.kernels.passes import follow
+from robust_svar.var.cleaning.start import ABSURD, is_sentinel
+
+_MEMORY = 200  # rows after which the filter has forgotten how it started
+
+
+class Filtered(NamedTuple):
+    """Each row's one-step prediction, and the last rows as the filter believes them at the end."""
+
+    predictions: Floats
+    recent: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """`patience` is how many errors in a row it believes before it follows them as a change of level."""
+
+    beliefs: Beliefs
+    intercept_shift: Floats
+    scaling: Scaling
+    exog_scaling: Scaling
+    sentinels: list[Floats]
+    patience: int
+
+    def run(self, values: Floats, exog: Floats) -> Filtered:
+        dynamics, observed = self.beliefs.dynamics, self.scaling.apply(values)
+        unknown = ~(np.abs(observed) < ABSURD) | is_sentinel(values, self.sentinels)
+        status = np.where(unknown, UNKNOWN, KEPT).astype(np.int8)
+        account = open_account(observed, status, np.where(unknown, 0.0, observed))
+        predictions, doubt = np.empty(values.shape), np.zeros(values.shape[1])
+        drift = dynamics.drift(self.exog_scaling.apply(exog))
+        follow(self.beliefs.model(self.patience), account, drift, predictions, doubt)
+        predictions[: dynamics.layout.start] = np.nan
+        account.values[-1] += doubt
+        recent = account.values[-dynamics.layout.lags :]
+        return Filtered(self.scaling.undo(predictions + self.intercept_shift), self.scaling.undo(recent))
+
+    def recent(self, values: Floats, exog: Floats) -> Floats:
+        """The last rows, cleaned. Only as much of the history is read as can still matter."""
+        since_seen = np.argmax(~np.isnan(values[::-1]), axis=0).max()
+        tail = slice(-(since_seen + _MEMORY + 10 * self.beliefs.dynamics.layout.start), None)
+        return self.run(values[tail], exog[tail]).recent

@@ -1,0 +1,86 @@
+"""Tries one change to an account: flagging some cells of a block, or restoring them."""
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import inner
+from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, shift
+from robust_svar.var.cleaning.kernels.band import refill
+
+_NEIGHBOURS = 24  # with more unknown cells than this nearby, only those in the block's rows or series move
+
+
+@inner
+def lead(model: Model, account: Account, t: int, i: int) -> float:
+    """Cell (t, i)'s innovation in deviations, given the other series' innovations in its row."""
+    return account.pull[t, i] / np.sqrt(model.cross[i, i]) if t >= model.start else 0.0
+
+
+@inner
+def run_start(account: Account, t: int, i: int) -> int:
+    """The first row of the errors in series i that come directly before row t."""
+    while t and account.status[t - 1, i] == ERROR:
+        t -= 1
+    return t
+
+
+@inner
+def _may_flag(model: Model, account: Account, t: int, i: int) -> bool:
+    """A run that is too long, or a shock that repeats the one before it, is a change of level."""
+    if t and account.status[t - 1, i] == KEPT:
+        before, now = lead(model, account, t - 1, i), lead(model, account, t, i)
+        return not (before * now > 0 and abs(before) > max(3.0, 0.4 * abs(now)))
+    return t - run_start(account, t, i) < model.longest_run
+
+
+@inner
+def attempt(
+    model: Model, account: Account, first: int, stop: int, series: Floats, status: int, end: int, bar: float
+) -> float:
+    """Give the status to rows [first, stop) of the marked series, and re-solve the unknown cells near them.
+
+    Returns the change in cost, and undoes the move unless that is below `bar`.
+    """
+    k, lags = len(series), model.lags
+    low, high = max(first - lags, 0), min(stop + lags, end)
+    reach = min(high + lags + 1, end)
+    before = cost(model, account, low, reach)
+    saved, nearby, changed = np.empty((reach - low, 4, k)), 0, 0
+    for t in range(low, reach):
+        for i in range(k):
+            saved[t - low, 0, i], saved[t - low, 1, i] = account.status[t, i], account.values[t, i]
+            saved[t - low, 2, i], saved[t - low, 3, i] = account.innovation[t, i], account.pull[t, i]
+            nearby += t < high and account.status[t, i] != KEPT
+    cells, count = np.empty((high - low) * k, np.int64), 0
+    for t in range(low, high):
+        inside = first <= t < stop
+        for i in range(k):
+            if inside and series[i] and account.status[t, i] == ERROR + KEPT - status:
+                if status == KEPT:
+                    shift(model, account, t, i, account.observed[t, i] - account.values[t, i], end)
+                if status == KEPT or _may_flag(model, account, t, i):
+                    account.status[t, i] = status
+                    changed += 1
+            if account.status[t, i] != KEPT and (nearby <= _NEIGHBOURS or inside or series[i]):
+                cells[count] = t * k + i
+                count += 1
+    if not changed:
+        return np.inf
+    if status == ERROR:  # the rows that these cells disturb looked like shocks until now
+        for t in range(max(first, model.start), high):
+            account.weight[t] = 1.0
+    after = cost(model, account, low, reach) if status == KEPT else np.inf
+    for _ in range(2 if count else 0):
+        refill(model, account, cells[:count], lags, end)
+        after, has_shocks = cost(model, account, low, reach), False
+        for t in range(max(first, model.start), high):
+            has_shocks |= account.weight[t] < 1
+        if not has_shocks or after > before + 30 + 4 * count:
+            break
+    if not after - before < bar:
+        for t in range(low, reach):
+            for i in range(k):
+                account.status[t, i], account.values[t, i] = saved[t - low, 0, i], saved[t - low, 1, i]
+                account.innovation[t, i], account.pull[t, i] = saved[t - low, 2, i], saved[t - low, 3, i]
+        cost(model, account, low, reach)  # puts the weights back
+    return after - before

@@ -1,0 +1,117 @@
+"""Proposes the moves that are worth trying at one row."""
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import inner
+from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, SUSPECT, Account, Model, gradient, precision
+from robust_svar.var.cleaning.kernels.moves import attempt, lead, run_start
+
+_GAIN = -1e-6  # a move must lower the cost by more than rounding
+
+
+@inner
+def _take_largest(scores: Floats) -> int:
+    """The place of the largest positive score, which is then cleared; -1 if there is none."""
+    best = 0
+    for i in range(len(scores)):
+        best = i if scores[i] > scores[best] else best
+    found, scores[best] = scores[best] > 0, 0.0
+    return best if found else -1
+
+
+@inner
+def attempt_series(
+    model: Model, account: Account, first: int, stop: int, i: int, status: int, end: int, bar: float
+) -> float:
+    series = np.zeros(len(account.spare))
+    series[i] = 1.0
+    return attempt(model, account, first, stop, series, status, end, bar)
+
+
+@inner
+def _best_run(model: Model, account: Account, t: int, i: int, end: int) -> int:
+    """The row after the run from t that one common offset explains best."""
+    slope, curvature, best, stop = 0.0, 0.0, 0.0, t + 1
+    for row in range(t, min(t + model.longest_run, end)):
+        slope += gradient(model, account, row, i, end, False)
+        for earlier in range(max(t, row - model.lags), row + 1):
+            curvature += (1 + (earlier < row)) * precision(model, account, earlier, i, row, i, end, False)
+        gain = slope**2 / curvature - 2 * (row - t)
+        if gain > best:
+            best, stop = gain, row + 1
+    return stop
+
+
+@inner
+def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -> None:
+    """Try to restore the row's errors: together, then singly from the smallest, then with their runs."""
+    k, count = len(scores), 0
+    for i in range(k):
+        offset = account.observed[t, i] - account.values[t, i]
+        scores[i] = 1 / (1 + offset**2 * model.cross[i, i]) if account.status[t, i] == ERROR else 0.0
+        count += account.status[t, i] == ERROR
+    if count > 1:
+        for first in range(t, max(t - 3, -1), -1):
+            if attempt(model, account, first, t + 1, scores, KEPT, end, _GAIN) < _GAIN:
+                return
+    for _ in range(count if count < k else min(k, 3)):
+        i = _take_largest(scores)
+        first, is_last = run_start(account, t, i), t + 1 == end or account.status[t + 1, i] != ERROR
+        if (
+            first == t
+            or not is_last
+            or attempt_series(model, account, first, t + 1, i, KEPT, end, _GAIN) >= _GAIN
+        ):
+            attempt_series(model, account, t, t + 1, i, KEPT, end, _GAIN)
+
+
+@inner
+def _score(model: Model, account: Account, t: int, end: int, scores: Floats) -> float:
+    """How far each kept cell stands out, from its past or from both sides. Returns the sum over the row."""
+    total = 0.0
+    for i in range(len(scores)):
+        scores[i] = 0.0
+        if account.status[t, i] == KEPT:
+            both = gradient(model, account, t, i, end, False) ** 2 / precision(
+                model, account, t, i, t, i, end, False
+            )
+            score = max(both, lead(model, account, t, i) ** 2)
+            beside = (t and account.status[t - 1, i] != KEPT) or (
+                t + 1 < end and account.status[t + 1, i] != KEPT
+            )
+            scores[i] = score if score > (0.4 if beside else 1.0) * SUSPECT else 0.0
+            total += both
+    return total
+
+
+@inner
+def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> None:
+    """Improve the account around row t, seeing only the rows before `end`. `scores` is scratch space."""
+    k, squared, errors = len(scores), 0.0, 0
+    for i in range(k):
+        squared += account.innovation[t, i] * account.pull[t, i]
+        errors += account.status[t, i] == ERROR
+        if t and account.status[t - 1, i] == ERROR and t - run_start(account, t, i) >= model.longest_run:
+            offset = account.observed[t - 1, i] - account.values[t - 1, i]
+            if account.status[t, i] == ERROR or lead(model, account, t, i) * np.sign(offset) > 2:
+                # The series has not come back, so it has moved.
+                attempt_series(model, account, run_start(account, t, i), t + 1, i, KEPT, end, np.inf)
+    if errors:
+        _release(model, account, t, end, scores)
+    if max(squared, _score(model, account, t, end, scores)) > k + 3 * np.sqrt(2.0 * k) and k > 1:
+        everything = np.ones(k)
+        for stop in range(t + 1, min(t + min(model.longest_run, 2), end) + 1):
+            is_tried = stop == t + 1 or account.weight[t + 1] < 1
+            if is_tried and attempt(model, account, t, stop, everything, ERROR, end, _GAIN) < _GAIN:
+                return
+        attempt(model, account, t, t + 1, scores, ERROR, end, _GAIN)
+    failures = 0
+    while failures < 4:
+        i = _take_largest(scores)
+        if i < 0:
+            break
+        failures += attempt_series(model, account, t, t + 1, i, ERROR, end, _GAIN) >= _GAIN
+        stop = _best_run(model, account, t, i, end)
+        if stop > t + 1:
+            attempt_series(model, account, t, stop, i, ERROR, end, _GAIN)

@@ -1,0 +1,100 @@
+"""Repairs a sample, given dynamics. It alternates with a fit, which is its caller's job."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.drivers import pilot_fit, shrink_covariance
+from robust_svar.var.cleaning.beliefs import Beliefs, learned_prices, neutral_prices, open_account
+from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN
+from robust_svar.var.cleaning.kernels.passes import smooth
+from robust_svar.var.cleaning.start import typical_size
+from robust_svar.var.convex import Evidence
+from robust_svar.var.design import Layout
+from robust_svar.var.dynamics import Dynamics
+
+LONGEST_RUN = 12  # an offset that lasts longer is a change of level
+
+
+class Smoother:
+    """The current account of standardised series, in which missing cells and sentinels are NaN."""
+
+    def __init__(self, observed: Floats, values: Floats, suspect: Mask, exog: Floats) -> None:
+        status = np.where(np.isnan(observed), UNKNOWN, np.where(suspect, ERROR, KEPT)).astype(np.int8)
+        self.account, self.exog = open_account(observed, status, values), exog
+        self.variance, self.prices = np.zeros(observed.shape), neutral_prices()
+        self.lagged_uncertainty = np.zeros((0, 0))
+        self.least_noise = _least_noise(observed)
+        self.beliefs: Beliefs
+
+    @property
+    def errors(self) -> Mask:
+        return self.account.status == ERROR
+
+    def evidence(self, layout: Layout) -> Evidence:
+        k, known = layout.series, np.mean(self.account.status == KEPT, axis=0)
+        uncertainty = None
+        if len(self.lagged_uncertainty) >= layout.lagged + k and self.lagged_uncertainty.any():
+            places = np.r_[layout.width : layout.width + k, : layout.lagged]
+            uncertainty = np.zeros((layout.width + k,) * 2)
+            uncertainty[np.ix_(places, places)] = self.lagged_uncertainty[: len(places), : len(places)]
+        return Evidence(self.account.values, self.account.weight.copy(), uncertainty, np.maximum(known, 0.02))
+
+    def settle(self, layout: Layout, rounds: int = 25) -> None:
+        """Alternate with an unpenalised or ridge fit, which is cheap, until the flags and the fit stand still."""
+        old, cells = np.zeros((layout.width, layout.series)), self.account.values.size
+        flagged = cells
+        for count in range(rounds):
+            moments, rows = self.evidence(layout).moments(layout, self.exog)
+            pilot = pilot_fit(moments, rows, layout.series, int(layout.intercept))
+            searches = count < 3 or (count < 8 and flagged > 0.02 * self.errors.sum())
+            changed = self.sweep(layout, pilot.coef, pilot.used, searches)
+            flagged = changed if searches else 0
+            moved, old = np.abs(pilot.coef - old).max(), pilot.coef
+            if count and flagged <= 0.02 * self.errors.sum() and moved < 0.5 / np.sqrt(rows):
+                break
+
+    def sweep(self, layout: Layout, B: Floats, used: float, searches: bool = True, span: int = 0) -> int:
+        """Revise the account under these coefficients, and return how many cells changed status."""
+        account, k = self.account, layout.series
+        before, weights = account.status.copy(), account.weight[layout.start :]
+        B, innovations = self.centred(layout, B)
+        free = max(len(innovations) - used, 1.0)
+        sigma = (innovations.T * weights @ innovations + self.innovation_uncertainty(layout, B)) / free
+        np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), self.least_noise))
+        self.beliefs = Beliefs(Dynamics(layout, B, shrink_covariance(sigma, free, floor=0.05)), self.prices)
+        model = self.beliefs.model(LONGEST_RUN)
+        account.innovation[layout.start :] = innovations
+        np.matmul(account.innovation, model.cross[:k, :k], out=account.pull)
+        account.weight[: layout.start] = 0.0
+        self.lagged_uncertainty = np.zeros(((max(span, layout.lags) + 1) * k,) * 2)
+        smooth(model, account, searches, self.lagged_uncertainty, self.variance)
+        account.weight[: layout.start] = 1.0
+        self.prices = learned_prices(account.tally, *account.values.shape)
+        return int(np.count_nonzero(before != account.status))
+
+    def centred(self, layout: Layout, B: Floats) -> tuple[Floats, Floats]:
+        """B with the intercept that centres the innovations, as a quantile fit's does not, and those innovations."""
+        values, weights = self.account.values, self.account.weight[layout.start :]
+        innovations = values[layout.start :] - layout.design(values, self.exog) @ B
+        if not layout.intercept:
+            return B, innovations
+        mean = weights @ innovations / weights.sum()
+        return np.vstack([B[:-1], B[-1] + mean]), innovations - mean
+
+    def innovation_uncertainty(self, layout: Layout, B: Floats) -> Floats:
+        """What the repaired cells' uncertainty adds to the innovations' cross-products."""
+        effect = np.vstack([np.eye(layout.series), -B[: layout.lagged]])
+        size = min(len(effect), len(self.lagged_uncertainty))
+        return effect[:size].T @ self.lagged_uncertainty[:size, :size] @ effect[:size]
+
+
+def _least_noise(observed: Floats) -> Floats:
+    """A floor on each noise variance, for series that mostly stand still: their usual moves are not outliers."""
+    steps = np.diff(observed, axis=0)
+    still = np.count_nonzero(steps == 0, axis=0) > 0.25 * np.count_nonzero(steps == steps, axis=0)
+    if not still.any():
+        return np.full(len(still), 1e-10)
+    size = typical_size(steps)
+    return np.where(still & np.isfinite(size), (0.6 * size) ** 2, 1e-10)

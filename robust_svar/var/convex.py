@@ -1,0 +1,112 @@
+"""The convex fit of a VAR to complete, standardised series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers import PenalisedFit, Recipe, Sample, fit_problem
+from robust_svar.problems import Problem
+from robust_svar.var.design import Layout
+from robust_svar.var.dynamics import Dynamics
+from robust_svar.var.restrictions import general_constraints, support_and_signs
+
+
+class Evidence(NamedTuple):
+    """Complete series, with what cleaning knows about how far to trust them.
+
+    Attributes:
+        weights: one a row, below one for shocks.
+        uncertainty: the summed covariance of the repaired cells in [X Y], to be added to its moments.
+        known: each series' share of cells that were observed and kept.
+    """
+
+    values: Floats
+    weights: Floats | None = None
+    uncertainty: Floats | None = None
+    known: Floats | None = None
+
+    def moments(self, layout: Layout, exog: Floats) -> tuple[Floats, float]:
+        """[X Y]'[X Y], and the sum of the row weights."""
+        both = np.concatenate([layout.design(self.values, exog), self.values[layout.start :]], axis=1)
+        weights = np.ones(len(both)) if self.weights is None else self.weights[layout.start :]
+        both *= np.sqrt(weights)[:, None]
+        moments = both.T @ both
+        return moments if self.uncertainty is None else moments + self.uncertainty, float(weights.sum())
+
+
+class ConvexFit(NamedTuple):
+    dynamics: Dynamics
+    fit: PenalisedFit
+
+
+@dataclass(frozen=True, eq=False)
+class ConvexVAR:
+    """Everything about the fit but the series themselves, which cleaning changes between calls."""
+
+    recipe: Recipe
+    constraints: list[Any]
+    random_walk: bool
+    series: pd.Index
+    exog_columns: pd.Index
+
+    def fit(
+        self,
+        layout: Layout,
+        evidence: Evidence,
+        exog: Floats,
+        scale: Floats,
+        latest: Dynamics | None = None,
+        **changes: Any,
+    ) -> ConvexFit:
+        """`scale` is that of the series, `latest` any earlier fit, and `changes` go to the recipe."""
+        X, Y = layout.design(evidence.values, exog), evidence.values[layout.start :]
+        weights = None if evidence.weights is None else evidence.weights[layout.start :]
+        shared = 0
+        if evidence.uncertainty is not None and latest is not None and weights is not None:
+            rows, row_weights = _rows_with_moments(evidence.uncertainty, latest)
+            X, Y = np.vstack([X, rows[:, : layout.width]]), np.vstack([Y, rows[:, layout.width :]])
+            weights, shared = np.concatenate([weights, row_weights]), len(rows)
+        support, signs = support_and_signs(self.constraints, layout, self.series, self.exog_columns)
+        # The problem is about departures from the matrix that the penalty shrinks toward.
+        centre = np.eye(layout.width, layout.series) * self.random_walk
+        centre *= (True if support is None else support) & (True if signs is None else signs == 0)
+        problem = Problem(
+            X,
+            Y - X @ centre if self.random_walk else Y,
+            weights=_base_weights(layout, evidence.known),
+            row_weights=weights,
+            support=support,
+            signs=signs,
+            constraints=general_constraints(self.constraints, scale, centre[: layout.lagged]),
+            unpenalised=int(layout.intercept),
+        )
+        recipe = replace(self.recipe, penalty=self.recipe.penalty.with_lags(layout.lags), **changes)
+        fit = fit_problem(Sample(problem, shared), recipe)
+        return ConvexFit(Dynamics(layout, fit.coef + centre, fit.sigma), fit)
+
+
+def _base_weights(layout: Layout, known: Floats | None) -> Floats | None:
+    """Filled-in cells agree with the model by construction, so a series with many needs stronger evidence."""
+    if known is None:
+        return None
+    regressors = np.concatenate([np.tile(known, layout.lags), np.ones(len(layout.exog_terms))])
+    return 1 / np.minimum.outer(regressors, known)
+
+
+def _rows_with_moments(moments: Floats, dynamics: Dynamics) -> tuple[Floats, Floats]:
+    """Weighted rows of [X Y] whose moments are these.
+
+    They come in opposite pairs, each with a residual of ordinary size, so that any loss treats them as noise.
+    """
+    values, vectors = np.linalg.eigh(moments)
+    kept = values > 1e-12 * values[-1]
+    rows, width = (vectors[:, kept] * np.sqrt(values[kept])).T, dynamics.layout.width
+    residuals = (rows[:, width:] - rows[:, :width] @ dynamics.B) / np.sqrt(dynamics.sigma.diagonal())
+    weights = np.maximum(np.mean(residuals**2, axis=1), 1e-2 * np.mean(rows**2, axis=1))
+    rows /= np.sqrt(weights)[:, None]
+    return np.vstack([rows, -rows]), np.tile(weights / 2, 2)

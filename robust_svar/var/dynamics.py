@@ -1,0 +1,86 @@
+"""A VAR with known coefficients: its predictions, forecasts and roots."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers.scaling import Scaling
+from robust_svar.var.design import Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Dynamics:
+    """y_t = x_t' B + z_t, where x_t follows the layout and z_t has covariance sigma."""
+
+    layout: Layout
+    B: Floats
+    sigma: Floats
+
+    @property
+    def coef(self) -> Floats:
+        """[l, i, j] is series j at lag l + 1 in equation i."""
+        k = self.layout.series
+        return self.B[: self.layout.lagged].reshape(-1, k, k).transpose(0, 2, 1)
+
+    @property
+    def exog_coef(self) -> Floats:
+        """[i, t] is exogenous term t in equation i."""
+        return self.B[self.layout.lagged :][: len(self.layout.exog_terms)].T
+
+    @property
+    def intercept(self) -> Floats:
+        return self.B[-1] if self.layout.intercept else np.zeros(self.layout.series)
+
+    def drift(self, exog: Floats) -> Floats:
+        """What the exogenous terms and the intercept add to each row."""
+        return self.layout.fixed(exog) @ self.B[self.layout.lagged :]
+
+    def predict(self, values: Floats, exog: Floats) -> Floats:
+        """Each row from the rows before it; NaN where there are too few."""
+        start, predictions = self.layout.start, np.full(values.shape, np.nan)
+        if len(values) > start:
+            predictions[start:] = self.layout.design(values, exog) @ self.B
+        return predictions
+
+    def run(self, recent: Floats, inputs: Floats) -> Floats:
+        """Continue from the `recent` rows, adding `inputs` (..., steps, k): drift, and any innovations."""
+        lags, k = self.layout.lags, self.layout.series
+        past = np.broadcast_to(recent[..., recent.shape[-2] - lags :, :], (*inputs.shape[:-2], lags, k))
+        path = np.concatenate([past, inputs], axis=-2)
+        oldest_first = self.B[: lags * k].reshape(lags, k, k)[::-1].reshape(-1, k)
+        for step in range(inputs.shape[-2]):
+            window = path[..., step : step + lags, :]
+            path[..., step + lags, :] += window.reshape(*inputs.shape[:-2], lags * k) @ oldest_first
+        return path[..., lags:, :]
+
+    def roots(self) -> Floats:
+        """The eigenvalues of the companion matrix, largest modulus first. A stable system has all below one."""
+        size = self.layout.lagged
+        companion = np.eye(size, k=-self.layout.series)
+        companion[: self.layout.series] = self.B[:size].T
+        roots = np.linalg.eigvals(companion)
+        return roots[np.argsort(-np.abs(roots), kind="stable")]
+
+    def is_explosive(self) -> bool:
+        """Whether a root is on or outside the unit circle. Small row sums rule that out without the roots."""
+        return bool(np.abs(self.B[: self.layout.lagged]).sum(axis=0).max() >= 1 and abs(self.roots()[0]) >= 1)
+
+    def in_units(self, series: Scaling, exog: Scaling) -> Dynamics:
+        """These dynamics, fitted to standardised data, for the data as they were."""
+        centre, scale = regressor_scaling(self.layout, series, exog)
+        B = self.B * series.scale / scale[:, None]
+        if self.layout.intercept:
+            B[-1] += series.centre - centre @ B
+        return Dynamics(self.layout, B, self.sigma * np.outer(series.scale, series.scale))
+
+
+def regressor_scaling(layout: Layout, series: Scaling, exog: Scaling) -> Scaling:
+    """The centre and scale of each column of the design."""
+    used, ones = [column for column, _ in layout.exog_terms], np.ones(int(layout.intercept))
+    return Scaling(
+        np.concatenate([np.tile(series.centre, layout.lags), exog.centre[used], 0 * ones]),
+        np.concatenate([np.tile(series.scale, layout.lags), exog.scale[used], ones]),
+    )

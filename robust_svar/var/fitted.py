@@ -1,0 +1,202 @@
+"""What a fitted VAR holds, and its predictions."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers import PenalisedFit, Selection
+from robust_svar.drivers.scaling import Scaling
+from robust_svar.errors import require, require_count
+from robust_svar.estimator import Estimator
+from robust_svar.limits import check_cells
+from robust_svar.problems import Problem
+from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index
+from robust_svar.var.checks import complete_exog
+from robust_svar.var.cleaning.alternate import Repair
+from robust_svar.var.cleaning.report import flag_table
+from robust_svar.var.dynamics import Dynamics
+
+
+class Origin(NamedTuple):
+    """Where a forecast starts: the last rows, cleaned; each step's drift; and how to label the result."""
+
+    recent: Floats
+    drift: Floats
+    index: pd.Index
+    history: Panel
+
+    def wrap(self, values: Floats) -> Any:
+        return self.history.wrap(values, self.index)
+
+
+class FittedVAR(Estimator):
+    """Results are in the data's units, and labelled if the data were. `problem_` is in standardised units."""
+
+    data_: Panel
+    exog_: Panel
+    dynamics_: Dynamics
+    fit_: PenalisedFit
+    repair_: Repair | None
+    scaling_: Scaling
+    exog_scaling_: Scaling
+
+    @property
+    def coef_(self) -> Floats:
+        """(lags, k, k): [l, i, j] is series j at lag l + 1 in equation i."""
+        return self.dynamics_.coef.copy()
+
+    @property
+    def intercept_(self) -> Any:
+        values = self.dynamics_.intercept.copy()
+        return pd.Series(values, self.columns_, name="intercept") if self.data_.labelled else values
+
+    @property
+    def exog_coef_(self) -> Any:
+        """(k, terms): one row an equation. A lagged term is named like "price.L1"."""
+        values, names = self.dynamics_.exog_coef.copy(), self.dynamics_.layout.exog_names(self.exog_columns_)
+        return pd.DataFrame(values, self.columns_, names) if self.data_.labelled else values
+
+    @property
+    def sigma_(self) -> Any:
+        """The covariance of the innovations, with the mean non-zeros an equation taken off the divisor."""
+        return self.data_.wrap(self.dynamics_.sigma.copy(), self.columns_)
+
+    @property
+    def lags_(self) -> int:
+        return self.dynamics_.layout.lags
+
+    @property
+    def lam_(self) -> float:
+        return self.fit_.lam
+
+    @property
+    def problem_(self) -> Problem:
+        """The penalised problem as it was last solved, at `lam_`."""
+        return self.fit_.problem
+
+    @property
+    def selection_(self) -> Selection | None:
+        return self.fit_.selection
+
+    @property
+    def columns_(self) -> pd.Index:
+        return self.data_.columns
+
+    @property
+    def exog_columns_(self) -> pd.Index:
+        return self.exog_.columns
+
+    @property
+    def outliers_(self) -> Any:
+        """(T, k): the cells judged to be recording errors. Shocks and missing cells are not among them."""
+        none = np.zeros(self.data_.values.shape, dtype=bool)
+        return self.data_.wrap(none if self.repair_ is None else self.repair_.errors.copy())
+
+    @property
+    def cleaned_(self) -> Any:
+        """(T, k): the series with errors repaired and gaps filled. All other cells are exactly as given."""
+        return self.data_.wrap((self.repair_ or self.data_).values.copy())
+
+    @property
+    def flags_(self) -> pd.DataFrame:
+        """One row a flagged cell: time, series, observed, repaired, score in deviations, and kind."""
+        values = self.data_.values
+        if self.repair_ is None:
+            return flag_table(self.data_, values, np.zeros(values.shape, dtype=bool), np.zeros(values.shape))
+        return flag_table(self.data_, self.repair_.values, self.repair_.errors, self.repair_.scores)
+
+    @property
+    def residuals_(self) -> Any:
+        """(T, k): the innovations of the cleaned series; NaN in the first rows."""
+        values = (self.repair_ or self.data_).values
+        return self.data_.wrap(values - self.dynamics_.predict(values, self.exog_.values))
+
+    def predict(self, series: Any, exog: Any = None) -> Any:
+        """(T, k): each row from the rows before it; NaN in the first `lags` rows.
+
+        A model that cleans filters those earlier rows as it goes, and never looks ahead.
+        """
+        panel = self._history(series, complete=slice(0, -1))
+        given, _ = self._exog_for(panel, exog, steps=0)
+        if self.repair_ is None:
+            predictions = self.dynamics_.predict(panel.values, given)
+        else:
+            predictions = self.repair_.filter.run(panel.values, given).predictions
+        return panel.wrap(predictions[panel.given], panel.index[panel.given])
+
+    def forecast(self, steps: int, exog: Any = None) -> Any:
+        """(steps, k): the rows after the fitted data. `exog` holds the exogenous values for those rows."""
+        origin = self.origin(steps, exog)
+        return origin.wrap(self.dynamics_.run(origin.recent, origin.drift))
+
+    def forecast_from(self, history: Any, steps: int, exog: Any = None) -> Any:
+        """(steps, k): the rows after `history`, without refitting. `exog` covers the history and the steps."""
+        origin = self.origin(steps, exog, history)
+        return origin.wrap(self.dynamics_.run(origin.recent, origin.drift))
+
+    def origin(self, steps: int, exog: Any = None, history: Any = None) -> Origin:
+        """What any forecast of `steps` rows needs, from the end of `history` or of the fitted data."""
+        self._require_fitted()
+        require_count(steps, "steps")
+        check_cells(steps * len(self.columns_), "The forecast", "Use fewer steps.")
+        layout = self.dynamics_.layout
+        panel = self.data_ if history is None else self._history(history, complete=slice(-layout.lags, None))
+        rows = len(panel.values)
+        require(
+            rows >= layout.start, f"The forecast needs {layout.start} rows of history, and there are {rows}."
+        )
+        if history is None and len(self.exog_columns_):
+            ahead = future_exog(exog, panel.index, steps, self.exog_columns_)
+            given, index = np.vstack([self.exog_.values, ahead.values]), ahead.index
+        else:
+            given, index = self._exog_for(panel, exog, steps)
+        recent = (
+            panel.values if self.repair_ is None else self.repair_.filter.recent(panel.values, given[:rows])
+        )
+        drift = self.dynamics_.drift(given[rows - layout.start :])[layout.start :]
+        return Origin(recent[-layout.lags :], drift, index, panel)
+
+    def summary(self) -> Any:
+        """The model, the choice of lam, what was repaired and the non-zero coefficients, as text."""
+        from robust_svar.var.summary import summarise
+
+        self._require_fitted()
+        return summarise(self)
+
+    def coef_table(self, zeros: bool = False) -> pd.DataFrame:
+        """One row a coefficient: its equation, its source, the lag and the value."""
+        self._require_fitted()
+        layout, k = self.dynamics_.layout, len(self.columns_)
+        terms = [(name, lag) for lag in range(1, layout.lags + 1) for name in self.columns_]
+        terms += [(self.exog_columns_[column], lag) for column, lag in layout.exog_terms]
+        table = pd.DataFrame(terms * k, columns=["source", "lag"])
+        table.insert(0, "equation", self.columns_.repeat(len(terms)))
+        table["coef"] = self.dynamics_.B[: len(terms)].T.ravel()
+        return table if zeros else table[table["coef"] != 0].reset_index(drop=True)
+
+    def _history(self, series: Any, complete: slice) -> Panel:
+        self._require_fitted()
+        panel = as_panel(series, columns=self.columns_)
+        if self.repair_ is None and np.isnan(panel.values[complete]).any():
+            first = range(len(panel.values))[complete][0]
+            row, column = np.argwhere(np.isnan(panel.values[complete]))[0]
+            place = panel.place(first + row, column)
+            require(False, f"A value is missing in {place}. Fill it in, or fit with clean=True.")
+        return panel
+
+    def _exog_for(self, panel: Panel, exog: Any, steps: int) -> tuple[Floats, pd.Index]:
+        """The exogenous values for the panel's rows and `steps` more, and the labels of those steps."""
+        rows = len(panel.values)
+        if not len(self.exog_columns_):
+            require(exog is None, "The model was fitted without exogenous variables, so it takes no exog.")
+            return np.empty((rows + steps, 0)), future_index(panel.index, steps) if steps else panel.index[:0]
+        aligned = align_exog(exog, panel, self.exog_columns_, steps=steps)
+        require(
+            not np.isnan(aligned.values[rows:]).any(),
+            f"exog needs values in all {steps} rows of the forecast.",
+        )
+        return complete_exog(aligned, fills=self.repair_ is not None), aligned.index[rows:]

@@ -1,0 +1,162 @@
+"""`SparseVAR`, the recommended estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers import BlockFolds, Recipe, standardise
+from robust_svar.drivers.scaling import Scaling
+from robust_svar.errors import note, require, require_choice, require_count
+from robust_svar.problems import L1, Loss, Penalty, Squared
+from robust_svar.series import Panel, align_exog, as_panel
+from robust_svar.solvers import Solver
+from robust_svar.var import checks
+from robust_svar.var.cleaning.alternate import Cleaner, Repair
+from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
+from robust_svar.var.design import Layout, exog_terms
+from robust_svar.var.fitted import FittedVAR
+from robust_svar.var.order import default_max_lags, lag_scores
+from robust_svar.var.restrictions import as_list
+
+
+class SparseVAR(FittedVAR):
+    """A sparse vector autoregression that repairs recording errors and gaps, and keeps real shocks.
+
+    y_t = intercept + A_1 y_(t-1) + ... + A_p y_(t-p) + exogenous terms + z_t. The series are standardised and
+    whitened, an adaptively weighted penalty picks the non-zero coefficients, and a second stage refits them.
+
+    Args:
+        lags: the order p, or "auto" for BIC up to `max_lags`.
+        loss: any `Loss`; squared by default, which is the most accurate once the series are cleaned.
+        penalty: any `Penalty`; L1 by default.
+        lam: a number, a list to choose from, or a rule: "auto", "min", "1se" or "bic". See `Recipe`.
+        clean: whether to repair errors and fill gaps.
+        intercept: whether to fit one. It is never penalised.
+        exog_lags: n for lags 0 to n of each exogenous column, a list of lags, or a mapping by column.
+        constraints: `Zero`, `NonNegative`, `NonPositive`, `Stable`, or functions from the list of lag
+            matrices, as CVXPY expressions in the data's units, to CVXPY constraints.
+        shrink_to: what the penalty pulls toward: "zero" or "random-walk".
+        gamma: the power in the adaptive weights; zero gives equal weights.
+        cv: a number of contiguous blocks, or `RollingFolds`.
+        refit: the second stage: the estimator's own "loss", "gls", or None.
+        max_lags: by default up to 8, and fewer where rows are few or series many.
+        solver: "auto", "numba", the name of a CVXPY solver, or a `Solver`.
+    """
+
+    _sparse_order = True
+
+    def __init__(
+        self,
+        lags: int | Literal["auto"] = "auto",
+        *,
+        loss: Loss | None = None,
+        penalty: Penalty | None = None,
+        lam: float | Sequence[float] | str = "auto",
+        clean: bool = True,
+        intercept: bool = True,
+        exog_lags: Any = 0,
+        constraints: Any = (),
+        shrink_to: Literal["zero", "random-walk"] = "zero",
+        gamma: float = 1.0,
+        cv: int | BlockFolds = 10,
+        refit: Literal["loss", "gls"] | None = "loss",
+        max_lags: int | None = None,
+        solver: str | Solver = "auto",
+    ) -> None:
+        self.lags = lags
+        self.loss = loss
+        self.penalty = penalty
+        self.lam = lam
+        self.clean = clean
+        self.intercept = intercept
+        self.exog_lags = exog_lags
+        self.constraints = constraints
+        self.shrink_to = shrink_to
+        self.gamma = gamma
+        self.cv = cv
+        self.refit = refit
+        self.max_lags = max_lags
+        self.solver = solver
+
+    def fit(self, series: Any, exog: Any = None) -> Self:
+        """Fit to a table with one row a time and one column a series. The input is never changed."""
+        panel = as_panel(series)
+        outside = align_exog(exog, panel) if exog is not None else _no_exog(panel)
+        convex = self._convex(panel, outside)
+        layout = self._longest_layout(panel, outside, convex.recipe)
+        given = checks.complete_exog(outside, fills=self.clean)
+        exog_scaling = standardise(given, self.intercept)
+        cleaner = Cleaner(panel, given, exog_scaling, self.intercept) if self.clean else None
+        scaling = cleaner.scaling if cleaner else standardise(panel.values, self.intercept)
+        plain, scaled_exog = Evidence(scaling.apply(panel.values)), exog_scaling.apply(given)
+        checks.check_distinct(plain.values, panel)
+        scores = None
+        if self.lags == "auto" and layout.lags > 1:
+            evidence = cleaner.evidence_for_lags(layout) if cleaner else plain
+            scores = lag_scores(*evidence.moments(layout, scaled_exog), layout, self._sparse_order)
+            layout = replace(layout, lags=int(np.argmin(scores)) + 1)
+        if cleaner:
+            fitted, repair = cleaner.fit(convex, layout)
+        else:
+            fitted, repair = convex.fit(layout, plain, scaled_exog, scaling.scale), None
+        self.lag_scores_ = (
+            None if scores is None else pd.Series(scores, pd.RangeIndex(1, len(scores) + 1), name="BIC")
+        )
+        self._keep(panel, replace(outside, values=given), fitted, repair, scaling, exog_scaling)
+        return self
+
+    def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
+        require_choice(self.shrink_to, "shrink_to", ("zero", "random-walk"))
+        for name in ("clean", "intercept"):
+            require_choice(getattr(self, name), name, (True, False))
+        loss, penalty = self.loss or Squared(), self.penalty or L1()
+        require(isinstance(loss, Loss), f"loss must be a Loss, such as Huber(), not {loss!r}.")
+        require(isinstance(penalty, Penalty), f"penalty must be a Penalty, such as L1(), not {penalty!r}.")
+        recipe = Recipe(loss, penalty, self.lam, self.gamma, self.cv, self.refit, self.solver)
+        toward_walk = self.shrink_to == "random-walk"
+        return ConvexVAR(recipe, as_list(self.constraints), toward_walk, panel.columns, exog.columns)
+
+    def _longest_layout(self, panel: Panel, exog: Panel, recipe: Recipe) -> Layout:
+        """The layout at the given order, or at the longest one to try, after checking that the data allow it."""
+        (rows, k), lags = panel.values.shape, self.lags
+        if lags == "auto":
+            lags = default_max_lags(rows, k) if self.max_lags is None else self.max_lags
+        require_count(lags, "max_lags" if self.lags == "auto" else 'lags, unless it is "auto",')
+        layout = Layout(k, int(lags), exog_terms(self.exog_lags, exog.columns), bool(self.intercept))
+        checks.check_size(rows, layout, unpenalised=recipe.fixed_lam == 0)
+        if not self.clean:
+            panel.require_complete("Fill it in, or use clean=True, which fits through gaps.")
+        checks.check_variation(panel, "Series", "Drop it.")
+        if self.intercept and len(exog.columns):
+            checks.check_variation(exog, "Exogenous variable", "The intercept does its job; drop it.")
+        return layout
+
+    def _keep(
+        self,
+        panel: Panel,
+        exog: Panel,
+        fitted: ConvexFit,
+        repair: Repair | None,
+        scaling: Scaling,
+        exog_scaling: Scaling,
+    ) -> None:
+        self.data_, self.exog_, self.fit_, self.repair_ = panel, exog, fitted.fit, repair
+        self.scaling_, self.exog_scaling_ = scaling, exog_scaling
+        self.dynamics_ = fitted.dynamics.in_units(scaling, exog_scaling)
+        if fitted.dynamics.is_explosive():
+            largest = abs(fitted.dynamics.roots()[0])
+            note(
+                f"The fitted system is not stable: its largest root is {largest:.4f}, so forecasts do not settle. "
+                "Difference the series that trend, or add the constraint Stable()."
+            )
+
+
+def _no_exog(panel: Panel) -> Panel:
+    values: Floats = np.empty((len(panel.values), 0))
+    return replace(panel, values=values, columns=pd.RangeIndex(0))

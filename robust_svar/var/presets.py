@@ -1,0 +1,99 @@
+"""The estimators of Kim and Baek (2022), and their baselines. None cleans unless asked to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from robust_svar.drivers import BlockFolds
+from robust_svar.problems import L1, Absolute, Huber, Squared
+from robust_svar.solvers import Solver
+from robust_svar.var.model import SparseVAR
+
+
+class _Preset(SparseVAR):
+    """`SparseVAR` with its loss and penalty fixed, the usual BIC for lags, and least squares as second stage."""
+
+    _sparse_order = False
+    penalty = L1()
+    shrink_to = "zero"
+
+    def __init__(
+        self,
+        lags: int | Literal["auto"] = "auto",
+        *,
+        lam: float | Sequence[float] | str = "auto",
+        clean: bool = False,
+        intercept: bool = True,
+        exog_lags: Any = 0,
+        constraints: Any = (),
+        gamma: float = 1.0,
+        cv: int | BlockFolds = 10,
+        refit: Literal["loss", "gls"] | None = "gls",
+        max_lags: int | None = None,
+        solver: str | Solver = "auto",
+    ) -> None:
+        self._take(locals())
+
+    def _take(self, arguments: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+
+class AL(_Preset):
+    """The adaptive lasso: sum of R² + lam·sum of w·|B|, for whitened residuals R and w = 1 / |pilot|^gamma."""
+
+    loss = Squared()
+
+
+class LAL(_Preset):
+    """The least-absolute-deviations adaptive lasso: sum of |R| + lam·sum of w·|B|."""
+
+    loss = Absolute()
+
+
+class HAL(_Preset):
+    """The Huber adaptive lasso: sum of H(R / s) + lam·sum of w·|B|, with M = 1.345 and a robust scale s."""
+
+    loss = Huber(1.345)
+
+
+class LassoVAR(_Preset):
+    """The plain lasso: equal weights, the least cross-validated error, and least squares on the non-zeros."""
+
+    loss = Squared()
+    gamma = 0.0
+    refit = "gls"
+
+    def __init__(
+        self,
+        lags: int | Literal["auto"] = "auto",
+        *,
+        lam: float | Sequence[float] | str = "min",
+        clean: bool = False,
+        intercept: bool = True,
+        exog_lags: Any = 0,
+        constraints: Any = (),
+        cv: int | BlockFolds = 10,
+        max_lags: int | None = None,
+        solver: str | Solver = "auto",
+    ) -> None:
+        self._take(locals())
+
+
+class OLSVAR(_Preset):
+    """Ordinary least squares: no penalty and no zeros."""
+
+    loss = Squared()
+    lam, gamma, cv, refit, solver = 0.0, 0.0, 10, None, "auto"
+
+    def __init__(
+        self,
+        lags: int | Literal["auto"] = "auto",
+        *,
+        clean: bool = False,
+        intercept: bool = True,
+        exog_lags: Any = 0,
+        constraints: Any = (),
+        max_lags: int | None = None,
+    ) -> None:
+        self._take(locals())

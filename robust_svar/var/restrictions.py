@@ -1,0 +1,148 @@
+"""Restrictions on a VAR's coefficients, by series name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.errors import require, require_choice
+from robust_svar.var.design import Layout
+
+
+@dataclass(frozen=True)
+class _Entries:
+    """The coefficients of `source` in the equation of `target`. Each field takes one value, a list or None.
+
+    None means every series, or every lag. A source may be an exogenous variable, whose lags start at 0.
+    """
+
+    source: Any = None
+    target: Any = None
+    lag: Any = None
+    sign: ClassVar[int]
+
+    def mask(self, layout: Layout, series: pd.Index, exog: pd.Index) -> Mask:
+        regressors = [(name, lag) for lag in range(1, layout.lags + 1) for name in series]
+        regressors += [(exog[column], lag) for column, lag in layout.exog_terms]
+        sources, targets = (
+            self._names(self.source, series, [*series, *exog]),
+            self._names(self.target, series, series),
+        )
+        rows = [
+            name in sources and (self.lag is None or lag in np.ravel(self.lag)) for name, lag in regressors
+        ]
+        return np.outer(rows + [False] * layout.intercept, series.isin(targets))
+
+    def _names(self, given: Any, default: Any, known: Any) -> list[Any]:
+        names = list(
+            default if given is None else given if isinstance(given, list | tuple | pd.Index) else [given]
+        )
+        for name in names:
+            require(name in list(known), f"{self!r} names {name!r}, which is not one of {list(known)}.")
+        return names
+
+
+class Zero(_Entries):
+    """Fixes the coefficients of `source` in the equation of `target` at zero, at one `lag` or at all."""
+
+    sign = 0
+
+
+class NonNegative(_Entries):
+    """Keeps the coefficients of `source` in the equation of `target` at or above zero."""
+
+    sign = 1
+
+
+class NonPositive(_Entries):
+    """Keeps the coefficients of `source` in the equation of `target` at or below zero."""
+
+    sign = -1
+
+
+@dataclass(frozen=True)
+class Stable:
+    """Bounds a norm of the standardised lag matrices below one, which keeps every root inside the unit circle.
+
+    "rows" bounds each equation's sum of absolute lag coefficients. "spectral" bounds the sum of the lag
+    matrices' largest singular values, and is slower. Both exclude some stable systems too.
+    """
+
+    bound: float = 0.99
+    norm: Literal["rows", "spectral"] = "rows"
+
+    def __post_init__(self) -> None:
+        require(0 < self.bound < 1, f"Stable's bound must lie strictly between 0 and 1, not {self.bound!r}.")
+        require_choice(self.norm, "Stable's norm", ("rows", "spectral"))
+
+    def __call__(self, lag_matrices: list[Any]) -> Any:
+        import cvxpy as cp
+
+        if self.norm == "rows":
+            return cp.sum(cp.abs(cp.hstack(lag_matrices)), axis=1) <= self.bound
+        return sum(cp.sigma_max(matrix) for matrix in lag_matrices) <= self.bound
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OnLagMatrices:
+    """A constraint on the list of lag matrices, as a constraint on the problem's B.
+
+    The matrices are (B + offset)·unit, cut into lags and transposed.
+    """
+
+    constraint: Callable[[list[Any]], Any]
+    unit: Floats
+    offset: Floats
+
+    def __call__(self, B: Any) -> Any:
+        import cvxpy as cp
+
+        rows, k = self.unit.shape
+        lagged = cp.multiply(self.unit, B[:rows] + self.offset)
+        return self.constraint([lagged[at : at + k].T for at in range(0, rows, k)])
+
+    def __repr__(self) -> str:
+        return getattr(self.constraint, "__name__", repr(self.constraint))
+
+
+def as_list(constraints: Any) -> list[Any]:
+    given = (
+        list(constraints)
+        if isinstance(constraints, Sequence)
+        else []
+        if constraints is None
+        else [constraints]
+    )
+    for each in given:
+        require(
+            isinstance(each, _Entries) or callable(each),
+            f"A constraint is Zero, NonNegative, NonPositive, Stable or a function, not {each!r}.",
+        )
+    return given
+
+
+def support_and_signs(
+    constraints: list[Any], layout: Layout, series: pd.Index, exog: pd.Index
+) -> tuple[Mask | None, Floats | None]:
+    """The zero and sign restrictions as a `Problem` takes them. An entry given both signs is zero."""
+    masks = np.zeros((3, layout.width, layout.series), dtype=bool)
+    for each in constraints:
+        if isinstance(each, _Entries):
+            masks[each.sign] |= each.mask(layout, series, exog)
+    zero, signs = masks[0] | (masks[1] & masks[-1]), masks[1] * 1.0 - masks[-1]
+    return (~zero if zero.any() else None), (signs if signs.any() else None)
+
+
+def general_constraints(constraints: list[Any], scale: Floats, offset: Floats) -> tuple[OnLagMatrices, ...]:
+    """A user's function sees the data's units. `Stable` sees standardised ones, so that units do not matter."""
+    unit = scale / np.resize(scale, len(offset))[:, None]
+    return tuple(
+        OnLagMatrices(each, np.ones(unit.shape) if isinstance(each, Stable) else unit, offset)
+        for each in constraints
+        if not isinstance(each, _Entries)
+    )
