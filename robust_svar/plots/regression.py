@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _GUIDE = 2.5  # deviations
 _MOST_LABELS = 15
-_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+_BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
 _LINEAR_UP_TO = 25  # deviations or distance; wilder rows would squash the bulk into a line
 
 
