@@ -30,6 +30,10 @@ class Objective:
     def __post_init__(self) -> None:
         valid = self.lam == "auto" or (isinstance(self.lam, Real) and 0 <= float(self.lam) < np.inf)
         require(valid, f'lam must be "auto" or a number of at least 0, not {self.lam!r}.')
+        require(
+            not isinstance(self.penalty, Penalty) or self.penalty.with_lags(1) == self.penalty.with_lags(2),
+            f"{self.penalty!r} needs the lag matrices of a VAR. Use another penalty, such as Ridge or L1.",
+        )
         if not self.is_ridge_regression:  # let Problem check the terms before any work is done
             self.problem(np.zeros((1, self.features.columns)), np.zeros((1, self.features.horizon)))
 
@@ -45,7 +49,7 @@ class Objective:
     @property
     def needs_only_moments(self) -> bool:
         """Whether the loss is a function of the sum of squared residuals."""
-        loss = self.loss.tuned(np.ones((2, self.features.horizon)))  # Huber("auto") has no form until tuned
+        loss = self.loss
         return loss.is_quadratic or (loss.acts_on == "matrix" and loss.dual_form() is not None)
 
     def problem(self, X: Floats, Y: Floats) -> Problem:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from robust_svar import FiLM, InputError, LinearBlend, NLinear, Note
 from robust_svar.forecasters import MODELS
-from robust_svar.problems import Absolute, Huber
+from robust_svar.problems import L1, Absolute, HLag, Huber
 
 L, H = 12, 4
 
@@ -100,6 +100,7 @@ def test_a_series_that_starts_late_or_stops_early_does_not_stop_the_blend(frame)
         (lambda f: NLinear(L, H, lam=-1).fit(f), "lam"),
         (lambda f: NLinear(L, H, loss="huber").fit(f), "loss must be a Loss"),
         (lambda f: NLinear(L, H, solver="none").fit(f), "not installed|solver"),
+        (lambda f: NLinear(L, H, penalty=L1() + HLag()).fit(f), "lag matrices of a VAR"),
         (lambda f: FiLM(L, H, scales=()).fit(f), "scales"),
         (lambda f: NLinear(20_000, H).fit(np.arange(30_000)), "limit is 10,000"),
         (lambda f: NLinear(L, H).forecast(), "not been fitted"),
