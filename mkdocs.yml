@@ -44,6 +44,7 @@ nav:
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/paper.md
+      - benchmarks/regression.md
       - benchmarks/studies.md
       - benchmarks/forecasters.md
   - api.md

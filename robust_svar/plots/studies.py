@@ -27,7 +27,7 @@ def plot_study(results: Results, metric: str | None = None, ax: Axes | None = No
         if "published" in own:
             ax.plot(own["published"], places[number], "x", ms=5, c=colour)
     if "published" in summary:
-        ax.plot([], [], "kx", ms=5, label="published")
+        ax.plot([], [], "kx", ms=5, label=" published")
     return _with_legend(ax)
 
 

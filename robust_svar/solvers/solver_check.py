@@ -46,7 +46,7 @@ def check_solver(solver: Solver) -> Verdict:
     taken = {name: problem for name, problem in problems.items() if name not in refused}
     trials: Trials = {name: partial(reaches_optimum, problem, solver) for name, problem in taken.items()}
     trials["exact zeros"] = partial(_gives_exact_zeros, next(iter(taken.values())), solver)
-    return judge(solver, trials, [f"It refuses: {', '.join(refused)}."] if refused else [])
+    return judge(solver, trials, [f"It refuses {len(refused)} of the {len(problems)} trial problems."])
 
 
 def _gives_exact_zeros(problem: Problem, solver: Solver) -> None:
