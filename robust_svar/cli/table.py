@@ -1,25 +1,19 @@
 """The file argument and the options for reading it, which every command shares."""
 
-import csv
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from robust_svar.cli.options import panel_option, split_names
+
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def _option(text: str, metavar: str | None = None, *flags: str) -> Any:
-    return typer.Option(
-        *flags, help=text, metavar=metavar, rich_help_panel="Reading the file", show_default=False
-    )
-
-
-def split_names(text: str | None) -> list[str]:
-    """Names separated by commas. A name that holds a comma goes in double quotes."""
-    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))] if text else []
+_option = partial(panel_option, "Reading the file")
 
 
 @dataclass(frozen=True)

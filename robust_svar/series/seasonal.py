@@ -1,6 +1,7 @@
 """Calendar terms to use as exogenous variables. A date gets the same values whatever rows surround it."""
 
 import math
+import re
 from numbers import Real
 
 import numpy as np
@@ -11,6 +12,9 @@ from robust_svar.errors import InputError, require, require_count
 from robust_svar.series.spacing import DAY, find_spacing, is_time, wall_clock
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+CALENDAR_NAME = re.compile(
+    r"(?:sin|cos)_(?:(?P<rows>\d+\.?\d*)|(?P<duration>\d.*))_(?P<order>\d+)|weekend|" + "|".join(WEEKDAYS)
+)
 EPOCH = pd.Timestamp("1970-01-01")
 
 
@@ -50,6 +54,19 @@ def harmonics(index: pd.Index, period: float | str, order: int = 1) -> pd.DataFr
             terms[f"sin_{label}_{j}"] = np.sin(angle)
         terms[f"cos_{label}_{j}"] = np.cos(angle)
     return pd.DataFrame(terms, index=index)
+
+
+def calendar_term(index: pd.Index, name: str) -> pd.Series | None:
+    """The column that `weekday_dummies` or `harmonics` calls `name`, or None if neither has one."""
+    if name == "weekend":
+        return weekday_dummies(index, weekend_only=True)[name]
+    if name in WEEKDAYS:
+        _require_dates(index, "Weekday terms")
+        return pd.Series(wall_clock(index).day_of_week == WEEKDAYS.index(name), index, dtype=float)
+    found = CALENDAR_NAME.fullmatch(name)
+    if found is None:
+        return None
+    return harmonics(index, found["duration"] or float(found["rows"]), int(found["order"])).get(name)
 
 
 def _require_dates(index: pd.Index, what: str) -> None:

@@ -1,0 +1,108 @@
+"""Choosing an estimator, its loss and its penalty by name."""
+
+import inspect
+import operator
+from dataclasses import asdict, dataclass
+from functools import partial, reduce
+from importlib import import_module
+from typing import Annotated, Any
+
+from robust_svar.cli.options import number_or_text, panel_option
+from robust_svar.errors import InputError, require, require_choice
+
+VARS = {"sparse": "SparseVAR", "al": "AL", "lal": "LAL", "hal": "HAL", "lasso": "LassoVAR", "ols": "OLSVAR"}
+FORECASTERS = ("blend", "nlinear", "dlinear", "rlinear", "linear", "film", "repeat")
+
+# name: the class, and the parameter that a value after a colon sets
+LOSSES = {
+    "squared": ("Squared", None),
+    "absolute": ("Absolute", None),
+    "huber": ("Huber", "M"),
+    "row-huber": ("RowHuber", "M"),
+    "quantile": ("Quantile", "tau"),
+    "norm": ("Norm", None),
+}
+PENALTIES = {
+    "l1": ("L1", None),
+    "ridge": ("Ridge", None),
+    "elastic-net": ("ElasticNet", "l1_ratio"),
+    "lag-group": ("LagGroup", "l1_ratio"),
+    "own-other": ("OwnOther", "l1_ratio"),
+    "series-group": ("SeriesGroup", "l1_ratio"),
+    "exogenous-group": ("ExogenousGroup", "l1_ratio"),
+    "hlag": ("HLag", "form"),
+    "lag-weighted": ("LagWeighted", "power"),
+    "nuclear": ("Nuclear", None),
+    "scad": ("SCAD", "a"),
+    "mcp": ("MCP", "a"),
+}
+
+_option = partial(panel_option, "The model")
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """An estimator and its parameters. One that is left out keeps that estimator's default."""
+
+    estimator: Annotated[
+        str | None,
+        _option(f"A VAR: {', '.join(VARS)} (the first by default). Or {', '.join(FORECASTERS)}.", "NAME"),
+    ] = None
+    lags: Annotated[str | None, _option("The order of the VAR. By default BIC chooses.", "N")] = None
+    max_lags: Annotated[int | None, _option("The highest order that BIC tries.", "N")] = None
+    loss: Annotated[str | None, _option(f"{', '.join(LOSSES)}; a value as in huber:2.", "NAME")] = None
+    penalty: Annotated[str | None, _option(f"{', '.join(PENALTIES)}; or a sum with +.", "NAME")] = None
+    lam: Annotated[str | None, _option("The penalty's weight, or a rule: auto, min, 1se, bic.", "X")] = None
+    clean: Annotated[bool | None, _option("Repair errors and gaps.", None, "--clean/--no-clean")] = None
+    intercept: Annotated[bool | None, _option("Fit one.", None, "--intercept/--no-intercept")] = None
+    exog_lags: Annotated[int | None, _option("Lags of the exogenous columns.", "N")] = None
+    lookback: Annotated[int | None, _option("The rows that a long-horizon forecaster reads.", "N")] = None
+    horizon: Annotated[int | None, _option("The rows that it forecasts at once.", "N")] = None
+    solver: Annotated[str | None, _option("numba, or a CVXPY solver such as ECOS.", "NAME")] = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The options that the user set."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    @property
+    def is_var(self) -> bool:
+        return (self.estimator or "").lower() not in FORECASTERS
+
+    def build(self, **defaults: Any) -> Any:
+        """The unfitted estimator. Those of `defaults` that it takes apply where the user is silent."""
+        options = self.given
+        name = options.pop("estimator", "sparse").lower()
+        require_choice(name, "--estimator", (*VARS, *FORECASTERS))
+        if self.is_var:
+            kind = getattr(import_module("robust_svar.var"), VARS[name])
+        else:
+            kind = import_module("robust_svar.forecasters").MODELS[name]
+        takes = inspect.signature(kind).parameters
+        for option in options:
+            require(option in takes, f"--{option.replace('_', '-')} does not apply to --estimator {name}.")
+        readers = {"lags": number_or_text, "lam": number_or_text, "loss": read_loss, "penalty": read_penalty}
+        options |= {option: read(options[option]) for option, read in readers.items() if option in options}
+        return kind(**{option: value for option, value in defaults.items() if option in takes} | options)
+
+
+def read_loss(text: str) -> Any:
+    """The loss that text such as `huber` or `quantile:0.9` names."""
+    return _term(text, LOSSES, "--loss")
+
+
+def read_penalty(text: str) -> Any:
+    """The penalty that text such as `hlag:elementwise` or `l1+lag-group` names."""
+    return reduce(operator.add, [_term(part, PENALTIES, "--penalty") for part in text.split("+")])
+
+
+def _term(text: str, known: dict[str, tuple[str, str | None]], flag: str) -> Any:
+    name, _, value = text.strip().lower().partition(":")
+    require_choice(name, flag, tuple(known))
+    kind, parameter = known[name]
+    require(parameter or not value, f"{flag} {name} takes no value.")
+    arguments = {parameter: number_or_text(value)} if parameter and value else {}
+    try:
+        return getattr(import_module("robust_svar.problems"), kind)(**arguments)
+    except TypeError as error:
+        raise InputError(f"{flag} {name} takes a number, not {value!r}.") from error
