@@ -45,6 +45,7 @@ nav:
       - benchmarks/index.md
       - benchmarks/paper.md
       - benchmarks/regression.md
+      - benchmarks/forecasters.md
       - benchmarks/studies.md
       - benchmarks/forecasters.md
   - api.md

@@ -93,8 +93,8 @@ class _Builder:
         if not isinstance(value, dict) or "use" not in value:
             return value
         options = {key: self.build(item, key in _OBJECTS) for key, item in value.items() if key != "use"}
-        if "path" in options:
-            options["path"] = self.folder / Path(str(options["path"])).expanduser()
+        if "source" in options:
+            options["source"] = self.folder / Path(str(options["source"])).expanduser()
         return self._call(str(value["use"]), options)
 
     def named(self, name: str) -> Any:

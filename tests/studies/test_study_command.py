@@ -81,6 +81,16 @@ def test_a_toml_study_with_a_users_code():
     assert "What differs: the metrics" in study("mine.toml", "--store", "s.jsonl").stderr
 
 
+def test_a_toml_study_backtests_a_file_beside_it():
+    Path("study").mkdir()
+    Path("study/line.csv").write_text("a,b\n" + "".join(f"{2.5 * t},{-0.5 * t}\n" for t in range(80)))
+    Path("study/real.toml").write_text(
+        '[[scenarios]]\nuse = "BacktestScenario"\nseries = { use = "read_table", source = "line.csv" }\n'
+        "[estimators]\nRepeat = { horizon = 1 }\n"
+    )
+    assert list(summary("study/real.toml").query("metric == 'mae'")["mean"]) == [1.5]
+
+
 def test_the_manuals_toml_study_runs():
     page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text("utf-8")
     Path("manual.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
