@@ -4,8 +4,7 @@ from robust_svar.cli.flags import flag_excerpt
 from robust_svar.cli.terminal import show
 
 LAGS = 2
-# quarter, series, and the factor by which a slipped decimal point multiplies the value
-SLIPS = (("1972Q2", "gdp", 10), ("1988Q3", "inflation", 10), ("1999Q4", "consumption", 10))
+SLIPS = {"1972Q2": "gdp", "1988Q3": "inflation", "1999Q4": "consumption"}  # where a decimal point slips
 
 
 def demo() -> None:
@@ -18,11 +17,10 @@ def demo() -> None:
     show(
         f"{true.shape[1]} US quarterly series, {true.index[0]} to {true.index[-1]}. We mistype three values:"
     )
-    for quarter, series, factor in SLIPS:
-        typed.loc[quarter, series] *= factor
-        show(
-            f"  {series} in {quarter}: {true.loc[quarter, series]:.2f} becomes {typed.loc[quarter, series]:.1f}"
-        )
+    for quarter, series in SLIPS.items():
+        value = true.loc[quarter, series]
+        typed.loc[quarter, series] = 10 * value
+        show(f"  {series} in {quarter}: {value:.2f} becomes {10 * value:.1f}")
     model = SparseVAR(LAGS).fit(typed)
     show(f"\n{model.summary()}\n\n{flag_excerpt(model.flags_)}")
     show("\nHow far the mistakes move the one-step predictions (root mean square, in series deviations)")

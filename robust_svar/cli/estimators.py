@@ -46,7 +46,7 @@ class ModelOptions:
 
     estimator: Annotated[
         str | None,
-        _option(f"A VAR: {', '.join(VARS)} (the first by default). Or {', '.join(FORECASTERS)}.", "NAME"),
+        _option(f"{', '.join(VARS)}; or {', '.join(FORECASTERS)}. By default, sparse.", "NAME"),
     ] = None
     lags: Annotated[str | None, _option("The order of the VAR. By default BIC chooses.", "N")] = None
     max_lags: Annotated[int | None, _option("The highest order that BIC tries.", "N")] = None

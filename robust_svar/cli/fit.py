@@ -96,7 +96,6 @@ def _describe(model: Any, is_var: bool, scores: "Backtest | None") -> None:
         show(f"{model!r}\n{series} series, {rows:,} rows; {model.outliers_.to_numpy().sum():,} repaired")
     if scores:
         rows, steps, _ = scores.actual.shape
-        show(
-            f"\nForecasts of the last {rows:,} rows, {'1 step' if steps == 1 else f'1 to {steps} steps'} ahead"
-        )
+        reach = "1 step" if steps == 1 else f"1 to {steps} steps"
+        show(f"\nForecasts of the last {rows:,} rows, {reach} ahead")
         show(f"  MSPE {scores.mspe:.6g}   MAPE {scores.mape:.4g}   MAE {scores.mae:.6g}")

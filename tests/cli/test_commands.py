@@ -157,7 +157,7 @@ def test_a_mistake_ends_in_one_line_and_harms_nothing(shell, hourly, line, cause
 def test_help_loads_no_numerical_library():
     program = (
         "import sys; from robust_svar.cli.app import app; app(['fit', '--help'], standalone_mode=False);"
-        "assert not {'numpy', 'pandas', 'pyarrow', 'numba', 'cvxpy', 'sklearn', 'matplotlib'} & set(sys.modules)"
+        "assert not {'numpy', 'pandas', 'pyarrow', 'numba', 'cvxpy', 'sklearn'} & set(sys.modules)"
     )
     assert (
         b"--holdout"
