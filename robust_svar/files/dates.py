@@ -17,7 +17,7 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)? ?(?P<half>[ap]m)?"
-    r" ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)?"
+    r" ?(?P<zone>z|utc|gmt|[-+][01]\d(?::?[0-5]\d)?)?"
 )
 WEEKDAY, TIME, YEAR = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?",

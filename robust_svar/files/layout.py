@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from statistics import median_high
 
 import numpy as np
 import pyarrow as pa
@@ -12,19 +11,22 @@ import pyarrow.compute as pc
 
 from robust_svar.arrays import Ints, Mask
 from robust_svar.errors import InputError, note, require
-from robust_svar.files.dates import ANY_TIME
-from robust_svar.files.numbers import ANY_NUMBER, MISSING
-from robust_svar.files.sheet import Column, Sheet, listing, matches, option, trimmed
+from robust_svar.files.header import (
+    NO_VALUE,
+    SAMPLE_COLUMNS,
+    count_kinds,
+    describes_columns,
+    find_header,
+    is_fred_row,
+    value_columns,
+)
+from robust_svar.files.sheet import Column, Sheet, listing, matches, trimmed
 
 HEAD_ROWS = 80  # the header must lie within these
-SAMPLE_COLUMNS = 40
 FOOT_ROWS = 30
-VALUE = re.compile(f"{ANY_NUMBER}|{ANY_TIME}", re.IGNORECASE)
-NO_VALUE = re.compile(MISSING, re.IGNORECASE)
 SUMMARY = re.compile(
     r"((grand |sub-?)?totals?|sum|summe|gesamt|average|mean|median|min|max|합계|合计|合計)\b.*", re.I
 )
-FRED_ROW = re.compile(r"(transform|factors):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,14 @@ def find_table(cells: Cells, header_row: int | None) -> Sheet:
     require(
         (header_row or 0) <= len(cells.head), f"The header must be within the first {len(cells.head)} rows."
     )
-    valued = _value_columns(cells.head)
-    header = _find_header(cells.head, valued) if header_row is None else header_row - 1
+    valued = value_columns(cells.head)
+    header = find_header(cells.head, valued) if header_row is None else header_row - 1
     start = header + 1
-    while start < len(cells.head) and header >= 0 and _describes_columns(cells.head[start], valued):
+    while start < len(cells.head) and header >= 0 and describes_columns(cells.head[start], valued):
         start += 1
     titles = cells.head[header] if header >= 0 else []
     names = unique_names([title for title, _ in zip_longest(titles, cells.columns, fillvalue="")])
-    codes = [row for row in cells.head[header + 1 : start] if _is_fred_row(row) and "factors" not in row]
+    codes = [row for row in cells.head[header + 1 : start] if is_fred_row(row) and "factors" not in row]
     whole = Sheet(
         {name: column[start:] for name, column in zip(names, cells.columns, strict=True)},
         np.arange(start, len(cells.widths)) + 1,
@@ -94,76 +96,6 @@ def unique_names(titles: list[str]) -> list[str]:
     return names
 
 
-def _kinds(row: list[str], columns: list[int]) -> tuple[int, int]:
-    """How many of the row's cells in these columns are values, and how many are words."""
-    cells = [row[column] for column in columns if column < len(row) and not NO_VALUE.fullmatch(row[column])]
-    values = sum(bool(VALUE.fullmatch(cell)) for cell in cells)
-    return values, len(cells) - values
-
-
-def _value_columns(head: list[list[str]]) -> list[int]:
-    """The columns that hold mostly numbers or dates, judged by the later rows."""
-    filled = [row for row in head if any(row)]
-    sample = filled[len(filled) // 3 :][-15:] if len(filled) > 2 else filled[-1:]
-    counts = [
-        np.sum([_kinds(row, [column]) for row in sample], axis=0)
-        for column in range(min(median_high(map(len, sample)), SAMPLE_COLUMNS))
-    ]
-    return [column for column, (values, words) in enumerate(counts) if values > words]
-
-
-def _describes_columns(row: list[str], valued: list[int]) -> bool:
-    """Whether a row below the header holds units or codes. One with any value in it is data."""
-    return not any(row) or _is_fred_row(row) or (bool(valued) and _kinds(row, valued)[0] == 0)
-
-
-def _is_fred_row(row: list[str]) -> bool:
-    return any(FRED_ROW.fullmatch(cell) for cell in row[:1] + row[-1:])
-
-
-def _find_header(head: list[list[str]], valued: list[int]) -> int:
-    """The position of the row of names, or -1 if the file starts with its data."""
-    counts = (_kinds(row, valued) for row in head)
-    first = next((row for row, (values, words) in enumerate(counts) if values and not words), len(head))
-    above = [row for row in range(first) if any(head[row]) and not re.match(r"sep=|```", head[row][0])]
-    if not above:
-        return first if _are_column_numbers(head, first) else _no_header()
-    # Titles, group names and units leave cells empty or repeat them. Export details end with a blank row.
-    needed = [column for column in valued if column > 0] or [0]
-    complete = [row for row in above if len(head[row]) > needed[-1] and head[row][needed[-1]]]
-    plain = [row for row in complete if not re.fullmatch("#.*|.*:", head[row][0])] or complete
-    blanks = [row for row in range(plain[-1]) if not any(head[row])] if plain else []
-    block = [row for row in plain if row > max(blanks, default=-1) and not _is_fred_row(head[row])]
-    require(
-        block,
-        f"No row above row {first + 1} names all of its columns. Check the separators, or give the row of "
-        f"names with {option('header_row', 1)}; 0 means none.",
-    )
-    names = [row for row in block if row == block[0] or _kinds(head[row], valued)[0] == 0]
-    return max(names, key=lambda row: len(set(head[row]) - {""}))
-
-
-def _are_column_numbers(head: list[list[str]], row: int) -> bool:
-    """Whether a row of values is a header: it counts up, dates the columns, or leaves the first unnamed."""
-    cells, below = head[row], [other for other in head[row + 1 : row + 20] if any(other)]
-    if not cells[0] and all(other[0] for other in below):
-        return True
-    if below and _count_times(cells) > _count_times(below[0]) + 1:
-        return True
-    numbers = [int(cell) for cell in cells if cell.isdecimal()]
-    counts_up = len(numbers) >= max(len(cells) - 1, 2) and (np.diff(numbers) == 1).all()
-    return bool(counts_up and (numbers[0] <= 1 or len(numbers) > 2))
-
-
-def _count_times(row: list[str]) -> int:
-    return sum(bool(re.fullmatch(ANY_TIME, cell, re.IGNORECASE)) for cell in row[:SAMPLE_COLUMNS])
-
-
-def _no_header() -> int:
-    note("The file has no row of names, so its columns are called column1, column2 and so on.")
-    return -1
-
-
 def _empty_rows(sheet: Sheet) -> Mask:
     """Rows that are blank, or hold only a comment."""
     first, *others = sheet.columns.values()
@@ -188,14 +120,13 @@ def _footer_rows(sheet: Sheet, is_data: Mask, valued: list[int]) -> list[int]:
     for position in np.flatnonzero(is_data)[::-1][:FOOT_ROWS].tolist():
         row = [(column[position].as_py() or "").strip() for column in columns]
         label = next((cell for cell in row if cell), "")
-        values, words = _kinds(row, valued)
+        values, words = count_kinds(row, valued)
         # A label that also stands higher up is a category, such as a series called Total.
         is_total = SUMMARY.fullmatch(label) and not any(
             label == cell for cell in trimmed(columns[row.index(label)][:position]).unique().to_pylist()
         )
-        is_remark = (
-            values == 0 and len(valued) > 1 and (words > 0 or row[0] != "") and sum(map(bool, row)) <= 2
-        )
+        has_words = words > 0 or not NO_VALUE.fullmatch(row[0])
+        is_remark = values == 0 and has_words and len(valued) > 1 and sum(map(bool, row)) <= 2
         if not (is_total or is_remark or re.match(r"(sources?|notes?)\b|#\s", label, re.IGNORECASE)):
             break
         footer.insert(0, position)

@@ -99,7 +99,9 @@ def _series(
 ) -> pd.DataFrame:
     if isinstance(index, pd.RangeIndex):
         _refuse_times_across(others)
-    kept = read_series(cells, asked or [name for name in others if not is_bookkeeping(name)], decimal)
+        if cells.rows[-1] - cells.rows[0] >= len(cells.rows):
+            note("Skipped empty rows between the data. To count one as missing values, write NA in it.")
+    kept = read_series(cells, asked or [name for name in others if not is_bookkeeping(cells, name)], decimal)
     left = [name for name in asked or others if name not in kept and not _is_padding(cells, name)]
     if asked and left:
         raise InputError(f"Column {left[0]!r} holds no numbers, so it cannot be a series.")

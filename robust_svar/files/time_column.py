@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,9 @@ from robust_svar.files.numbers import read_numbers
 from robust_svar.files.sheet import Column, Sheet, is_text, listing, matches, option, trimmed
 
 DATE_NAME = (
-    r"(.*[ _])?(date|datetime|timestamp|datum|fecha)([ _].*)?|sasdate|ds|dt|yyyymm(dd)?|날짜|일자|일시|日期"
+    r"([a-z]+[ _]|sas)?(date|datetime|timestamp)( ?\(.*\))?|datum|fecha|yyyymm(dd)?|날짜|일자|일시|日期"
 )
-COUNTER_NAME = r"time([ _]?\(.*\))?|t|period|step|year|yr|quarter|month|week|day|hour|epoch"
+COUNTER_NAME = r"time([ _]?\(.*\))?|t|ds|period|step|year|yr|quarter|month|week|day|hour|epoch"
 ROW_NAME = r"column1|unnamed: 0|index|id|no\.?|#|obs|row(names)?"
 PARTS = ("year", "quarter", "period", "month", "week", "day", "hour", "minute", "second")
 COMPACT_DATES = {1e2: "%Y%m", 1e4: "%Y%m%d", 1e6: "%Y%m%d%H", 1e8: "%Y%m%d%H%M", 1e10: "%Y%m%d%H%M%S"}
@@ -26,10 +27,13 @@ TIME = re.compile(ANY_TIME, re.IGNORECASE)
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 
 
-def is_bookkeeping(name: str) -> bool:
-    """Whether a column's name says that it numbers or dates the rows, and so is no series."""
-    pattern = "|".join([DATE_NAME, *PARTS, "weekday", ROW_NAME.removeprefix("column1|")])
-    return _called(pattern, name)
+def is_bookkeeping(sheet: Sheet, name: str) -> bool:
+    """Whether a column numbers or dates the rows. The name is not enough: NO is also a gas."""
+    dates_rows = _called("|".join([DATE_NAME, *PARTS, "weekday"]), name)
+    if not dates_rows and not _called(ROW_NAME, name):
+        return False
+    values = _plain_numbers(sheet.columns[name])
+    return not (values % 1).any() and (dates_rows or len(set(np.diff(values))) == 1)
 
 
 def find_time_columns(sheet: Sheet, names: list[str], *, numbers: bool) -> list[str]:
@@ -44,10 +48,13 @@ def find_time_columns(sheet: Sheet, names: list[str], *, numbers: bool) -> list[
         return dated[:1]
     dated = dated or [name for name in names if _called(DATE_NAME, name)]
     if dated:
-        finer = clocks[:1] or [parts[part] for part in ("hour", "minute", "second") if part in parts]
-        return [dated[0], *(finer if finer and _holds_whole_days(sheet.columns[dated[0]]) else [])]
+        whole_days = _holds_whole_days(sheet.columns[dated[0]])
+        repeats = len(sheet.columns[dated[0]][:1000].unique()) < len(sheet.rows[:1000])
+        finer = clocks[:1] or (_chain(parts, "hour", "minute", "second") if repeats else [])
+        return [dated[0], *(finer if whole_days else [])]
     if "year" in parts:
-        return [name for part, name in parts.items() if part not in _redundant_parts(set(parts))]
+        coarser = [parts[part] for part in ("week", "quarter", "period") if part in parts]
+        return [parts["year"], *(_chain(parts, "month", "day", "hour", "minute", "second") or coarser[:1])]
     counters = [name for name in names if _called(COUNTER_NAME, name) and _runs_one_way(sheet.columns[name])]
     return (clocks or counters or [name for name in names[:1] if _counts_rows(sheet.columns[name], name)])[:1]
 
@@ -70,10 +77,9 @@ def _called(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, name, re.IGNORECASE) is not None
 
 
-def _redundant_parts(parts: set[str]) -> set[str]:
-    if "month" in parts:
-        return {"quarter", "period"} | ({"week"} if "day" in parts else set())
-    return {"period"} if "quarter" in parts else set()
+def _chain(parts: dict[str, str], *order: str) -> list[str]:
+    """The columns for these parts, up to the first that is absent."""
+    return [parts[part] for part in takewhile(parts.__contains__, order)]
 
 
 def _holds_dates(column: Column) -> bool:

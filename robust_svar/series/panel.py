@@ -106,7 +106,9 @@ def _as_frame(data: Any, name: str) -> pd.DataFrame:
 def _as_matrix(data: Any, name: str) -> Any:
     try:
         matrix = (
-            data.astype(float).filled(np.nan) if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+            np.ma.filled(data.astype(float), np.nan)
+            if isinstance(data, np.ma.MaskedArray)
+            else np.asarray(data)
         )
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length. Mark missing values with NaN.") from error

@@ -80,6 +80,13 @@ def test_a_temperature_called_t_is_a_series():
     assert list(read_table(io.StringIO("T,p\n20,1.5\n22,1.1\n19,1.7\n21,1.2\n18,1.4\n"))) == ["T", "p"]
 
 
+@pytest.mark.parametrize("name", ["NO", "Index", "second", "hour", "dt", "year to date"])
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_name_alone_does_not_make_a_column_a_time(name, dated):
+    frame = pd.DataFrame({name: np.cos(range(30)), "x": np.sin(range(30))}, DAYS)
+    np.testing.assert_array_equal(read_table(io.StringIO(frame.to_csv(index=dated))), frame)
+
+
 def test_start_and_end_are_inclusive():
     assert read_index("when", HOURS, start="2024-01-31", end="2024-01-31") == list(HOURS[24:48])
     assert read_index("when", QUARTERS, start="1975", end="1976Q2") == list(QUARTERS[4:10])

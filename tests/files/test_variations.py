@@ -171,6 +171,10 @@ def test_missing_values_in_any_spelling():
     np.testing.assert_array_equal(frame["a"], [np.nan] * 4 + [0, -9999])
 
 
+def test_missing_values_at_either_end_of_an_undated_file_keep_their_rows():
+    np.testing.assert_array_equal(read(",1.5\n2.5,3.5\n4.5,5.5\nNA,NA\n")["column2"], [1.5, 3.5, 5.5, np.nan])
+
+
 @pytest.mark.parametrize("header", [True, False])
 @pytest.mark.parametrize("index", [True, False])
 def test_an_array_written_by_pandas_keeps_every_row_and_gains_no_series(header, index):
