@@ -124,8 +124,8 @@ def _column_numbers(sheet: Sheet, name: str, decimal: str, markers: set[str]) ->
         )
     if units is not None:
         _require_one_unit(sheet, name, units, np.flatnonzero(readable & ~matches(bare, r".*inf.*")))
-    odd = text.filter(missing).unique()
-    markers.update(odd.filter(~matches(odd, PLAINLY_MISSING)).to_pylist())
+    odd = text.filter(pa.array(missing)).unique()
+    markers.update(odd.filter(pa.array(~matches(odd, PLAINLY_MISSING))).to_pylist())
     for mark in (GROUPING[decimal], " ", "'", "’"):
         bare = pc.replace_substring(bare, mark, "")
     bare = pc.if_else(pa.array(readable), pc.replace_substring(bare, ",", "."), None)

@@ -49,7 +49,7 @@ def _index_parts(index: pd.Index) -> tuple[Any, ...]:
     if isinstance(index, pd.RangeIndex):
         return "range", range(index.start, index.stop, index.step), index.name
     if isinstance(index, pd.MultiIndex):
-        return "levels", [index.get_level_values(level) for level in range(index.nlevels)]
+        return "levels", list(index.levels), list(index.codes), list(index.names)
     if isinstance(index, pd.PeriodIndex):
         return "periods", index.asi8, str(index.dtype), index.name
     if isinstance(index, pd.DatetimeIndex):
@@ -98,7 +98,7 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "series": lambda values, index, name: pd.Series(values, index, values.dtype, name),
     "index": lambda values, name: pd.Index(values, values.dtype, name=name, tupleize_cols=False),
     "range": lambda span, name: pd.RangeIndex.from_range(span, name),
-    "levels": pd.MultiIndex.from_arrays,
+    "levels": lambda levels, codes, names: pd.MultiIndex(levels, codes, names=names),
     "periods": lambda ordinals, dtype, name: pd.Index(
         pd.arrays.PeriodArray(ordinals, pd.PeriodDtype(dtype)), name=name
     ),
