@@ -19,10 +19,12 @@ class Sample:
     """A problem, and how many of its last rows are not observations.
 
     Those `shared` rows carry the uncertainty of repaired cells. Every fold gets its share of their weight.
+    Repaired cells also overstate the evidence for a coefficient; `information` is the share that is real.
     """
 
     problem: Problem
     shared: int = 0
+    information: float = 1.0
 
     @property
     def length(self) -> int:

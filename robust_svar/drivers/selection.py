@@ -70,7 +70,8 @@ def select_lam(
         )
         return search.by_bic()
     first = 0
-    if rule == "auto" and search.sparsity == "entries" and search.refits:
+    is_tall = sample.rows >= 10 * sample.problem.shape[0]
+    if rule == "auto" and search.sparsity == "entries" and search.refits and is_tall:
         # Held-out error exceeds training error by little where models are small, so BIC shows where to look.
         first = max(int(np.argmin(search.by_bic().score)) - _LEAD, 0)
     selection = search.by_folds(first)
@@ -95,7 +96,7 @@ class _Search:
         self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "bic")
         self.squared = self.refits and recipe.refit == "gls"
         self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
-        self.charge = float(np.log(max(sample.rows * problem.shape[1], 3)))
+        self.charge = float(np.log(max(sample.rows * problem.shape[1], 3))) / sample.information
         self.fitted = None if start is None else sample.residuals(start) @ problem.W
 
     def scored(self, problem: Problem) -> Problem:
@@ -143,9 +144,12 @@ class _Search:
             errors = errors / dispersion
             counted = {"bic": nonzero, "auto": choices * self.refits}.get(rule, 0 * choices)
             score = errors.sum(axis=1) + self.charge * counted.mean(axis=1)
+            # A refit with half as many coefficients as observations is on its way to interpolating them.
+            is_crowded = self.refits * nonzero.mean(axis=1) > 0.5 * self.sample.rows * folds[0].judge.shape[1]
+            score[1:][is_crowded[1:]] = np.inf
             best = int(np.argmax(score <= score.min() + 1e-9 * abs(score.min())))
             rise = score[-2:] - score[best]
-            is_full = self.refits and nonzero[-1].min() == self.penalised.sum()
+            is_full = is_crowded[-1] or (self.refits and nonzero[-1].min() == self.penalised.sum())
             if is_full or (best < len(score) - 3 and rise.min() > self.charge and rise[-1] > 3 * self.charge):
                 break
         spread = np.sqrt(len(folds)) * errors.std(axis=1, ddof=min(len(folds) - 1, 1))

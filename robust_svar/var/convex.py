@@ -30,6 +30,11 @@ class Evidence(NamedTuple):
     uncertainty: Floats | None = None
     known: Floats | None = None
 
+    @property
+    def information(self) -> float:
+        """A coefficient is seen through a cell, its lag, and the others that whiten it."""
+        return 1.0 if self.known is None else max(float(self.known.mean()) ** 3, 0.4)
+
     def moments(self, layout: Layout, exog: Floats) -> tuple[Floats, float]:
         """[X Y]'[X Y], and the sum of the row weights."""
         both = np.concatenate([layout.design(self.values, exog), self.values[layout.start :]], axis=1)
@@ -86,7 +91,7 @@ class ConvexVAR:
             unpenalised=int(layout.intercept),
         )
         recipe = replace(self.recipe, penalty=self.recipe.penalty.with_lags(layout.lags), **changes)
-        fit = fit_problem(Sample(problem, shared), recipe)
+        fit = fit_problem(Sample(problem, shared, evidence.information), recipe)
         return ConvexFit(Dynamics(layout, fit.coef + centre, fit.sigma), fit)
 
 

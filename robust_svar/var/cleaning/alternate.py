@@ -100,13 +100,19 @@ class Cleaner:
         shift = B[-1] - centred[-1]
         beliefs = Beliefs(replace(noise, B=centred), smoother.prices)
         live = Filter(
-            beliefs, shift, self.scaling, self.exog_scaling, self.sentinels, _patience(smoother.errors)
+            beliefs,
+            smoother.tails,
+            shift,
+            self.scaling,
+            self.exog_scaling,
+            self.sentinels,
+            _patience(smoother.errors),
         )
         return Repair(values, errors, scores, account.weight, live)
 
 
 def _patience(errors: Mask) -> int:
-    """The length that nine in ten runs of errors stay within, and at least two."""
+    """One more than the length that nine in ten runs of errors stay within."""
     edges = np.diff(errors.T.astype(int), prepend=0, append=0).ravel()
     lengths = np.sort(np.flatnonzero(edges < 0) - np.flatnonzero(edges > 0))
-    return int(np.clip(lengths[len(lengths) * 9 // 10], 2, LONGEST_RUN)) if len(lengths) >= 4 else 2
+    return int(np.clip(lengths[len(lengths) * 9 // 10] + 1, 2, LONGEST_RUN)) if len(lengths) >= 4 else 2

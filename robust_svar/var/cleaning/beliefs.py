@@ -42,10 +42,10 @@ class Beliefs:
 
 
 def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
-    (rows, k), tally = observed.shape, np.zeros((2, KINDS))
-    return Account(
-        observed, status, values, np.zeros((rows, k)), np.zeros((rows, k)), np.ones(rows), tally, np.empty(k)
-    )
+    rows, k = observed.shape
+    least_error, innovation, pull = np.zeros((3, rows, k))
+    tally = np.zeros((2, KINDS))
+    return Account(observed, least_error, status, values, innovation, pull, np.ones(rows), tally, np.empty(k))
 
 
 def neutral_prices() -> Floats:
@@ -63,7 +63,9 @@ def learned_prices(tally: Floats, rows: int, series: int) -> Floats:
     counts[SHOCKS] += [0.3, 0.02, 0.02, 0.01, 0.005, 0.05, 1]
     for size in range(1, WHOLE_ROW):
         counts[SHOCKS, size] += 0.1 * counts[SHOCKS, size - 1]
+    # Most of a size class lies above its lower edge, so a high rate must not make marginal events cheap.
     rates = counts / max(rows * series, 300)
+    rates[ERRORS, 0] = min(rates[ERRORS, 0], 0.012)
     rates[:, WHOLE_ROW] = counts[:, WHOLE_ROW] / max(rows, 100)
     rates[ERRORS, RUN_GOES_ON] = counts[ERRORS, RUN_GOES_ON] / (tally[ERRORS].sum() + 2)
     return _prices(np.minimum(rates, 0.8))

@@ -13,6 +13,7 @@ from robust_svar.var.cleaning.beliefs import Beliefs, open_account
 from robust_svar.var.cleaning.kernels.account import KEPT, UNKNOWN
 from robust_svar.var.cleaning.kernels.passes import follow
 from robust_svar.var.cleaning.start import ABSURD, is_sentinel
+from robust_svar.var.cleaning.turbulence import Tails
 
 _MEMORY = 200  # rows after which the filter has forgotten how it started
 
@@ -29,6 +30,7 @@ class Filter:
     """`patience` is how many errors in a row it believes before it follows them as a change of level."""
 
     beliefs: Beliefs
+    tails: Tails
     intercept_shift: Floats
     scaling: Scaling
     exog_scaling: Scaling
@@ -41,7 +43,12 @@ class Filter:
         status = np.where(unknown, UNKNOWN, KEPT).astype(np.int8)
         account = open_account(observed, status, np.where(unknown, 0.0, observed))
         predictions, doubt = np.empty(values.shape), np.zeros(values.shape[1])
-        drift = dynamics.drift(self.exog_scaling.apply(exog))
+        exog = self.exog_scaling.apply(exog)
+        as_recorded = np.where(unknown, np.nan, observed)
+        account.least_error[:] = self.tails.least_errors(
+            as_recorded - dynamics.predict(as_recorded, exog), True
+        )
+        drift = dynamics.drift(exog)
         follow(self.beliefs.model(self.patience), account, drift, predictions, doubt)
         predictions[: dynamics.layout.start] = np.nan
         account.values[-1] += doubt

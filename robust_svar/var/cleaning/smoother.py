@@ -10,6 +10,7 @@ from robust_svar.var.cleaning.beliefs import Beliefs, learned_prices, neutral_pr
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN
 from robust_svar.var.cleaning.kernels.passes import smooth
 from robust_svar.var.cleaning.start import typical_size
+from robust_svar.var.cleaning.turbulence import Tails
 from robust_svar.var.convex import Evidence
 from robust_svar.var.design import Layout
 from robust_svar.var.dynamics import Dynamics
@@ -27,6 +28,8 @@ class Smoother:
         self.lagged_uncertainty = np.zeros((0, 0))
         self.least_noise = _least_noise(observed)
         self.beliefs: Beliefs
+        self.tails: Tails
+        self.sweeps = 0
 
     @property
     def errors(self) -> Mask:
@@ -52,7 +55,7 @@ class Smoother:
             changed = self.sweep(layout, pilot.coef, pilot.used, searches)
             flagged = changed if searches else 0
             moved, old = np.abs(pilot.coef - old).max(), pilot.coef
-            if count and flagged <= 0.02 * self.errors.sum() and moved < 0.5 / np.sqrt(rows):
+            if self.sweeps > 2 and flagged <= 0.02 * self.errors.sum() and moved < 0.5 / np.sqrt(rows):
                 break
 
     def sweep(self, layout: Layout, B: Floats, used: float, searches: bool = True, span: int = 0) -> int:
@@ -64,6 +67,9 @@ class Smoother:
         sigma = (innovations.T * weights @ innovations + self.innovation_uncertainty(layout, B)) / free
         np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), self.least_noise))
         self.beliefs = Beliefs(Dynamics(layout, B, shrink_covariance(sigma, free, floor=0.05)), self.prices)
+        if searches and self.sweeps >= 2:  # before that, errors that are still to be found fatten the tails
+            self._weigh_tails(layout, innovations)
+        self.sweeps += 1
         model = self.beliefs.model(LONGEST_RUN)
         account.innovation[layout.start :] = innovations
         np.matmul(account.innovation, model.cross[:k, :k], out=account.pull)
@@ -73,6 +79,15 @@ class Smoother:
         account.weight[: layout.start] = 1.0
         self.prices = learned_prices(account.tally, *account.values.shape)
         return int(np.count_nonzero(before != account.status))
+
+    def _weigh_tails(self, layout: Layout, innovations: Floats) -> None:
+        account, rows = self.account, slice(layout.start, None)
+        offsets = np.where(account.status == ERROR, account.observed - account.values, 0.0)
+        self.tails = Tails.of(
+            np.where(account.status[rows] == KEPT, innovations, np.nan), offsets[self.errors]
+        )
+        as_recorded = np.where(account.status[rows] == UNKNOWN, np.nan, innovations + offsets[rows])
+        account.least_error[rows] = self.tails.least_errors(as_recorded, trailing=False)
 
     def centred(self, layout: Layout, B: Floats) -> tuple[Floats, Floats]:
         """B with the intercept that centres the innovations, as a quantile fit's does not, and those innovations."""

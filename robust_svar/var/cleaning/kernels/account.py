@@ -13,6 +13,7 @@ KEPT, ERROR, UNKNOWN = range(3)  # a cell's status; missing cells and sentinels 
 # up to 6, 12, 24, 48, and beyond.
 SHOCKS, ERRORS = range(2)
 WHOLE_ROW, RUN_GOES_ON, KINDS = 5, 6, 7
+_IMPLAUSIBLE = 60.0
 SUSPECT = 8.0  # a squared statistic below this is never worth a price
 
 
@@ -36,10 +37,11 @@ class Model(NamedTuple):
 class Account(NamedTuple):
     """For each row: the values believed, their innovation z, omega @ z, and the row's weight.
 
-    `tally` counts the events that pricing meets, and `spare` is scratch space of one row.
+    An error smaller than `least_error` costs extra. `tally` counts the events that pricing meets, and `spare` is scratch space of one row.
     """
 
     observed: Floats
+    least_error: Floats
     status: Ints
     values: Floats
     innovation: Floats
@@ -98,7 +100,7 @@ def price_innovation(model: Model, account: Account, t: int) -> float:
 def price_errors(model: Model, account: Account, t: int) -> float:
     """The price of row t's errors: one by one, where each may continue a run, or as one event."""
     k = len(account.spare)
-    count, kept, singly, total = 0, 0, 0.0, 0.0
+    count, kept, singly, total, standing = 0, 0, 0.0, 0.0, 0.0
     for i in range(k):
         kept += account.status[t, i] == KEPT
         if account.status[t, i] == ERROR:
@@ -113,9 +115,13 @@ def price_errors(model: Model, account: Account, t: int) -> float:
                 )
                 if going_on < price and squared > 4:
                     kind, price = RUN_GOES_ON, going_on
+            if abs(offset) < account.least_error[t, i]:
+                price += _IMPLAUSIBLE + squared
+            else:
+                standing += 1
             account.spare[count] = kind
             count, singly, total = count + 1, singly + price, total + squared
-    if count > 1:
+    if count > 1 and 2 * standing > count:
         together = (
             model.prices[ERRORS, WHOLE_ROW] + model.subsets[kept] + count * (1 + np.log(1 + total / count))
         )

@@ -45,7 +45,7 @@ def _best_run(model: Model, account: Account, t: int, i: int, end: int) -> int:
 
 @inner
 def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -> None:
-    """Try to restore the row's errors: together, then singly from the smallest, then with their runs."""
+    """Try to restore the row's errors: all, the small ones, and then each with its run or alone."""
     k, count = len(scores), 0
     for i in range(k):
         offset = account.observed[t, i] - account.values[t, i]
@@ -55,6 +55,11 @@ def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -
         for first in range(t, max(t - 3, -1), -1):
             if attempt(model, account, first, t + 1, scores, KEPT, end, _GAIN) < _GAIN:
                 return
+        small = np.empty(k)
+        for i in range(k):
+            small[i] = scores[i] > 1 / (1 + SUSPECT)
+        if attempt(model, account, t, t + 1, small, KEPT, end, _GAIN) < _GAIN:
+            return
     for _ in range(count if count < k else min(k, 3)):
         i = _take_largest(scores)
         first, is_last = run_start(account, t, i), t + 1 == end or account.status[t + 1, i] != ERROR
@@ -104,6 +109,7 @@ def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> N
         for stop in range(t + 1, min(t + min(model.longest_run, 2), end) + 1):
             is_tried = stop == t + 1 or account.weight[t + 1] < 1
             if is_tried and attempt(model, account, t, stop, everything, ERROR, end, _GAIN) < _GAIN:
+                _release(model, account, t, end, scores)  # perhaps only a few of them were to blame
                 return
         attempt(model, account, t, t + 1, scores, ERROR, end, _GAIN)
     failures = 0
