@@ -47,7 +47,6 @@ nav:
       - benchmarks/regression.md
       - benchmarks/forecasters.md
       - benchmarks/studies.md
-      - benchmarks/forecasters.md
   - api.md
 validation:
   omitted_files: warn
