@@ -11,7 +11,7 @@ from robust_svar.arrays import Ints
 from robust_svar.errors import InputError, Note, require
 from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, take_rows
-from robust_svar.series.spacing import find_spacing, is_time, show_time
+from robust_svar.series.spacing import find_spacing, is_time, show_time, wall_clock
 
 Names: TypeAlias = Sequence[Any] | pd.Index | None
 
@@ -51,13 +51,31 @@ def _read(exog: Any, columns: Names, need: str) -> Panel:
 def _dates_ahead(table: Panel, past: pd.Index, steps: int) -> pd.Index:
     """On trading days or uneven times, the dates in exog know the holidays better than any rule."""
     ahead = future_index(past, steps)
-    if is_time(past) and table.index.dtype == past.dtype and not ahead.isin(table.index).all():
+    if is_time(past) and _same_kind(table.index, past) and not ahead.isin(table.index).all():
         spacing, later = find_spacing(past), table.index[table.given & (table.index > past[-1])]
         if spacing.weekdays is not None:
             later = later[later.day_of_week.isin(spacing.weekdays)]
         if (spacing.has_closures or not spacing.regular) and len(later) >= steps:
             return later[:steps]
     return ahead
+
+
+def _same_kind(one: pd.Index, other: pd.Index) -> bool:
+    if isinstance(one, pd.DatetimeIndex) and isinstance(other, pd.DatetimeIndex):
+        return (one.tz is None) == (other.tz is None)
+    return bool(one.dtype == other.dtype)
+
+
+def _look_up(wanted: pd.Index, index: pd.Index) -> Ints:
+    """The position in `index` of each label, or -1. A period matches the one date that lies in it."""
+    for periods, dates in ((wanted, index), (index, wanted)):
+        if isinstance(periods, pd.PeriodIndex) and isinstance(dates, pd.DatetimeIndex):
+            converted = wall_clock(dates).to_period(periods.freq)
+            require(
+                converted.is_unique, "The series and exog have different frequencies. Resample one of them."
+            )
+            wanted, index = (periods, converted) if periods is wanted else (converted, periods)
+    return np.asarray(index.get_indexer(wanted))
 
 
 def _pick(table: Panel, wanted: pd.Index, source: Ints, need: str) -> Panel:
@@ -67,7 +85,7 @@ def _pick(table: Panel, wanted: pd.Index, source: Ints, need: str) -> Panel:
     if not by_time and len(given) == np.count_nonzero(source >= 0):
         rows = np.where(source < 0, -1, given[source])
     elif by_time or (table.labelled and table.index.is_unique and wanted.isin(table.index).all()):
-        rows = table.index.get_indexer(wanted)
+        rows = _look_up(wanted, table.index)
         absent = (rows < 0) & (source >= 0)
         if absent.any():
             raise InputError(

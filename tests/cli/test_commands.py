@@ -97,9 +97,9 @@ def test_clean_changes_only_what_it_reports(shell, hourly):
     assert "-9999" in shell.run("fit damaged.csv --harmonics 24").stdout
     shell.run("clean damaged.csv --harmonics 24 -o out.csv")
     cleaned, flags = read_table("out.csv"), pd.read_csv("out.flags.csv").query("kind == 'error'")
-    assert np.abs(cleaned - hourly).max(axis=None) < 5
+    assert np.abs(cleaned.to_numpy() - hourly.to_numpy()).max() < 5
     assert [-9999, "a"] in flags[["observed", "series"]].to_numpy().tolist()
-    assert (cleaned != damaged).to_numpy().sum() == len(flags) + 1
+    assert (cleaned.to_numpy() != damaged.to_numpy()).sum() == len(flags) + 1
     assert read_table(io.StringIO(shell.run("clean damaged.csv --harmonics 24").stdout)).equals(cleaned)
 
 

@@ -101,6 +101,12 @@ def test_exog_is_matched_by_date_and_may_share_a_gap(frame):
         align_exog(frame[:5], panel)
 
 
+def test_quarters_match_their_dates():
+    quarters = load_macro()
+    for series, exog in ((quarters, quarters.to_timestamp()), (quarters.to_timestamp(), quarters)):
+        np.testing.assert_array_equal(align_exog(exog, series.index[5:9]).values, quarters[5:9])
+
+
 @pytest.mark.parametrize("exog", [None, np.ones(2), np.ones(8)])
 def test_future_exog_says_how_many_rows_it_needs(frame, exog):
     with pytest.raises(InputError, match="3 rows"):
