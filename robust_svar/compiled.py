@@ -15,17 +15,27 @@ from robust_svar.progress import is_shown
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise, but infinities and NaN keep their meaning.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk: beside the source or, if that is read-only, per user."""
-    return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
 
 
 def inner(function: Function) -> Function:
     """A plain function that kernels can call too: it is compiled as a part of them."""
     return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def leaf(function: Function) -> Function:
+    """An `inner` function that creates no array. It skips reference counting, so it compiles and runs faster."""
+    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
 
 
 def folder_kernel(function: Function) -> Function:
@@ -35,7 +45,7 @@ def folder_kernel(function: Function) -> Function:
     return kernel(function)
 
 
-def by_type(implementations: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+def by_type(implementations: dict[type, Any]) -> Callable[..., Any]:
     """A function that calls the implementation for its first argument's NamedTuple class.
 
     It works in Python and in kernels. Unlike passing a function to a kernel, it keeps the disk cache.
@@ -58,7 +68,7 @@ class _FirstCompilation(event.Listener):
     announced = False
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("robust_svar")
+        ours = str(started.data["dispatcher"].py_func.__module__).startswith("robust_svar")
         if ours and not self.announced and is_shown():
             self.announced = True
             print("Compiling numerical kernels; later runs load them from a cache.", file=sys.stderr)

@@ -18,7 +18,7 @@ from robust_svar.drivers.whitening import residual_covariance, shrink_covariance
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve
-from robust_svar.solvers.loss_forms import is_piecewise_linear
+from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
 
@@ -176,7 +176,7 @@ def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: floa
     if is_piecewise_linear(problem.loss):
         norms = norms_of(problem)
         has_exact_finish = norms is not None and not norms.groups and np.count_nonzero(start) <= 1000
-        return solve(problem, lam, solver, tol if has_exact_finish else max(tol, 1e-4), start)
+        return solve(problem, lam, solver, tol if has_exact_finish else max(tol, ROUGH), start)
     try:
         return solve(problem, lam, "numba", tol * (1e-12 if problem.loss.is_quadratic else 1e-4), start)
     except SolverError:

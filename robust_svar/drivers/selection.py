@@ -180,7 +180,7 @@ class _Fold:
         """For each lam: the error, the non-zeros and the choices."""
         search = self.search
         return [
-            (self._error(coef), np.count_nonzero(coef[search.penalised]), search.choices(coef))
+            (self._error(coef), int(np.count_nonzero(coef[search.penalised])), search.choices(coef))
             for coef in self.path(self.share * lams).coef
         ]
 

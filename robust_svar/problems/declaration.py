@@ -23,18 +23,19 @@ class Declaration(NamedTuple):
     lam: cp.Parameter
 
 
-def declare(problem: Problem) -> Declaration:
+def declare(problem: Problem, response: cp.Parameter | None = None) -> Declaration:
     """minimise sum of loss((Y - X B) W) + lam·penalty(B, weights), subject to the restrictions."""
+    Y = problem.Y if response is None else response
     coef = cp.Variable(problem.shape, name="B")
     lam = cp.Parameter(nonneg=True, name="lam")
     constraints = restrictions(problem, coef)
     if problem.whitener is None:
-        residuals = problem.Y - problem.X @ coef
+        residuals = Y - problem.X @ coef
     else:
         # With B W as a variable of its own the constraint matrix stays block sparse, and solves are faster.
         whitened = cp.Variable((problem.shape[0], problem.whitener.shape[1]), name="BW")
         constraints.append(whitened == coef @ problem.whitener)
-        residuals = problem.Y @ problem.whitener - problem.X @ whitened
+        residuals = Y @ problem.whitener - problem.X @ whitened
     objective = problem.loss.summed(residuals, problem.row_weights)
     if problem.penalised:
         objective += lam * cp.sum(problem.penalty.expression(coef[: problem.penalised], problem.weights))

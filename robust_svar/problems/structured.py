@@ -177,7 +177,7 @@ class HLag(_OnLags, GroupPenalty):
             by_equation = lagged[lag:].reshape(-1, k).T
             yield by_equation, 1.0
             if self.form == "own-other":
-                yield by_equation[~np.eye(*by_equation.shape, dtype=bool)].reshape(k, -1), 1.0
+                yield by_equation[np.eye(k, by_equation.shape[1]) == 0].reshape(k, -1), 1.0
 
 
 @dataclass(frozen=True)

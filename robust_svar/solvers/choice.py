@@ -12,10 +12,11 @@ from robust_svar.problems import Problem
 from robust_svar.problems.concave import Concave
 from robust_svar.solvers.conic import Conic
 from robust_svar.solvers.fast import Fast
+from robust_svar.solvers.hybrid import Hybrid
 from robust_svar.solvers.interface import Path, Session, Solution, Solver
 from robust_svar.solvers.reweighting import reweighted
 
-_AUTOMATIC = (Fast(), Conic("CLARABEL"), Conic("ECOS"))
+_AUTOMATIC = (Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
 
 
 class Choice(NamedTuple):
@@ -32,9 +33,8 @@ def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
         refusal = _AUTOMATIC[0].refusal(problem)
         if refusal is None:
             return Choice(_AUTOMATIC[0], "the loss and the penalty both have a fast form")
-        return Choice(
-            choose_solver(problem, _AUTOMATIC[1]).solver, f"the fast solvers cannot take it: {refusal}"
-        )
+        other = Hybrid() if Hybrid().refusal(problem) is None else choose_solver(problem, Conic()).solver
+        return Choice(other, f"the fast solvers cannot take it alone: {refusal}")
     chosen = solver if isinstance(solver, Solver) else Fast() if solver == "numba" else Conic(solver)
     refusal = chosen.refusal(problem)
     require(refusal is None, f"Solver {chosen.name} cannot take this problem: {refusal}.")
@@ -51,9 +51,10 @@ def open_path(
     chosen = choose_solver(problem, solver).solver
     if solver != "auto":
         return chosen.open(problem, tol, start)
+    session = _in_turn(problem, _AUTOMATIC.index(chosen), tol, start)
     if problem.constraints and Fast().refusal(free := problem.replace(constraints=())) is None:
-        return _unless_binding(problem, open_path(free, solver, tol, start), _in_turn(problem, 1, tol, start))
-    return _in_turn(problem, _AUTOMATIC.index(chosen), tol, start)
+        return _unless_binding(problem, open_path(free, solver, tol, start), session)
+    return session
 
 
 def solve_path(

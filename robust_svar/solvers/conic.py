@@ -46,14 +46,17 @@ class Conic(Solver):
         return None
 
     def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
-        return _ConicSession(self, problem, tol)
+        return ConicSession(self, problem, tol)
 
 
-def _tolerances(backend: str, aim: float, accept: float) -> dict[str, float]:
+def _tolerances(backend: str, aim: float, accept: float) -> dict[str, Any]:
     """Aim far below the tolerance, so that zeros stand out, but accept what meets it."""
     if backend == "CLARABEL":
         names = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
-        steps = {"max_step_fraction": 0.9 if aim == accept else 0.99}  # long steps stall on exponential cones
+        steps: dict[str, Any] = {
+            "max_step_fraction": 0.9 if aim == accept else 0.99
+        }  # long steps stall on exponential cones
+        steps["direct_solve_method"] = "qdldl"  # the default is many times slower on these block structures
         return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names} | steps
     if backend == "ECOS":
         names = ("abstol", "reltol", "feastol")
@@ -64,14 +67,19 @@ def _tolerances(backend: str, aim: float, accept: float) -> dict[str, float]:
     return {}
 
 
-class _ConicSession:
-    def __init__(self, solver: Conic, problem: Problem, tol: float) -> None:
-        from robust_svar.problems.declaration import feasibility_test
+class ConicSession:
+    """With `varies`, Y is a CVXPY parameter that `set_response` changes without compiling again."""
+
+    def __init__(self, solver: Conic, problem: Problem, tol: float, varies: bool = False) -> None:
+        import cvxpy as cp
+
+        from robust_svar.problems.declaration import declare, feasibility_test
 
         self.solver, self.problem, self.tol = solver, problem, tol
         self.is_feasible = feasibility_test(problem)
         self.unit = in_unit_scale(problem)
-        self.declared = self.unit.problem.declare()
+        self.response = cp.Parameter(problem.Y.shape) if varies else None
+        self.declared = declare(self.unit.problem, self.response)
         # Only these two let us set what "inaccurate" means, and so know the gap that a status stands for.
         self.states_gap = solver.name in ("CLARABEL", "ECOS") and not solver.options
 
@@ -79,6 +87,10 @@ class _ConicSession:
         solved = [self._solve(lam) for lam in track(lams, f"{self.solver.name} solves")]
         coef, objective, gap = (np.array(column) for column in zip(*solved, strict=True))
         return Path(lams, coef, objective, gap, self.solver.name)
+
+    def set_response(self, Y: Floats) -> None:
+        assert self.response is not None
+        self.problem, self.response.value = self.problem.replace(Y=Y), Y / self.unit.response_unit
 
     def _solve(self, lam: float) -> tuple[Floats, float, float]:
         self.declared.lam.value = lam * self.unit.lam_factor

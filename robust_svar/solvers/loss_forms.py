@@ -11,13 +11,12 @@ from robust_svar.problems import Loss, Problem
 from robust_svar.problems.term import evaluate
 from robust_svar.solvers.kernels.goal import Goal, Trust
 from robust_svar.solvers.kernels.kinked import Kinked
-from robust_svar.solvers.kernels.residuals import Bounded, OwnSlope, loss_and_slope
+from robust_svar.solvers.kernels.residuals import Bounded, OwnSlope, Rows, loss_and_slope
 from robust_svar.solvers.kernels.smooth import Smooth
 from robust_svar.solvers.kernels.squared import LeastSquares
 from robust_svar.solvers.spectral import Spectral
 
-TUNING = [6.0, 10, 0.003, 0]
-CAUTION = [2.0, 2.0, 3.0]
+ROUGH = 1e-4  # ADMM gets this close to a piecewise-linear optimum quickly, and closer slowly
 
 
 def is_piecewise_linear(loss: Loss) -> bool:
@@ -25,7 +24,14 @@ def is_piecewise_linear(loss: Loss) -> bool:
     return form is not None and form.curvature == 0 and loss.acts_on == "cells"
 
 
-def is_smooth_and_uniform(problem: Problem) -> bool:
+def loss_refusal(problem: Problem) -> str | None:
+    """Why the kernels cannot take this loss, or None if they can."""
+    if problem.loss.dual_form() is None and not _is_smooth_and_uniform(problem):
+        return f"{problem.loss!r} is not a smooth function of each cell"
+    return None
+
+
+def _is_smooth_and_uniform(problem: Problem) -> bool:
     """Whether a user's loss is, as far as probes show, one smooth finite function applied to each cell."""
     if problem.loss.acts_on != "cells":
         return False
@@ -46,8 +52,8 @@ def is_smooth_and_uniform(problem: Problem) -> bool:
 class LossForms:
     """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
 
-    def __init__(self, problem: Problem, spectral: Spectral, tol: float) -> None:
-        self.problem, self.spectral = problem, spectral
+    def __init__(self, spectral: Spectral, tol: float) -> None:
+        problem, self.spectral = spectral.problem, spectral
         self.first: LeastSquares | Smooth | Kinked
         form = problem.loss.dual_form()
         if form is not None and problem.loss.is_quadratic:
@@ -72,58 +78,56 @@ class LossForms:
         at_zero = abs(loss_and_slope(self.loss, ordinary, slope))
         least = 1e-9 if spectral.is_singular or form is None or is_piecewise_linear(problem.loss) else 1e-13
         self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300)
-        self.trust = _trust(self.rows.design, response.size, float(np.linalg.norm(ordinary)) + 1e-150)
+        self.trust = Trust(
+            len(root), _concentration(self.rows.design), float(np.linalg.norm(ordinary)) + 1e-150
+        )
         if is_piecewise_linear(problem.loss):
-            self.first = self._kinked(most_steps=600)
+            self.first = self._kinked(most_steps=400, single=self._allows_single_precision())
         else:
             curvature = abs(np.vdot(slope, ordinary)) / (np.vdot(ordinary, ordinary) or 1.0) or 1.0
             pulls, carried = np.zeros((2, *spectral.unit.shape)), np.array([curvature, at_zero, 0.0])
-            self.first = Smooth(
-                self.rows,
-                self.loss,
-                pulls,
-                carried,
-                self.trust._replace(caution=CAUTION[0] * self.trust.caution, grain=0.0),
-                40,
-            )
+            self.first = Smooth(self.rows, self.loss, pulls, carried, self.trust, most_steps=40)
+
+    @cached_property
+    def brief(self) -> Kinked:
+        """The first method, cut short, where it only supplies a start."""
+        assert isinstance(self.first, Kinked)
+        return self.first._replace(most_steps=60)
 
     @cached_property
     def patient(self) -> LeastSquares | Smooth | Kinked:
         if isinstance(self.first, LeastSquares):
             return self.first
-        if isinstance(self.first, Kinked):
-            return self.first._replace(most_steps=5000)
         if isinstance(self.loss, OwnSlope):
             return self.first._replace(most_steps=500)
-        return self._kinked(most_steps=5000)
+        patient = self._kinked(most_steps=5000)
+        if isinstance(self.first, Kinked):
+            patient.state[:] = self.first.state
+        return patient
 
-    def _kinked(self, most_steps: int) -> Kinked:
+    def _kinked(self, most_steps: int, single: bool = False) -> Kinked:
         assert isinstance(self.loss, Bounded)
-        state = np.zeros((3, *self.rows.response.shape))
+        rows = Rows(*(each.astype(np.float32) for each in self.rows)) if single else self.rows
+        state = np.zeros((3, *rows.response.shape), dtype=rows.response.dtype)
         state[0] = self.rows.slope
-        carried = np.array([self.size])
         return Kinked(
-            self.rows,
-            self.loss,
-            self.spectral.linear,
-            state,
-            carried,
-            self.trust,
-            most_steps,
-            np.array(TUNING),
+            rows, self.loss, self.spectral.linear, state, np.array([self.size]), self.trust, most_steps
         )
 
+    def _allows_single_precision(self) -> bool:
+        """It halves the cost of a pass, and its rounding is far below a rough gap unless the fit is very close."""
+        spectral = self.spectral
+        unexplained = 1 - 0.5 * np.vdot(spectral.linear, spectral.least_squares()) / (
+            spectral.constant or 1.0
+        )
+        is_tame = 1e-10 < self.size < 1e10 and np.abs(self.rows.response).max() < 100 * self.size
+        return bool(is_tame and unexplained > 2e-3 and spectral.gram_values[-1] > 1e-5)
 
-def _trust(design: Floats, cells: int, widest: float) -> Trust:
-    """A small radius is safe only where many rows share the work of pinning each coefficient."""
-    m, n = design.shape
-    if n < 8 * m or cells < 1000:
-        return Trust(1e100, 0.0, widest)
-    # One for a Gaussian column, and large where a few rows dominate it.
-    totals = np.abs(design).sum(axis=1)
-    concentration = np.max(2 / np.pi * n * np.einsum("ij,ij->i", design, design) / (totals**2 + 1e-300))
-    doubt = (1 + 20 * m / n) * max(float(concentration), 1.0) ** 2
-    return Trust(CAUTION[1] * doubt, CAUTION[2] * np.sqrt(doubt * (m / n + 10 / cells)), widest)
+
+def _concentration(design: Floats) -> float:
+    """One for normal columns, and large where a few rows dominate one."""
+    squares, totals = np.einsum("ij,ij->i", design, design), np.abs(design).sum(axis=1)
+    return float(np.max(2 / np.pi * design.shape[1] * squares / (totals**2 + 1e-300), initial=1.0))
 
 
 def _own_loss(loss: Loss, residuals: Floats, root: Floats) -> tuple[float, Floats]:

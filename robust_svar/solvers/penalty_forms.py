@@ -6,7 +6,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.problems import Problem
-from robust_svar.problems.penalties import Norms
+from robust_svar.problems.penalties import Groups, Norms
 from robust_svar.solvers.kernels.active_set import Separable
 from robust_svar.solvers.kernels.face import empty_factors
 from robust_svar.solvers.kernels.prox import Nested, OwnProx
@@ -18,7 +18,9 @@ def norms_of(problem: Problem) -> Norms | None:
     if not problem.penalised:
         return Norms(problem.weights, problem.weights)
     norms = problem.penalty.norms(problem.weights)
-    return norms and norms._replace(groups=tuple(each for each in norms.groups if each.weights.any()))
+    if norms is None or not norms.groups:
+        return norms
+    return norms._replace(groups=tuple(each for each in norms.groups if each.weights.any()))
 
 
 def has_closed_prox(norms: Norms) -> bool:
@@ -37,7 +39,34 @@ def has_closed_prox(norms: Norms) -> bool:
     return True
 
 
-def separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separable:
+def penalty_refusal(problem: Problem) -> str | None:
+    """Why the kernels cannot take this penalty with these restrictions, or None if they can."""
+    if problem.constraints:
+        return "it has CVXPY constraints"
+    norms = norms_of(problem)
+    if norms is None:
+        if not problem.penalty.has_prox:
+            return f"{problem.penalty!r} has no prox"
+        if problem.signs is not None or not (problem.support is None or problem.support.all()):
+            return f"the prox of {problem.penalty!r} cannot keep zero or sign restrictions"
+    elif not norms.groups:
+        return None
+    elif not has_closed_prox(norms):
+        return "the penalty's groups overlap without nesting, or its ridge weights differ within a group"
+    sizes = problem.moments.diagonal()[: problem.penalised]
+    if sizes[sizes > 0].min(initial=np.inf) < 1e-8 * sizes.max():
+        return "the columns of X differ too much in size for a penalty that ties them together"
+    return None
+
+
+def penalty_form(norms: Norms | None, spectral: Spectral) -> Separable | Nested | OwnProx:
+    if norms is None:
+        return _own_form(spectral.problem, spectral)
+    entries = _separable_form(spectral.problem, norms, spectral)
+    return as_nested(entries, norms.groups, spectral) if norms.groups else entries
+
+
+def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separable:
     (m, k), penalised, unit = problem.shape, problem.penalised, spectral.unit
     up, down, ridge = np.zeros((3, k, m))
     up[:, :penalised] = down[:, :penalised] = norms.l1.T / unit[:, :penalised]
@@ -46,12 +75,12 @@ def separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separa
         up[problem.signs.T < 0] = down[problem.signs.T > 0] = np.inf
     if problem.support is not None:
         up[~problem.support.T] = down[~problem.support.T] = np.inf
-    return Separable(up, down, ridge, empty_factors(k, m))
+    return Separable(up, down, ridge, empty_factors(k, m), np.zeros(1))
 
 
-def nested_form(entries: Separable, norms: Norms, spectral: Spectral) -> Nested:
+def as_nested(entries: Separable, unsorted: tuple[Groups, ...], spectral: Spectral) -> Nested:
     k, m = spectral.unit.shape
-    groups = sorted(norms.groups, key=lambda each: each.members.shape[1])
+    groups = sorted(unsorted, key=lambda each: each.members.shape[1])
     members = np.concatenate([np.empty(0, int), *(each.members.ravel() for each in groups)])
     sizes = [np.full(len(each.members), each.members.shape[1]) for each in groups]
     weights = np.concatenate([[], *(each.weights for each in groups)]) / spectral.unit[0, 0]
@@ -61,7 +90,7 @@ def nested_form(entries: Separable, norms: Norms, spectral: Spectral) -> Nested:
     )
 
 
-def own_form(problem: Problem, spectral: Spectral) -> OwnProx:
+def _own_form(problem: Problem, spectral: Spectral) -> OwnProx:
     penalised, unit = problem.penalised, float(spectral.unit[0, 0])
 
     def prox(point: Floats, step: float) -> Floats:

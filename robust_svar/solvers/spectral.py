@@ -66,7 +66,8 @@ class Spectral:
         design = np.divide(X.T, self.columns[:, None], order="C")
         response = self.problem.W.T @ Y.T
         mix_t = np.divide(self.problem.W, self.equations[:, None], order="C")
-        return Rows(design, response, mix_t.T.copy(), mix_t, response.copy(), np.zeros(response.shape)), root
+        scratch = response.copy(), np.zeros(response.shape), np.zeros((2, *self.unit.shape))
+        return Rows(design, response, mix_t.T.copy(), mix_t, *scratch), root
 
     def splitting(self) -> Splitting:
         in_range = np.arange(len(self.columns)) < self.quadratic.rank

@@ -21,6 +21,7 @@ class UnitProblem(NamedTuple):
 
     problem: Problem
     coef_unit: Floats
+    response_unit: Floats
     lam_factor: float
 
 
@@ -31,7 +32,7 @@ def in_unit_scale(problem: Problem) -> UnitProblem:
     m = problem.shape[0]
     x_unit, y_unit = size[:m], size[m:]
     coef_unit = y_unit / x_unit[:, None]
-    if problem.loss.is_quadratic:
+    if problem.loss.is_quadratic and len(problem.X) > sum(problem.shape):
         problem = problem.with_moments(problem.moments)
     whitener = y_unit[:, None] * problem.W
     loss, residual_unit, loss_factor = _loss_in_units(problem.loss, _typical(problem.Y @ problem.W))
@@ -48,7 +49,7 @@ def in_unit_scale(problem: Problem) -> UnitProblem:
         whitener=whitener,
         constraints=[_ConstraintInUnits(each, coef_unit) for each in problem.constraints],
     )
-    return UnitProblem(scaled, coef_unit, penalty_factor / loss_factor)
+    return UnitProblem(scaled, coef_unit, y_unit, penalty_factor / loss_factor)
 
 
 def _typical(values: Floats) -> float:

@@ -95,10 +95,9 @@ class ConvexVAR:
         return ConvexFit(Dynamics(layout, fit.coef + centre, fit.sigma), fit)
 
 
-def _base_weights(layout: Layout, known: Floats | None) -> Floats | None:
+def _base_weights(layout: Layout, known: Floats | None) -> Floats:
     """Filled-in cells agree with the model by construction, so a series with many needs stronger evidence."""
-    if known is None:
-        return None
+    known = np.ones(layout.series) if known is None else known
     regressors = np.concatenate([np.tile(known, layout.lags), np.ones(len(layout.exog_terms))])
     return 1 / np.minimum.outer(regressors, known)
 

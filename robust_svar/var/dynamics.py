@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robust_svar.arrays import Floats
 from robust_svar.drivers.scaling import Scaling
@@ -56,7 +58,7 @@ class Dynamics:
             path[..., step + lags, :] += window.reshape(*inputs.shape[:-2], lags * k) @ oldest_first
         return path[..., lags:, :]
 
-    def roots(self) -> Floats:
+    def roots(self) -> NDArray[Any]:
         """The eigenvalues of the companion matrix, largest modulus first. A stable system has all below one."""
         size = self.layout.lagged
         companion = np.eye(size, k=-self.layout.series)

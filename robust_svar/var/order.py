@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar.arrays import Floats, Ints
 from robust_svar.var.design import Layout
 
 
@@ -36,10 +36,10 @@ def lag_scores(moments: Floats, rows: float, layout: Layout, sparse: bool) -> Fl
     return scores
 
 
-def _given(moments: Floats, removed: Floats, kept: Floats) -> Floats:
+def _given(moments: Floats, removed: Ints, kept: Ints) -> Floats:
     """The moments of the `kept` columns after regressing them on the `removed` ones."""
     cross = moments[np.ix_(removed, kept)]
-    inverse = np.linalg.pinv(moments[np.ix_(removed, removed)], rcond=1e-13, hermitian=True)
+    inverse = np.linalg.pinv(moments[np.ix_(removed, removed)].astype(float), rcond=1e-13, hermitian=True)
     return moments[np.ix_(kept, kept)] - cross.T @ inverse @ cross
 
 

@@ -36,7 +36,8 @@ class _Preset(SparseVAR):
         self._take(locals())
 
     def _take(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
 
 class AL(_Preset):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import inner
-from robust_svar.solvers.kernels.quadratic import Quadratic, assign, combine, dot, sandwich
+from robust_svar.compiled import inner, leaf
+from robust_svar.solvers.kernels.quadratic import Quadratic, combine, dot, sandwich
 
 _MOST_FACTOR_ENTRIES = 20_000_000
 
@@ -32,7 +32,7 @@ def empty_factors(k: int, m: int) -> Factors:
     return Factors(packed, np.zeros((k, capacity), dtype=np.int64), np.zeros(k, dtype=np.int64))
 
 
-@inner
+@leaf
 def _forward(packed: Floats, vector: Floats, size: int) -> None:
     for a in range(size):
         row = packed[a * (a + 1) // 2 :]
@@ -42,7 +42,7 @@ def _forward(packed: Floats, vector: Floats, size: int) -> None:
         vector[a] = (vector[a] - total) * row[a]
 
 
-@inner
+@leaf
 def _refactor(quadratic: Quadratic, ridge: Floats, face: Floats, factors: Factors, pending: Floats) -> None:
     """Keep each factor up to the first column that has left the face, and append the rest."""
     gram = quadratic.gram
@@ -72,10 +72,11 @@ def _refactor(quadratic: Quadratic, ridge: Floats, face: Floats, factors: Factor
         factors.size[i] = size
 
 
-@inner
+@leaf
 def _precondition(factors: Factors, residual: Floats, vector: Floats, out: Floats) -> None:
-    assign(out, residual)
     for i in range(residual.shape[0]):
+        for j in range(residual.shape[1]):
+            out[i, j] = residual[i, j]
         packed, order, size = factors.packed[i], factors.order[i], factors.size[i]
         for a in range(size):
             vector[a] = residual[i, order[a]]

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.compiled import inner
+from robust_svar.arrays import Floats
+from robust_svar.compiled import folder_kernel, leaf
+
+FEW_CELLS = 1000
 
 
 class Goal(NamedTuple):
@@ -20,6 +23,14 @@ class Goal(NamedTuple):
 
 
 class Trust(NamedTuple):
+    """What is known of the data: its rows, how far a few of them dominate it, and the responses' norm."""
+
+    rows: int
+    concentration: float
+    widest: float
+
+
+class Radius(NamedTuple):
     """How far the optimum may lie from the answer, measured in fitted values, for a loss that is not squared.
 
     A dual point that misses feasibility by e bounds the objective within a radius, to radius·e. The radius
@@ -32,20 +43,33 @@ class Trust(NamedTuple):
     widest: float
 
 
-@inner
+@leaf
 def allowed_gap(goal: Goal, objective: float) -> float:
     return goal.tol * max(min(abs(objective), goal.ceiling), goal.floor)
 
 
-@inner
-def infeasibility_cost(trust: Trust, squared: float, curvature: float, size: float) -> float:
+@folder_kernel
+def search_radius(trust: Trust, coef: Floats, caution: float) -> Radius:
+    """A small radius is safe only where many rows share the work of pinning each non-zero coefficient."""
+    nonzero, cells = 10, trust.rows * len(coef)
+    for i in range(coef.shape[0]):
+        for j in range(coef.shape[1]):
+            nonzero += coef[i, j] != 0
+    if cells < max(FEW_CELLS, 6 * nonzero):
+        return Radius(1e100, 0.0, trust.widest)
+    doubt = (1 + 20 * nonzero / cells) * trust.concentration**2
+    return Radius(caution * doubt, 3 * np.sqrt(doubt * nonzero / cells), trust.widest)
+
+
+@leaf
+def infeasibility_cost(radius: Radius, squared: float, curvature: float, size: float) -> float:
     """radius·e, given e²."""
     miss = np.sqrt(squared)
-    return miss * min(trust.caution * miss / curvature + trust.grain * size, trust.widest)
+    return miss * min(radius.caution * miss / curvature + radius.grain * size, radius.widest)
 
 
-@inner
-def affordable_infeasibility(trust: Trust, cost: float, curvature: float, size: float) -> float:
+@leaf
+def affordable_infeasibility(radius: Radius, cost: float, curvature: float, size: float) -> float:
     """An e² whose `infeasibility_cost` is at most about `cost`."""
-    near = 1 / (trust.caution / (cost * curvature) + (trust.grain * size / cost) ** 2)
-    return max(near, (cost / trust.widest) ** 2)
+    near = 1 / (radius.caution / (cost * curvature) + (radius.grain * size / cost) ** 2)
+    return max(near, (cost / radius.widest) ** 2)

@@ -12,6 +12,7 @@ from robust_svar.solvers.kernels.goal import (
     affordable_infeasibility,
     allowed_gap,
     infeasibility_cost,
+    search_radius,
 )
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
@@ -25,6 +26,8 @@ from robust_svar.solvers.kernels.residuals import (
     set_residuals,
 )
 
+_STIFFNESS = 3.5  # of ADMM, over the residuals' typical size; the quickest in trials
+
 
 class Kinked(NamedTuple):
     """`state` holds the dual variable, ADMM's point and its anchor; `carried` the residuals' typical size."""
@@ -36,7 +39,6 @@ class Kinked(NamedTuple):
     carried: Floats
     trust: Trust
     most_steps: int
-    tuning: Floats
 
 
 @folder_kernel
@@ -75,8 +77,9 @@ def solve_kinked(
     dual, point, anchor = method.state[0], method.state[1], method.state[2]
     work = np.empty((4, coef.shape[0], coef.shape[1]))
     linear, subgradient, spare, other = work[0], work[1], work[2], work[3]
-    set_residuals(rows, coef, spare)
+    set_residuals(rows, coef)
     objective = loss_and_slope(loss, rows.residuals, rows.slope)
+    radius = search_radius(method.trust, coef, 2.0)
     jump = 0.5 * (loss.high - loss.low)
     age, first_length, length = 0, 0.0, 0.0
     size, stiffness, curvature, slack = 0.0, 0.0, 0.0, 0.0
@@ -84,7 +87,7 @@ def solve_kinked(
         if age == 0:
             size = method.carried[0] = _typical_size(rows.residuals, method.carried[0])
             curvature = 1 / (size / jump + loss.curvature)  # of the summed loss, for residuals of this size
-            old, stiffness = stiffness, 1 / (size / (method.tuning[0] * jump) + loss.curvature)
+            old, stiffness = stiffness, 1 / (size / (_STIFFNESS * jump) + loss.curvature)
             if step == 0:
                 combine(point, 1.0, dual, stiffness, rows.residuals)
             else:
@@ -93,14 +96,14 @@ def solve_kinked(
             assign(anchor, point)
         project(loss, 1 / (1 + stiffness * loss.curvature), point, dual)
         combine(rows.slope, 2.0, dual, -1.0, point)
-        pull_of(rows, rows.slope, spare, linear)
+        pull_of(rows, rows.slope, linear)
         combine(linear, 1.0, method.linear, 1 / stiffness, linear)
         cost = 0.2 * allowed_gap(goal, objective)
-        wanted = max(affordable_infeasibility(method.trust, cost, curvature, size), method.tuning[2] * length)
+        wanted = max(affordable_infeasibility(radius, cost, curvature, size), 0.05 * length)
         target = Target(0.5 * wanted / stiffness**2, max(cost, 0.1 * slack) / stiffness)
-        if not minimise(penalty, quadratic, lam / stiffness, linear, coef, subgradient, target) <= 1:
+        if not minimise(penalty, quadratic, lam / stiffness, linear, coef, subgradient, target)[0] <= 1:
             break
-        set_residuals(rows, coef, spare)
+        set_residuals(rows, coef)
         age += 1
         length = _advance(point, anchor, dual, rows.residuals, stiffness, age)
         if step % 3 == 2:
@@ -108,15 +111,15 @@ def solve_kinked(
             objective = value + lam * penalty_value(penalty, coef)
             slack = value + 0.5 * loss.curvature * dot(dual, dual) - dot(dual, rows.residuals)
             if slack <= allowed_gap(goal, objective):
-                pull_of(rows, dual, spare, linear)
+                pull_of(rows, dual, linear)
                 combine(linear, stiffness, subgradient, -1.0, linear)
                 squared, null = dual_norms(quadratic, linear, spare, other)
-                gap = max(slack, 0.0) + infeasibility_cost(method.trust, squared, curvature, size) + null
+                radius = search_radius(method.trust, coef, 2.0)
+                gap = max(slack, 0.0) + infeasibility_cost(radius, squared, curvature, size) + null
                 if gap <= allowed_gap(goal, objective):
-                    method.tuning[3] += step + 1
                     return objective, gap
         if age == 1:
             first_length = length
-        elif length < 0.04 * first_length or age >= max(method.tuning[1], 0.3 * step):
+        elif length < 0.04 * first_length or age >= max(30, 0.3 * step):
             age = 0
     return objective, np.inf

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import by_type, folder_kernel
+from robust_svar.compiled import by_type, folder_kernel, leaf
 from robust_svar.solvers.kernels.active_set import Separable, separable_value
 
 
@@ -45,7 +45,14 @@ class OwnProx(NamedTuple):
     splitting: Splitting
 
 
-@folder_kernel
+class OwnMinimiser(NamedTuple):
+    """A penalty whose Python function takes lam and the linear term, and returns the minimiser and a subgradient."""
+
+    minimise: Callable[[float, Floats], tuple[Floats, Floats]]
+    value: Callable[[Floats], float]
+
+
+@leaf
 def _group_norm(penalty: Nested, flat: Floats, group: int) -> float:
     total = 0.0
     for position in penalty.members[penalty.starts[group] : penalty.starts[group + 1]]:
@@ -56,7 +63,7 @@ def _group_norm(penalty: Nested, flat: Floats, group: int) -> float:
 @folder_kernel
 def _nested_prox(penalty: Nested, point: Floats, step: float, out: Floats) -> None:
     """For nested groups the prox is that of each group in turn, from the inside out."""
-    up, down, ridge, _ = penalty.entries
+    up, down, ridge = penalty.entries.up, penalty.entries.down, penalty.entries.ridge
     for i in range(point.shape[0]):
         for j in range(point.shape[1]):
             out[i, j] = max(point[i, j] - step * up[i, j], 0.0) + min(point[i, j] + step * down[i, j], 0.0)
@@ -82,7 +89,11 @@ def _own_prox(penalty: OwnProx, point: Floats, step: float, out: Floats) -> None
     out[:] = penalty.prox(point, step)
 
 
+def _own_value(penalty: OwnProx | OwnMinimiser, coef: Floats) -> float:
+    return penalty.value(coef)
+
+
 prox = by_type({Nested: _nested_prox, OwnProx: _own_prox})
 penalty_value = by_type(
-    {Separable: separable_value, Nested: _nested_value, OwnProx: lambda penalty, coef: penalty.value(coef)}
+    {Separable: separable_value, Nested: _nested_value, OwnProx: _own_value, OwnMinimiser: _own_value}
 )

@@ -6,7 +6,7 @@ from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
 from robust_svar.solvers.kernels.active_set import Separable, minimise_separable
 from robust_svar.solvers.kernels.anderson import MEMORY, extrapolate
-from robust_svar.solvers.kernels.prox import Nested, OwnProx, Splitting, prox
+from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser, OwnProx, Splitting, prox
 from robust_svar.solvers.kernels.quadratic import Quadratic, Target, assign, combine, dot, sandwich
 
 _ROUND = 40  # iterations between changes of the stiffness
@@ -43,7 +43,7 @@ def _minimise_by_prox(
     coef: Floats,
     subgradient: Floats,
     target: Target,
-) -> float:
+) -> tuple[float, float]:
     split = penalty.splitting
     k, m = coef.shape
     work = np.empty((7, k, m))
@@ -92,8 +92,29 @@ def _minimise_by_prox(
         if gap <= 1:
             break
     combine(split.unit_subgradient, 1 / lam, subgradient, 0.0, coef)
-    return gap
+    sandwich(quadratic.omega, coef, quadratic.gram, spare, rotated)
+    return gap, 0.5 * dot(coef, rotated) - dot(coef, linear)
 
 
-# minimise(penalty, quadratic, lam, linear, coef, subgradient, target): see `minimise_separable`.
-minimise = by_type({Separable: minimise_separable, Nested: _minimise_by_prox, OwnProx: _minimise_by_prox})
+def _minimise_by_call(
+    penalty: OwnMinimiser,
+    quadratic: Quadratic,
+    lam: float,
+    linear: Floats,
+    coef: Floats,
+    subgradient: Floats,
+    target: Target,
+) -> tuple[float, float]:
+    coef[:], subgradient[:] = penalty.minimise(lam, linear)
+    return 0.0, -0.5 * dot(coef, linear + subgradient)
+
+
+# Each takes the arguments of `minimise_separable`, and returns what it does.
+minimise = by_type(
+    {
+        Separable: minimise_separable,
+        Nested: _minimise_by_prox,
+        OwnProx: _minimise_by_prox,
+        OwnMinimiser: _minimise_by_call,
+    }
+)

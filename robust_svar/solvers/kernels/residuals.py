@@ -7,13 +7,16 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
-from robust_svar.solvers.kernels.quadratic import combine
+from robust_svar.solvers.kernels.quadratic import assign, combine, sandwich
 
 CELLS, ROWS, MATRIX = range(3)
 
 
 class Rows(NamedTuple):
-    """residuals = response - mix @ coef @ design, k by n. Rows are scaled by the root of their weight."""
+    """residuals = response - mix @ coef @ design, k by n. Rows are scaled by the root of their weight.
+
+    The arrays may be in single precision. `spare` holds two matrices of coef's shape in that precision.
+    """
 
     design: Floats
     response: Floats
@@ -21,6 +24,7 @@ class Rows(NamedTuple):
     mix_t: Floats
     residuals: Floats
     slope: Floats
+    spare: Floats
 
 
 class Bounded(NamedTuple):
@@ -40,17 +44,18 @@ class OwnSlope(NamedTuple):
 
 
 @inner
-def set_residuals(rows: Rows, coef: Floats, spare: Floats) -> None:
-    np.dot(rows.mix, coef, spare)
-    np.dot(spare, rows.design, rows.residuals)
+def set_residuals(rows: Rows, coef: Floats) -> None:
+    assign(rows.spare[0], coef)
+    sandwich(rows.mix, rows.spare[0], rows.design, rows.spare[1], rows.residuals)
     combine(rows.residuals, 1.0, rows.response, -1.0, rows.residuals)
 
 
 @inner
-def pull_of(rows: Rows, slope: Floats, spare: Floats, out: Floats) -> None:
+def pull_of(rows: Rows, slope: Floats, out: Floats) -> None:
     """Minus the gradient in the coefficients, for a loss with this slope in the residuals."""
-    np.dot(slope, rows.design.T, spare)
-    np.dot(rows.mix_t, spare, out)
+    np.dot(slope, rows.design.T, rows.spare[0])
+    np.dot(rows.mix_t, rows.spare[0], rows.spare[1])
+    assign(out, rows.spare[1])
 
 
 @folder_kernel

@@ -12,6 +12,7 @@ from robust_svar.solvers.kernels.goal import (
     affordable_infeasibility,
     allowed_gap,
     infeasibility_cost,
+    search_radius,
 )
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
@@ -42,10 +43,10 @@ class Smooth(NamedTuple):
 
 
 @inner
-def _evaluate(method: Smooth, coef: Floats, spare: Floats, pull: Floats) -> float:
-    set_residuals(method.rows, coef, spare)
+def _evaluate(method: Smooth, coef: Floats, pull: Floats) -> float:
+    set_residuals(method.rows, coef)
     value = loss_and_slope(method.loss, method.rows.residuals, method.rows.slope)
-    pull_of(method.rows, method.rows.slope, spare, pull)
+    pull_of(method.rows, method.rows.slope, pull)
     return value
 
 
@@ -57,11 +58,12 @@ def solve_smooth(
     anchor, anchor_pull, linear, subgradient = work[0], work[1], work[2], work[3]
     spare, other, change = work[4], work[5], work[6]
     pull, curvature, objective = method.pulls[0], method.carried[0], method.carried[1]
+    radius = search_radius(method.trust, coef, 3.0)
     assign(anchor, coef)
     combine(anchor_pull, 1 + trend, pull, -trend, method.pulls[1])  # follows the path, which saves a pass
     assign(method.pulls[1], pull)
     if trend == 0:
-        objective = _evaluate(method, coef, spare, anchor_pull)
+        objective = _evaluate(method, coef, anchor_pull)
     anchor_objective, flattest, squared, null = np.inf, curvature, 0.0, 0.0
     for step in range(method.most_steps):
         sandwich(quadratic.omega, anchor, quadratic.gram, spare, linear)
@@ -69,11 +71,11 @@ def solve_smooth(
         # Slow progress shows that the loss is much flatter in some direction than the steps have seen.
         doubt = max(1.0, max(step, method.carried[2]) / 2) ** 2
         cost = 0.3 * allowed_gap(goal, objective)
-        wanted = max(affordable_infeasibility(method.trust, cost, flattest / doubt, 0.0), 1e-3 * squared)
+        wanted = max(affordable_infeasibility(radius, cost, flattest / doubt, 0.0), 1e-3 * squared)
         target = Target(0.5 * wanted / curvature**2, max(cost, 0.03 * null) / curvature)
-        if not minimise(penalty, quadratic, lam / curvature, linear, coef, subgradient, target) <= 1:
+        if not minimise(penalty, quadratic, lam / curvature, linear, coef, subgradient, target)[0] <= 1:
             break
-        objective = _evaluate(method, coef, spare, pull) + lam * penalty_value(penalty, coef)
+        objective = _evaluate(method, coef, pull) + lam * penalty_value(penalty, coef)
         combine(change, curvature, subgradient, -1.0, pull)
         squared, null = dual_norms(quadratic, change, spare, other)
         combine(change, 1.0, coef, -1.0, anchor)
@@ -86,7 +88,8 @@ def solve_smooth(
             flattest = min(flattest, curvature)
             if overshot:
                 continue
-        gap = infeasibility_cost(method.trust, squared, flattest / doubt, 0.0) + null
+        radius = search_radius(method.trust, coef, 3.0)
+        gap = infeasibility_cost(radius, squared, flattest / doubt, 0.0) + null
         if gap <= allowed_gap(goal, objective):
             method.carried[0], method.carried[1], method.carried[2] = curvature, objective, step
             return objective, gap

@@ -9,7 +9,7 @@ from robust_svar.compiled import inner
 from robust_svar.solvers.kernels.goal import Goal, allowed_gap
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
-from robust_svar.solvers.kernels.quadratic import Quadratic, Target, dot, sandwich
+from robust_svar.solvers.kernels.quadratic import Quadratic, Target
 
 
 class LeastSquares(NamedTuple):
@@ -31,18 +31,15 @@ def solve_squared(
     trend: float,
     goal: Goal,
 ) -> tuple[float, float]:
-    work = np.empty((3, coef.shape[0], coef.shape[1]))
-    subgradient, spare, curved = work[0], work[1], work[2]
+    subgradient = np.empty(coef.shape)
     objective, gap = method.last[0], np.inf
     for _ in range(8):
-        wanted = 0.85 * allowed_gap(goal, objective)
+        wanted = 0.9 * allowed_gap(goal, objective)
         target = Target(wanted / method.curvature, wanted / method.curvature)
-        reached = minimise(
+        reached, value = minimise(
             penalty, quadratic, lam / method.curvature, method.linear, coef, subgradient, target
         )
-        sandwich(quadratic.omega, coef, quadratic.gram, spare, curved)
-        loss = method.constant + 0.5 * dot(coef, curved) - dot(coef, method.linear)
-        objective = method.curvature * max(loss, 0.0) + lam * penalty_value(penalty, coef)
+        objective = method.curvature * max(method.constant + value, 0.0) + lam * penalty_value(penalty, coef)
         gap = wanted * reached
         if gap <= allowed_gap(goal, objective) or not reached <= 1:
             break

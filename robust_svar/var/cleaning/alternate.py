@@ -60,7 +60,8 @@ class Cleaner:
         return self.smoother.evidence(longest)
 
     def fit(self, convex: ConvexVAR, layout: Layout) -> tuple[ConvexFit, Repair]:
-        smoother, changes = self.smoother, {}
+        smoother = self.smoother
+        changes: dict[str, float] = {}
         smoother.settle(layout)
         selection, rounds = None, 5
         for count in track(range(rounds), "Cleaning"):

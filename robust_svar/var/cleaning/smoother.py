@@ -46,8 +46,8 @@ class Smoother:
 
     def settle(self, layout: Layout, rounds: int = 25) -> None:
         """Alternate with an unpenalised or ridge fit, which is cheap, until the flags and the fit stand still."""
-        old, cells = np.zeros((layout.width, layout.series)), self.account.values.size
-        flagged = cells
+        old: Floats = np.zeros((layout.width, layout.series))
+        flagged = self.account.values.size
         for count in range(rounds):
             moments, rows = self.evidence(layout).moments(layout, self.exog)
             pilot = pilot_fit(moments, rows, layout.series, int(layout.intercept))

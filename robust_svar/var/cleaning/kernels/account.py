@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import inner
+from robust_svar.compiled import leaf
 
 KEPT, ERROR, UNKNOWN = range(3)  # a cell's status; missing cells and sentinels are unknown
 
@@ -37,7 +37,8 @@ class Model(NamedTuple):
 class Account(NamedTuple):
     """For each row: the values believed, their innovation z, omega @ z, and the row's weight.
 
-    An error smaller than `least_error` costs extra. `tally` counts the events that pricing meets, and `spare` is scratch space of one row.
+    An error smaller than `least_error` costs extra. `tally` counts the events that pricing meets,
+    and `spare` is scratch space of one row.
     """
 
     observed: Floats
@@ -51,12 +52,12 @@ class Account(NamedTuple):
     spare: Floats
 
 
-@inner
+@leaf
 def _size_class(squared: float) -> int:
     return int(squared > 36) + int(squared > 144) + int(squared > 576) + int(squared > 2304)
 
 
-@inner
+@leaf
 def price_innovation(model: Model, account: Account, t: int) -> float:
     """The cost of row t's innovation as noise, noise with shocks in single series, or a shock to all.
 
@@ -96,7 +97,7 @@ def price_innovation(model: Model, account: Account, t: int) -> float:
     return left + paid
 
 
-@inner
+@leaf
 def price_errors(model: Model, account: Account, t: int) -> float:
     """The price of row t's errors: one by one, where each may continue a run, or as one event."""
     k = len(account.spare)
@@ -134,7 +135,7 @@ def price_errors(model: Model, account: Account, t: int) -> float:
     return singly
 
 
-@inner
+@leaf
 def cost(model: Model, account: Account, first: int, stop: int) -> float:
     total = 0.0
     for t in range(first, stop):
@@ -142,7 +143,7 @@ def cost(model: Model, account: Account, first: int, stop: int) -> float:
     return total
 
 
-@inner
+@leaf
 def shift(model: Model, account: Account, t: int, i: int, change: float, end: int) -> None:
     """Add to one value, and update the innovations before row `end`."""
     k = len(account.spare)
@@ -154,7 +155,7 @@ def shift(model: Model, account: Account, t: int, i: int, change: float, end: in
             account.pull[row, j] += change * model.pull[at, j]
 
 
-@inner
+@leaf
 def gradient(model: Model, account: Account, t: int, i: int, end: int, weighted: bool) -> float:
     """Half the derivative of the squared whitened innovations in one value."""
     k = len(account.spare)
@@ -167,7 +168,7 @@ def gradient(model: Model, account: Account, t: int, i: int, end: int, weighted:
     return total
 
 
-@inner
+@leaf
 def precision(
     model: Model, account: Account, t: int, i: int, later: int, j: int, end: int, weighted: bool
 ) -> float:

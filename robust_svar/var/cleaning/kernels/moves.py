@@ -3,20 +3,20 @@
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import inner
+from robust_svar.compiled import inner, leaf
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, shift
 from robust_svar.var.cleaning.kernels.band import refill
 
 _NEIGHBOURS = 24  # with more unknown cells than this nearby, only those in the block's rows or series move
 
 
-@inner
+@leaf
 def lead(model: Model, account: Account, t: int, i: int) -> float:
     """Cell (t, i)'s innovation in deviations, given the other series' innovations in its row."""
     return account.pull[t, i] / np.sqrt(model.cross[i, i]) if t >= model.start else 0.0
 
 
-@inner
+@leaf
 def run_start(account: Account, t: int, i: int) -> int:
     """The first row of the errors in series i that come directly before row t."""
     while t and account.status[t - 1, i] == ERROR:
@@ -24,7 +24,7 @@ def run_start(account: Account, t: int, i: int) -> int:
     return t
 
 
-@inner
+@leaf
 def _may_flag(model: Model, account: Account, t: int, i: int) -> bool:
     """A run that is too long, or a shock that repeats the one before it, is a change of level."""
     if t and account.status[t - 1, i] == KEPT:

@@ -6,7 +6,8 @@ from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import folder_kernel, inner
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost
 from robust_svar.var.cleaning.kernels.band import invert, refill
-from robust_svar.var.cleaning.kernels.search import attempt_series, visit
+from robust_svar.var.cleaning.kernels.moves import attempt
+from robust_svar.var.cleaning.kernels.search import only, visit
 
 
 @inner
@@ -86,6 +87,6 @@ def follow(model: Model, account: Account, drift: Floats, predictions: Floats, d
         for i in range(k):
             doubt[i] = 0.0
             if account.status[t, i] == ERROR:
-                margin = attempt_series(model, account, t, t + 1, i, KEPT, t + 1, -np.inf)
+                margin = attempt(model, account, t, t + 1, only(k, i), KEPT, t + 1, -np.inf)
                 chance = 1 / (1 + np.exp(margin / 2))
                 doubt[i] = chance * (account.observed[t, i] - account.values[t, i]) if chance > 0.15 else 0.0

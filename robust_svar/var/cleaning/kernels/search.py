@@ -3,14 +3,14 @@
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import inner
+from robust_svar.compiled import inner, leaf
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, SUSPECT, Account, Model, gradient, precision
 from robust_svar.var.cleaning.kernels.moves import attempt, lead, run_start
 
 _GAIN = -1e-6  # a move must lower the cost by more than rounding
 
 
-@inner
+@leaf
 def _take_largest(scores: Floats) -> int:
     """The place of the largest positive score, which is then cleared; -1 if there is none."""
     best = 0
@@ -21,15 +21,14 @@ def _take_largest(scores: Floats) -> int:
 
 
 @inner
-def attempt_series(
-    model: Model, account: Account, first: int, stop: int, i: int, status: int, end: int, bar: float
-) -> float:
-    series = np.zeros(len(account.spare))
-    series[i] = 1.0
-    return attempt(model, account, first, stop, series, status, end, bar)
+def only(k: int, i: int) -> Floats:
+    """Marks series i alone."""
+    marks = np.zeros(k)
+    marks[i] = 1.0
+    return marks
 
 
-@inner
+@leaf
 def _best_run(model: Model, account: Account, t: int, i: int, end: int) -> int:
     """The row after the run from t that one common offset explains best."""
     slope, curvature, best, stop = 0.0, 0.0, 0.0, t + 1
@@ -66,12 +65,12 @@ def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -
         if (
             first == t
             or not is_last
-            or attempt_series(model, account, first, t + 1, i, KEPT, end, _GAIN) >= _GAIN
+            or attempt(model, account, first, t + 1, only(k, i), KEPT, end, _GAIN) >= _GAIN
         ):
-            attempt_series(model, account, t, t + 1, i, KEPT, end, _GAIN)
+            attempt(model, account, t, t + 1, only(k, i), KEPT, end, _GAIN)
 
 
-@inner
+@leaf
 def _score(model: Model, account: Account, t: int, end: int, scores: Floats) -> float:
     """How far each kept cell stands out, from its past or from both sides. Returns the sum over the row."""
     total = 0.0
@@ -101,7 +100,7 @@ def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> N
             offset = account.observed[t - 1, i] - account.values[t - 1, i]
             if account.status[t, i] == ERROR or lead(model, account, t, i) * np.sign(offset) > 2:
                 # The series has not come back, so it has moved.
-                attempt_series(model, account, run_start(account, t, i), t + 1, i, KEPT, end, np.inf)
+                attempt(model, account, run_start(account, t, i), t + 1, only(k, i), KEPT, end, np.inf)
     if errors:
         _release(model, account, t, end, scores)
     if max(squared, _score(model, account, t, end, scores)) > k + 3 * np.sqrt(2.0 * k) and k > 1:
@@ -117,7 +116,7 @@ def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> N
         i = _take_largest(scores)
         if i < 0:
             break
-        failures += attempt_series(model, account, t, t + 1, i, ERROR, end, _GAIN) >= _GAIN
+        failures += attempt(model, account, t, t + 1, only(k, i), ERROR, end, _GAIN) >= _GAIN
         stop = _best_run(model, account, t, i, end)
         if stop > t + 1:
-            attempt_series(model, account, t, stop, i, ERROR, end, _GAIN)
+            attempt(model, account, t, stop, only(k, i), ERROR, end, _GAIN)

@@ -1,0 +1,57 @@
+"""A smooth loss with a penalty or constraints that only CVXPY can take."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.problems import Problem, Squared
+from robust_svar.solvers.conic import Conic, ConicSession
+from robust_svar.solvers.fast import FastSession
+from robust_svar.solvers.interface import Session, Solver
+from robust_svar.solvers.kernels.prox import OwnMinimiser
+from robust_svar.solvers.loss_forms import is_piecewise_linear, loss_refusal
+from robust_svar.solvers.spectral import Spectral
+
+
+@dataclass(frozen=True)
+class Hybrid(Solver):
+    """The fast solvers turn the loss into a few quadratics, and Clarabel solves each on m rows instead of n."""
+
+    @property
+    def name(self) -> str:
+        return "numba with CLARABEL"
+
+    def refusal(self, problem: Problem) -> str | None:
+        if (
+            problem.loss.is_quadratic
+            or is_piecewise_linear(problem.loss)
+            or len(problem.X) < 10 * problem.shape[0]
+        ):
+            return "it gains only with a smooth loss that is not squared, and many rows"
+        return loss_refusal(problem) or Conic().refusal(problem.replace(loss=Squared()))
+
+    def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
+        spectral = Spectral(problem, uniform=False)
+        unit, (gram, omega, left, right, rank, _) = spectral.unit, spectral.quadratic
+        inverse_root, inverse_omega = right[:, :rank].T, left.T @ left
+
+        def response(linear: Floats) -> Floats:
+            """The Y for which the squared loss on the Gram matrix's root is twice this quadratic."""
+            return inverse_root @ linear.T @ inverse_omega / spectral.equations
+
+        root = inverse_root @ gram * spectral.columns
+        small = problem.replace(X=root, Y=response(spectral.linear), loss=Squared(), row_weights=None)
+        conic = ConicSession(Conic(), small, tol, varies=True)
+
+        def minimise(lam: float, linear: Floats) -> tuple[Floats, Floats]:
+            conic.set_response(response(linear))
+            coef = conic(np.array([2 * lam if lam > 1e-150 else 0.0])).coef[0].T * unit
+            return coef, linear - omega @ coef @ gram
+
+        def value(coef: Floats) -> float:
+            return problem.penalty.total((coef / unit).T[: problem.penalised], problem.weights)
+
+        return FastSession(self.name, spectral, OwnMinimiser(minimise, value), tol, start)
