@@ -1,0 +1,146 @@
+"""Time whole VAR fits, the choice of lam included, and the start of the command line. One thread; Unix only.
+
+Run as `python -m benchmarks.fits [--parts ecos buildings wide scaling start] [--data DIR] [--limit SECONDS]`.
+"""
+
+import argparse
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import tracemalloc
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+from benchmarks.fit_cases import SCALING, WIDE, Case
+from benchmarks.speed_problems import SIZES, best_seconds, figure, print_header, print_row, simulate
+from robust_svar import AL, HAL, LAL, Note, SparseVAR
+from robust_svar.series import harmonics, weekday_dummies
+from robust_svar.studies.var_designs import read_buildings
+
+
+def against_ecos(options: argparse.Namespace) -> None:
+    """The paper's HAL, with 10-fold cross-validation."""
+    series = simulate(*SIZES["small"])
+    ours, ecos = HAL(lags=1), HAL(lags=1, solver="ECOS")
+    for model in (ours, ecos):
+        clone(model).set_params(lam=1.0).fit(series)
+    quick, slow = (best_seconds(lambda model=model: model.fit(series))[0] for model in (ours, ecos))
+    print_header("`HAL(lags=1)`, s", 'With `solver="ECOS"`, s', "Ratio", "Largest difference in `coef_`")
+    print_row(*map(figure, (quick, slow, slow / quick)), f"{np.abs(ours.coef_ - ecos.coef_).max():.0e}")
+
+
+def buildings(options: argparse.Namespace) -> None:
+    """All 60 buildings, two lags, weekday and daily terms. Each estimator has a new process."""
+    if options.data is None:
+        print("\nThe buildings are skipped: give --data DIR.")
+        return
+    print_header("Estimator", "Seconds", "Peak memory, MB", "Solver", "Non-zero lag coefficients")
+    for estimator in (AL, HAL, LAL, SparseVAR):
+        print_row(
+            estimator.__name__, *in_child("spawn", options.limit, _fit_buildings, estimator, options.data)
+        )
+
+
+def wide(options: argparse.Namespace) -> None:
+    print_header("Case", "Series by rows", "Seconds", "Peak memory, MB", "Solver")
+    for name, case in _chosen(WIDE, options.only).items():
+        series = case.series(case.rows)
+        measured = in_child("fork", options.limit, _fit, _warmed(case.model), series)
+        print_row(name, f"{series.shape[1]} by {case.rows:,}", *measured)
+
+
+def scaling(options: argparse.Namespace) -> None:
+    """Memory here is the peak of the fit's own allocations, so that the imports do not flatter the ratio."""
+    print_header("Case", "Rows", "Seconds", "Ten times the rows: seconds", "Time ratio", "Memory ratio")
+    for name, case in _chosen(SCALING, options.only).items():
+        model = _warmed(case.model)
+        (short, little), (long, much) = (_cost(model, case.series(n)) for n in (case.rows, 10 * case.rows))
+        print_row(name, f"{case.rows:,}", *map(figure, (short, long, long / short, much / little)))
+
+
+def start(options: argparse.Namespace) -> None:
+    """New processes. The first `demo` has an empty numba cache."""
+    with tempfile.TemporaryDirectory() as cache:
+
+        def seconds(argument: str) -> float:
+            command = [Path(sysconfig.get_path("scripts"), "robust-svar"), argument]
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            return best_seconds(
+                lambda: subprocess.run(command, env=environment, capture_output=True, check=True)
+            )[0]
+
+        usage, first, warm = seconds("--help"), seconds("demo"), seconds("demo")
+    print_header("`--help`, s", "First `demo`, s", "Later `demo`, s", "Ratio")
+    print_row(*map(figure, (usage, first, warm, first / warm)))
+
+
+def in_child(method: str, limit: float, function: Callable[..., tuple], *arguments: Any) -> tuple:
+    """The function's table cells from another process, which is ended at the limit."""
+    with multiprocessing.get_context(method).Pool(1, _set_up) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(limit)
+        except multiprocessing.TimeoutError:
+            return (f"over {limit:g}",)
+
+
+def _set_up() -> None:
+    threadpool_limits(1)
+    warnings.simplefilter("ignore", Note)
+
+
+def _chosen(cases: dict[str, Case], words: list[str]) -> dict[str, Case]:
+    return {name: case for name, case in cases.items() if any(word in name for word in words)}
+
+
+def _warmed(model: Any) -> Any:
+    """A small fit first keeps imports and the loading of kernels off the clock."""
+    clone(model).set_params(lags=1, cv=2).fit(simulate(3, 1, 100))
+    return clone(model)
+
+
+def _fit(model: Any, series: Any, exog: Any = None) -> tuple[str, int, str]:
+    seconds, _ = best_seconds(lambda: model.fit(series, exog))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return figure(seconds), round(peak / 1e6), model.fit_.first_stage.solver
+
+
+def _fit_buildings(estimator: type, data: Path) -> tuple:
+    use, model = read_buildings(data), _warmed(estimator(lags=2))
+    calendar = weekday_dummies(use.index, weekend_only=True).join(harmonics(use.index, 24))
+    return *_fit(model, use, calendar), np.count_nonzero(model.coef_)
+
+
+def _cost(model: Any, series: Any) -> tuple[float, int]:
+    seconds, _ = best_seconds(lambda: model.fit(series))
+    tracemalloc.start()
+    model.fit(series)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
+
+
+def main() -> None:
+    parts = {"buildings": buildings, "ecos": against_ecos, "wide": wide, "scaling": scaling, "start": start}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--data", type=Path, help="a folder with buildings.csv")
+    parser.add_argument("--limit", type=float, default=300, help="seconds after which a fit is given up")
+    parser.add_argument("--only", nargs="+", default=[""], help="words in the names of the cases to run")
+    options = parser.parse_args()
+    _set_up()
+    for part in options.parts:
+        parts[part](options)
+
+
+if __name__ == "__main__":
+    main()
