@@ -17,7 +17,7 @@ from robust_svar.drivers.selection import Selection, select_lam
 from robust_svar.drivers.whitening import residual_covariance, shrink_covariance, whiten, whitener_change
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
-from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve
+from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve, solve_path
 from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
@@ -29,7 +29,8 @@ class PenalisedFit:
 
     Attributes:
         coef: the final estimate, m by k.
-        sigma: its residual covariance, with the mean non-zeros an equation taken off the divisor.
+        sigma: its residual covariance, with `used` taken off the divisor.
+        used: the degrees of freedom an equation: its mean number of non-zeros, or fewer if they are shrunken.
         problem: the first stage as it was last solved; for SCAD and MCP, their last weighted L1 step.
         first_stage: the solution of that problem.
         refit_problem: the second stage, solved at lam = 0; None if there was none.
@@ -38,6 +39,7 @@ class PenalisedFit:
 
     coef: Floats
     sigma: Floats
+    used: float
     problem: Problem
     first_stage: Solution
     refit_problem: Problem | None
@@ -72,20 +74,21 @@ def fit_penalised(
     return RegressionFit(coef, constant, fit.sigma * np.outer(y.scale, y.scale), fit)
 
 
-def fit_problem(problem: Problem | Sample, recipe: Recipe) -> PenalisedFit:
+def fit_problem(problem: Problem | Sample, recipe: Recipe, start: Floats | None = None) -> PenalisedFit:
     """Fit standardised data. The recipe sets the loss and penalty, and the data set the whitener.
 
-    The problem's restrictions hold throughout, and its weights multiply the adaptive ones.
+    The problem's restrictions hold throughout, and its weights multiply the adaptive ones. `start` is a guess
+    at the first stage.
     """
     sample = problem if isinstance(problem, Sample) else Sample(problem)
-    fitter = _Fitter(sample.replace(loss=recipe.loss, penalty=recipe.penalty), recipe)
+    fitter = _Fitter(sample.replace(loss=recipe.loss, penalty=recipe.penalty), recipe, start)
     lam, selection = recipe.fixed_lam, None
     if lam is not None:
         fitter.settle(lam)
         return fitter.finish(lam, None)
     for _ in range(3):
         before = fitter.sample
-        selection = select_lam(before, recipe, fitter.coef, fitter.sparsity)
+        selection = select_lam(before, recipe, fitter.coef, fitter.sparsity, earlier=selection)
         fitter.settle(selection.lam, rounds=1)
         # lam means something else under a whitener of another size, as it does after a poor pilot.
         sizes = (np.linalg.slogdet(each.problem.W)[1] for each in (fitter.sample, before))
@@ -101,13 +104,13 @@ def fit_problem(problem: Problem | Sample, recipe: Recipe) -> PenalisedFit:
 class _Fitter:
     """Holds the latest coefficients and whitener while they are updated in turn."""
 
-    def __init__(self, sample: Sample, recipe: Recipe) -> None:
+    def __init__(self, sample: Sample, recipe: Recipe, start: Floats | None) -> None:
         problem = sample.problem
         self.recipe, self.loss = recipe, problem.loss
         pilot = pilot_fit(problem.moments, sample.rows, problem.shape[1], problem.unpenalised)
         if recipe.refit != "gls" and not recipe.loss.is_quadratic:
             pilot = robust_pilot(sample, pilot, recipe.solver)
-        self.coef, self.used, self.first = pilot.coef, pilot.used, pilot.coef
+        self.coef, self.used, self.first = pilot.coef, pilot.used, start
         if recipe.gamma and recipe.fixed_lam != 0:
             adaptive = adaptive_weights(pilot.coef[: problem.penalised], recipe.gamma)
             sample = sample.replace(weights=problem.weights * np.where(problem.weights > 0, adaptive, 0.0))
@@ -120,7 +123,8 @@ class _Fitter:
         for _ in range(rounds):
             before, problem = self.sample, self.sample.problem
             tol = self.recipe.search_tol(problem)
-            self.coef = self.first = solve(problem, lam, self.recipe.solver, tol, self.first).coef
+            start = self._approach(lam) if self.first is None else self.first
+            self.coef = self.first = solve(problem, lam, self.recipe.solver, tol, start).coef
             if self.refits:
                 self._refit(support_of(problem, self.first), settled=0.01)
             else:
@@ -129,8 +133,16 @@ class _Fitter:
             if self.moved < 0.01:
                 break
 
+    def _approach(self, lam: float) -> Floats:
+        """A start near the solution. With collinear regressors, coming down to lam is quicker than jumping."""
+        problem = self.sample.problem
+        if not lam or not isinstance(choose_solver(problem, self.recipe.solver).solver, Fast):
+            return self.coef
+        return solve_path(problem, lam * np.array([100, 20, 4]), self.recipe.solver, 1e-3).coef[-1]
+
     def finish(self, lam: float, selection: Selection | None) -> PenalisedFit:
         problem, stage = self.sample.problem, None
+        assert self.first is not None
         first = _solve_closely(problem, lam, self.recipe.solver, self.recipe.tol, self.first)
         self.coef = first.coef
         if self.refits:
@@ -138,7 +150,9 @@ class _Fitter:
         self._count()
         sigma = residual_covariance(self.sample, self.coef, self.used)
         sigma = shrink_covariance(sigma, self.sample.rows - self.used, floor=1e-10, rows_a_series=1)
-        return PenalisedFit(self.coef, sigma, convex_step(problem, first.coef, lam), first, stage, selection)
+        return PenalisedFit(
+            self.coef, sigma, self.used, convex_step(problem, first.coef, lam), first, stage, selection
+        )
 
     def _refit(self, support: Mask, settled: float) -> Problem:
         """Iterated generalised least squares, or the same under the estimator's own loss."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from robust_svar.arrays import Floats, Mask
@@ -46,6 +48,10 @@ def largest_lam(problem: Problem) -> float:
     norms = norms_of(problem)
     if norms is not None and has_closed_prox(norms):
         return 1.001 * _emptying_lam(norms, np.abs(pull), sizes)
+    if problem.penalty.has_prox:
+        emptying = _least_lam(lambda lam: problem.penalty.prox(pull, problem.weights, lam))
+        if emptying < 1e6 * np.abs(pull).max():
+            return 1.001 * emptying
     return 1.05 * _multiplier(problem, pull, sizes)
 
 
@@ -81,14 +87,22 @@ def _emptying_lam(norms: Norms, pull: Floats, sizes: Floats) -> float:
     if not norms.groups:
         return float(np.max(pull / np.where(entrywise > 0, entrywise, np.inf)))
     groups = sorted(norms.groups, key=lambda each: each.members.shape[1])
-    low, high = -60.0, 60.0  # powers of ten
-    for _ in range(20):
-        lam = 10 ** (middle := (low + high) / 2)
+
+    def prox(lam: float) -> Floats:
         left = np.maximum(pull - lam * entrywise, 0).ravel()
         for members, weights in groups:
             lengths = np.linalg.norm(left[members], axis=1)
             left[members] *= np.maximum(1 - lam * weights / (lengths + 1e-150), 0)[:, None]
-        low, high = (middle, high) if left.any() else (low, middle)
+        return left
+
+    return _least_lam(prox)
+
+
+def _least_lam(prox: Callable[[float], Floats]) -> float:
+    low, high = -60.0, 60.0  # powers of ten
+    for _ in range(20):
+        middle = (low + high) / 2
+        low, high = (middle, high) if np.any(prox(10**middle)) else (low, middle)
     return 10**high
 
 

@@ -46,10 +46,11 @@ class Sample:
         residuals = problem.Y[:length] - problem.X[:length] @ coef
         return residuals if problem.row_weights is None else residuals[problem.row_weights[:length] > 0]
 
-    def take(self, blocks: list[slice]) -> Problem:
+    def take(self, blocks: list[slice], moments: Floats | None = None) -> Problem:
         """The problem on these blocks of observations."""
         rows = np.concatenate([np.arange(block.start, block.stop) for block in blocks])
-        part = self.problem.take(np.concatenate([rows, np.arange(self.length, self.length + self.shared)]))
+        shared = np.arange(self.length, self.length + self.shared)
+        part = self.problem.take(np.concatenate([rows, shared]), moments)
         if self.shared and part.row_weights is not None:
             part.row_weights[len(rows) :] *= len(rows) / self.length
         return part
@@ -106,8 +107,8 @@ def fold_problems(sample: Sample, folds: BlockFolds) -> Iterator[tuple[Problem, 
         share = sum(parts[at].rows for at in training) / sample.problem.rows
         if not (share and parts[held].rows):
             continue
+        moments = np.sum([parts[at].moments for at in training], axis=0)
         if sample.problem.loss.is_quadratic:  # the rows are then read once, however many folds there are
-            moments = np.sum([parts[at].moments for at in training], axis=0)
             yield sample.problem.with_moments(moments), parts[held], share
         else:
-            yield sample.take([blocks[at] for at in training]), parts[held], share
+            yield sample.take([blocks[at] for at in training], moments), parts[held], share

@@ -51,10 +51,12 @@ def select_lam(
     recipe: Recipe | None = None,
     start: Floats | None = None,
     sparsity: Sparsity | None = None,
+    earlier: Selection | None = None,
 ) -> Selection:
     """Choose `lam` for a whitened and weighted problem, by the rule, folds and refit in the recipe.
 
-    `start` is any reasonable fit; its residuals put the loss on the scale of a deviance.
+    `start` is any reasonable fit; its residuals put the loss on the scale of a deviance. An `earlier`
+    selection for a similar problem shows where on the grid to begin.
     """
     sample = problem if isinstance(problem, Sample) else Sample(problem)
     recipe = recipe or Recipe()
@@ -71,9 +73,11 @@ def select_lam(
         return search.by_bic()
     first = 0
     is_tall = sample.rows >= 10 * sample.problem.shape[0]
-    if rule == "auto" and search.sparsity == "entries" and search.refits and is_tall:
+    if earlier is not None and rule == "auto":
+        first = max(min(np.count_nonzero(earlier.grid > earlier.lam), len(grid) - 1) - _LEAD, 0)
+    elif rule == "auto" and search.sparsity == "entries" and search.refits and is_tall:
         # Held-out error exceeds training error by little where models are small, so BIC shows where to look.
-        first = max(int(np.argmin(search.by_bic().score)) - _LEAD, 0)
+        first = max(int(np.argmin(search.by_bic(is_rough=True).score)) - _LEAD, 0)
     selection = search.by_folds(first)
     while first and selection.lam == selection.lams[0]:
         first = max(first - 2 * _LEAD, 0)
@@ -125,11 +129,12 @@ class _Search:
         groups = sum(np.count_nonzero(block.ravel()[each.members].any(axis=1)) for each in self.norms.groups)
         return int(groups + np.count_nonzero(block[self.norms.l1 > 0])) if self.sparsity != "none" else 0
 
-    def by_bic(self) -> Selection:
+    def by_bic(self, is_rough: bool = False) -> Selection:
         problem = self.sample.problem
         if problem.loss.is_quadratic and len(problem.X) > 2 * sum(problem.shape):
             problem = problem.with_moments(problem.moments)
-        return self._scan([_Fold(self, problem, problem, 1.0)], 0, "bic")
+        tol = 1e-3 if is_rough and not problem.loss.is_quadratic else 0.0
+        return self._scan([_Fold(self, problem, problem, 1.0, tol)], 0, "bic")
 
     def by_folds(self, first: int) -> Selection:
         folds = [_Fold(self, *each) for each in fold_problems(self.sample, self.recipe.folds)]
@@ -165,12 +170,14 @@ class _Search:
 class _Fold:
     """One training problem on its way down the grid, and the rows that judge it."""
 
-    def __init__(self, search: _Search, training: Problem, held_out: Problem, share: float) -> None:
+    def __init__(
+        self, search: _Search, training: Problem, held_out: Problem, share: float, tol: float = 0.0
+    ) -> None:
         recipe = search.recipe
         self.search, self.training, self.judge = search, training, search.scored(held_out)
         # The loss grows with the rows, and a norm of all residuals with their root.
         self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
-        self.path = open_path(training, recipe.solver, recipe.search_tol(training))
+        self.path = open_path(training, recipe.solver, max(tol, recipe.search_tol(training)))
         if search.refits:
             stage = search.scored(training)
             self.refit = open_refit(stage, recipe.refit_solver, recipe.search_tol(stage))

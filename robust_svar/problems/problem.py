@@ -96,10 +96,10 @@ class Problem:
             both *= np.sqrt(self.row_weights)[:, None]
         return both.T @ both
 
-    def take(self, rows: Any) -> Problem:
-        """The same problem on some of its rows."""
+    def take(self, rows: Any, moments: Floats | None = None) -> Problem:
+        """The same problem on some of its rows, whose `moments` may be known already."""
         row_weights = None if self.row_weights is None else self.row_weights[rows]
-        return self._with_rows(self.X[rows], self.Y[rows], row_weights)
+        return self._with_rows(self.X[rows], self.Y[rows], row_weights, moments)
 
     def with_moments(self, moments: Floats) -> Problem:
         """The problem on m + k made-up rows that have these moments; for a squared loss, an equal one."""
@@ -111,9 +111,7 @@ class Problem:
             values, vectors = np.linalg.eigh(unit)
             kept = values >= 1e-14 * values[-1]
             root = (vectors[:, kept] * np.sqrt(values[kept])).T * scale
-        other = self._with_rows(root[:, : self.shape[0]], root[:, self.shape[0] :], None)
-        vars(other)["moments"] = moments
-        return other
+        return self._with_rows(root[:, : self.shape[0]], root[:, self.shape[0] :], None, moments)
 
     def residuals(self, coef: Floats) -> Floats:
         """The whitened residuals (Y - X B) W."""
@@ -150,10 +148,11 @@ class Problem:
         (m, k), n = self.shape, len(self.X)
         return f"Problem({n} rows, {m} by {k} coefficients, loss={self.loss!r}, penalty={self.penalty!r})"
 
-    def _with_rows(self, X: Floats, Y: Floats, row_weights: Floats | None) -> Problem:
+    def _with_rows(self, X: Floats, Y: Floats, row_weights: Floats | None, moments: Floats | None) -> Problem:
         other = copy.copy(self)
-        vars(other).pop("moments", None)
-        vars(other).update(X=X, Y=Y, row_weights=row_weights)
+        vars(other).update(X=X, Y=Y, row_weights=row_weights, moments=moments)
+        if moments is None:
+            del vars(other)["moments"]
         return other
 
     def _validate(self, names: set[str]) -> None:

@@ -13,12 +13,12 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.solvers import interior
 from robust_svar.solvers.interface import Path, Solver
-from robust_svar.solvers.kernels.active_set import Separable, separable_value
 from robust_svar.solvers.kernels.goal import FEW_CELLS, Goal, allowed_gap
 from robust_svar.solvers.kernels.kinked import Kinked
 from robust_svar.solvers.kernels.path import Trail, follow
 from robust_svar.solvers.kernels.prox import Nested
 from robust_svar.solvers.kernels.residuals import OwnSlope, loss_and_slope, set_residuals
+from robust_svar.solvers.kernels.separable import Separable, separable_value
 from robust_svar.solvers.loss_forms import ROUGH, LossForms, loss_refusal
 from robust_svar.solvers.penalty_forms import as_nested, norms_of, penalty_form, penalty_refusal
 from robust_svar.solvers.spectral import Spectral

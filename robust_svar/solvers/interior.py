@@ -10,8 +10,8 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from robust_svar.arrays import Floats, Mask
-from robust_svar.solvers.kernels.active_set import Separable
 from robust_svar.solvers.kernels.residuals import Bounded, Rows
+from robust_svar.solvers.kernels.separable import Separable
 
 MOST_ENTRIES = 2500
 _MOST_GRAM_CELLS = 50_000_000

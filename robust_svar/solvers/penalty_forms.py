@@ -7,9 +7,9 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.problems import Problem
 from robust_svar.problems.penalties import Groups, Norms
-from robust_svar.solvers.kernels.active_set import Separable
 from robust_svar.solvers.kernels.face import empty_factors
 from robust_svar.solvers.kernels.prox import Nested, OwnProx
+from robust_svar.solvers.kernels.separable import Separable
 from robust_svar.solvers.spectral import Spectral
 
 

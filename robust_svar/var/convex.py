@@ -66,9 +66,9 @@ class ConvexVAR:
         exog: Floats,
         scale: Floats,
         latest: Dynamics | None = None,
-        **changes: Any,
+        earlier: PenalisedFit | None = None,
     ) -> ConvexFit:
-        """`scale` is that of the series, `latest` any earlier fit, and `changes` go to the recipe."""
+        """`scale` is that of the series, and `latest` any estimate. An `earlier` fit gives lam and a start."""
         X, Y = layout.design(evidence.values, exog), evidence.values[layout.start :]
         weights = None if evidence.weights is None else evidence.weights[layout.start :]
         shared = 0
@@ -90,8 +90,10 @@ class ConvexVAR:
             constraints=general_constraints(self.constraints, scale, centre[: layout.lagged]),
             unpenalised=int(layout.intercept),
         )
-        recipe = replace(self.recipe, penalty=self.recipe.penalty.with_lags(layout.lags), **changes)
-        fit = fit_problem(Sample(problem, shared, evidence.information), recipe)
+        recipe, start = replace(self.recipe, penalty=self.recipe.penalty.with_lags(layout.lags)), None
+        if earlier is not None:
+            recipe, start = replace(recipe, lam=earlier.lam), earlier.first_stage.coef
+        fit = fit_problem(Sample(problem, shared, evidence.information), recipe, start)
         return ConvexFit(Dynamics(layout, fit.coef + centre, fit.sigma), fit)
 
 

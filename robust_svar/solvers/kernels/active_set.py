@@ -1,45 +1,17 @@
 """A quadratic with L1 and ridge terms: coordinate sweeps find the non-zeros, and Newton steps fit them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import folder_kernel, inner, leaf
-from robust_svar.solvers.kernels.face import Factors, solve_on_face
+from robust_svar.compiled import folder_kernel, leaf
+from robust_svar.solvers.kernels.newton import newton_step
 from robust_svar.solvers.kernels.quadratic import (
     Quadratic,
     Target,
-    assign,
-    combine,
     dot,
     dual_norms,
-    sandwich,
 )
-
-
-class Separable(NamedTuple):
-    """up·max(a, 0) + down·max(-a, 0) + ridge·a²/2 for each entry a. Infinity closes a side.
-
-    The last two fields are what one solve leaves for the next.
-    """
-
-    up: Floats
-    down: Floats
-    ridge: Floats
-    factors: Factors
-    gap_per_gain: Floats
-
-
-@folder_kernel
-def separable_value(penalty: Separable, coef: Floats) -> float:
-    total = 0.0
-    for i in range(coef.shape[0]):
-        for j in range(coef.shape[1]):
-            a = coef[i, j]
-            slope = penalty.up[i, j] if a > 0 else (-penalty.down[i, j] if a < 0 else 0.0)
-            total += a * (slope + 0.5 * penalty.ridge[i, j] * a)
-    return total
+from robust_svar.solvers.kernels.separable import Separable
 
 
 @leaf
@@ -93,46 +65,6 @@ def _sweep(
     return gain, moved
 
 
-@inner
-def _newton(
-    quadratic: Quadratic, penalty: Separable, lam: float, coef: Floats, excess: Floats, reduction: float
-) -> None:
-    """Jump to the minimum over the non-zero entries, holding at zero those that would change sign."""
-    k, m = coef.shape
-    work = np.zeros((8, k, m))
-    face, ridge, step, residual, first = work[0], work[1], work[2], work[3], work[4]
-    back, curved, spare = work[5], work[6], work[7]
-    for i in range(k):
-        for j in range(m):
-            face[i, j] = coef[i, j] != 0.0
-            ridge[i, j] = lam * penalty.ridge[i, j]
-            residual[i, j] = -excess[i, j]
-    safe_length = 1.0
-    for attempt in range(12):
-        solve_on_face(quadratic, ridge, face, penalty.factors, residual, step, reduction)
-        if attempt == 0:
-            assign(first, step)
-        crossed = False
-        for i in range(k):
-            for j in range(m):
-                back[i, j] = 0.0
-                kinked = lam * (penalty.up[i, j] + penalty.down[i, j]) > 1e-100
-                if face[i, j] and kinked and coef[i, j] * (coef[i, j] + step[i, j]) < 0:
-                    if attempt == 0:
-                        safe_length = min(safe_length, -coef[i, j] / step[i, j])
-                    back[i, j] = -coef[i, j] - step[i, j]
-                    residual[i, j] -= ridge[i, j] * back[i, j]
-                    step[i, j], face[i, j], crossed = -coef[i, j], 0.0, True
-        if not crossed:
-            break
-        sandwich(quadratic.omega, back, quadratic.gram, spare, curved)
-        combine(residual, 1.0, residual, -1.0, curved)
-    if dot(step, excess) < dot(step, residual):
-        combine(coef, 1.0, coef, 1.0, step)
-    else:  # the guess at which entries leave was wrong; going as far as the first sign change always helps
-        combine(coef, 1.0, coef, safe_length, first)
-
-
 @folder_kernel
 def minimise_separable(
     penalty: Separable,
@@ -171,7 +103,7 @@ def minimise_separable(
             return gap, 0.5 * (dot(coef, excess) - dot(coef, subgradient) - dot(coef, linear))
         if is_slow or gap * (gain / previous) ** (3 + 0.3 * moved / k) > 1:
             wanted = (0.3 / gap) ** 2 if null > target.null else 0.1 / gap
-            _newton(quadratic, penalty, lam, coef, excess, min(max(wanted, 1e-4), 0.1))
+            newton_step(quadratic, penalty, lam, coef, excess, min(max(wanted, 1e-4), 0.1))
             np.dot(coef, quadratic.gram, product)
             gain, penalty.gap_per_gain[0] = np.inf, 0.0
     return np.inf, np.nan

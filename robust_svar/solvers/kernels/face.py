@@ -10,9 +10,21 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
-from robust_svar.solvers.kernels.quadratic import Quadratic, combine, dot, sandwich
+from robust_svar.solvers.kernels.quadratic import Quadratic
 
-_MOST_FACTOR_ENTRIES = 20_000_000
+_MOST_FACTOR_ENTRIES = 1_000_000
+
+
+class Face(NamedTuple):
+    """The entries in play, which vectors list in this order. place[i, j] is an entry's position plus one.
+
+    An entry that has been dropped keeps its position, but its place becomes zero.
+    """
+
+    equation: Ints
+    column: Ints
+    place: Ints
+    ridge: Floats
 
 
 class Factors(NamedTuple):
@@ -27,7 +39,7 @@ class Factors(NamedTuple):
 
 
 def empty_factors(k: int, m: int) -> Factors:
-    capacity = min(m, int(np.sqrt(2 * _MOST_FACTOR_ENTRIES / k)))
+    capacity = min(m, int((2 * _MOST_FACTOR_ENTRIES / k) ** 0.5))
     packed = np.empty((k, capacity * (capacity + 1) // 2))
     return Factors(packed, np.zeros((k, capacity), dtype=np.int64), np.zeros(k, dtype=np.int64))
 
@@ -43,91 +55,107 @@ def _forward(packed: Floats, vector: Floats, size: int) -> None:
 
 
 @leaf
-def _refactor(quadratic: Quadratic, ridge: Floats, face: Floats, factors: Factors, pending: Floats) -> None:
+def _refactor(quadratic: Quadratic, face: Face, factors: Factors, pending: Floats) -> None:
     """Keep each factor up to the first column that has left the face, and append the rest."""
-    gram = quadratic.gram
-    for i in range(face.shape[0]):
+    gram, (k, m) = quadratic.gram, face.place.shape
+    for i in range(k):
         packed, order, own = factors.packed[i], factors.order[i], quadratic.omega[i, i]
-        for j in range(face.shape[1]):
-            pending[j] = face[i, j]
+        for j in range(m):
+            pending[j] = face.place[i, j]
         size, old_size = 0, factors.size[i]
         while size < old_size and pending[order[size]]:
             pending[order[size]] = 0.0
             size += 1
         # Long-standing columns go first again, since the newest are the likeliest to leave.
-        for place in range(size, old_size + face.shape[1]):
-            j = order[place] if place < old_size else place - old_size
+        for turn in range(size, old_size + m):
+            j = order[turn] if turn < old_size else turn - old_size
             if pending[j] and size < len(order):
                 pending[j] = 0.0
                 row = packed[size * (size + 1) // 2 :]
                 for a in range(size):
                     row[a] = own * gram[j, order[a]]
                 _forward(packed, row, size)
-                pivot = own * gram[j, j] + ridge[i, j]
+                pivot = own * gram[j, j] + face.ridge[face.place[i, j] - 1]
                 for a in range(size):
                     pivot -= row[a] ** 2
-                row[size] = 1.0 / np.sqrt(max(pivot, 1e-9 * own))
+                row[size] = 1.0 / np.sqrt(max(pivot, 1e-11 * own))
                 order[size] = j
                 size += 1
         factors.size[i] = size
 
 
 @leaf
-def _precondition(factors: Factors, residual: Floats, vector: Floats, out: Floats) -> None:
-    for i in range(residual.shape[0]):
-        for j in range(residual.shape[1]):
-            out[i, j] = residual[i, j]
+def _precondition(face: Face, factors: Factors, residual: Floats, vector: Floats, out: Floats) -> None:
+    for at in range(len(out)):
+        out[at] = residual[at] if face.place[face.equation[at], face.column[at]] else 0.0
+    for i in range(len(factors.size)):
         packed, order, size = factors.packed[i], factors.order[i], factors.size[i]
         for a in range(size):
-            vector[a] = residual[i, order[a]]
+            vector[a] = residual[face.place[i, order[a]] - 1]
         _forward(packed, vector, size)
         for a in range(size - 1, -1, -1):
             row = packed[a * (a + 1) // 2 :]
             value = vector[a] * row[a]
-            out[i, order[a]] = value
+            out[face.place[i, order[a]] - 1] = value
             for b in range(a):
                 vector[b] -= value * row[b]
+
+
+@leaf
+def curve(quadratic: Quadratic, face: Face, vector: Floats, spare: Floats, out: Floats) -> None:
+    """out = (Hessian + ridge) @ vector, on the face. `spare` is m + 1 by the larger of k and m."""
+    k, m = face.place.shape
+    row, at = spare[m], 0
+    for i in range(k):
+        for j in range(m):
+            row[j] = 0.0
+        while at < len(vector) and face.equation[at] == i:
+            source, value = quadratic.gram[face.column[at]], vector[at]
+            for j in range(m if value else 0):
+                row[j] += value * source[j]
+            at += 1
+        for j in range(m):
+            spare[j, i] = row[j]
+    for at in range(len(vector)):
+        ties, products, total = quadratic.omega[face.equation[at]], spare[face.column[at]], 0.0
+        for i in range(k):
+            total += ties[i] * products[i]
+        out[at] = total + face.ridge[at] * vector[at]
 
 
 @inner
 def solve_on_face(
     quadratic: Quadratic,
-    ridge: Floats,
-    face: Floats,
+    face: Face,
     factors: Factors,
     residual: Floats,
     step: Floats,
+    spare: Floats,
     reduction: float,
 ) -> None:
-    """Add to `step` the solution of (Hessian + ridge)·x = residual on the face, a matrix of ones and zeros.
+    """Add to `step` the solution of (Hessian + ridge)·x = residual, until its squared norm falls by `reduction`.
 
-    `residual` is kept up to date in every entry. It stops when its squared norm has fallen by `reduction`.
+    `residual` is kept up to date, also in the entries that have been dropped.
     """
-    k, m = face.shape
-    work = np.zeros((5, k, m))
-    direction, preconditioned, curved, masked, spare = work[0], work[1], work[2], work[3], work[4]
-    _refactor(quadratic, ridge, face, factors, spare[0])
+    work = np.zeros((3, len(step)))
+    direction, preconditioned, curved = work[0], work[1], work[2]
+    _refactor(quadratic, face, factors, spare[0])
     norm, goal = np.inf, 0.0
-    for iteration in range(300):
-        for i in range(k):
-            for j in range(m):
-                masked[i, j] = face[i, j] * residual[i, j]
-        _precondition(factors, masked, spare[0], preconditioned)
-        previous, norm = norm, dot(masked, preconditioned)
+    for iteration in range(500):
+        _precondition(face, factors, residual, spare[0], preconditioned)
+        previous, norm = norm, np.dot(residual, preconditioned)
         if iteration == 0:
             goal = reduction * norm
         if norm <= goal:
             return
-        combine(direction, 1.0, preconditioned, norm / previous, direction)
-        sandwich(quadratic.omega, direction, quadratic.gram, spare, curved)
-        for i in range(k):
-            for j in range(m):
-                curved[i, j] += ridge[i, j] * direction[i, j]
+        for at in range(len(step)):
+            direction[at] = preconditioned[at] + norm / previous * direction[at]
+        curve(quadratic, face, direction, spare, curved)
         # The floor bounds the step along a direction in which the quadratic is flat.
-        curvature = dot(direction, curved)
-        floor = 1e-12 * dot(direction, direction)
+        curvature, floor = np.dot(direction, curved), 1e-14 * np.dot(direction, direction)
         length = norm / max(curvature, floor)
-        combine(step, 1.0, step, length, direction)
-        combine(residual, 1.0, residual, -length, curved)
+        for at in range(len(step)):
+            step[at] += length * direction[at]
+            residual[at] -= length * curved[at]
         if curvature < floor:
             return

@@ -7,7 +7,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import by_type, folder_kernel, leaf
-from robust_svar.solvers.kernels.active_set import Separable, separable_value
+from robust_svar.solvers.kernels.separable import Separable, separable_value
 
 
 class Splitting(NamedTuple):

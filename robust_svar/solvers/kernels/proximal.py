@@ -4,10 +4,11 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
-from robust_svar.solvers.kernels.active_set import Separable, minimise_separable
+from robust_svar.solvers.kernels.active_set import minimise_separable
 from robust_svar.solvers.kernels.anderson import MEMORY, extrapolate
 from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser, OwnProx, Splitting, prox
 from robust_svar.solvers.kernels.quadratic import Quadratic, Target, assign, combine, dot, sandwich
+from robust_svar.solvers.kernels.separable import Separable
 
 _ROUND = 40  # iterations between changes of the stiffness
 

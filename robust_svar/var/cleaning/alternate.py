@@ -21,6 +21,8 @@ from robust_svar.var.cleaning.start import ABSURD, find_sentinels, first_guess, 
 from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
 from robust_svar.var.design import Layout
 
+_MOST_ROUNDS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Repair:
@@ -60,31 +62,28 @@ class Cleaner:
         return self.smoother.evidence(longest)
 
     def fit(self, convex: ConvexVAR, layout: Layout) -> tuple[ConvexFit, Repair]:
-        smoother = self.smoother
-        changes: dict[str, float] = {}
+        smoother, scale = self.smoother, self.scaling.scale
         smoother.settle(layout)
-        selection, rounds = None, 5
-        for count in track(range(rounds), "Cleaning"):
-            evidence, old = smoother.evidence(layout), smoother.beliefs.dynamics
-            fitted = convex.fit(layout, evidence, self.exog, self.scaling.scale, old, **changes)
-            selection = fitted.fit.selection or selection
-            changes = {"lam": fitted.fit.lam}
-            used = np.count_nonzero(fitted.dynamics.B) / layout.series
-            moved = np.abs(fitted.dynamics.B - old.B).max() * np.sqrt(len(self.given))
-            is_untouched = evidence.uncertainty is None and smoother.account.weight.min() == 1
-            if count == rounds - 1 or (count and moved < 0.5):
+        fitted = first = convex.fit(
+            layout, smoother.evidence(layout), self.exog, scale, smoother.beliefs.dynamics
+        )
+        for _ in track(range(_MOST_ROUNDS), "Cleaning"):
+            was_untouched, old = smoother.is_untouched, fitted.dynamics
+            smoother.sweep(layout, old.B, fitted.fit.used)
+            if was_untouched and smoother.is_untouched:
                 break
-            changed = smoother.sweep(layout, fitted.dynamics.B, min(used, len(self.given) / 2))
-            if is_untouched and not changed and smoother.account.weight.min() == 1:
+            fitted = convex.fit(layout, smoother.evidence(layout), self.exog, scale, old, earlier=fitted.fit)
+            moved = np.sum((fitted.dynamics.B - old.B) ** 2) / max(np.count_nonzero(old.B), 1)
+            if moved * len(self.given) < 0.1:  # about a third of a standard error
                 break
-        dynamics = replace(fitted.dynamics, sigma=self._innovation_covariance(fitted, used))
-        return ConvexFit(dynamics, replace(fitted.fit, selection=selection)), self._repair(fitted)
+        dynamics = replace(fitted.dynamics, sigma=self._innovation_covariance(fitted))
+        return ConvexFit(dynamics, replace(fitted.fit, selection=first.fit.selection)), self._repair(fitted)
 
-    def _innovation_covariance(self, fitted: ConvexFit, used: float) -> Floats:
+    def _innovation_covariance(self, fitted: ConvexFit) -> Floats:
         """With the shocks at full weight, since the future will have them too."""
         layout, B = fitted.dynamics.layout, fitted.dynamics.B
         _, innovations = self.smoother.centred(layout, B)
-        free = max(len(innovations) - used, 1.0)
+        free = max(len(innovations) - fitted.fit.used, 1.0)
         sigma = (innovations.T @ innovations + self.smoother.innovation_uncertainty(layout, B)) / free
         np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), 1e-12))
         return shrink_covariance(sigma, free, floor=1e-10, rows_a_series=1)

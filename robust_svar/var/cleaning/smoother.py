@@ -35,6 +35,10 @@ class Smoother:
     def errors(self) -> Mask:
         return self.account.status == ERROR
 
+    @property
+    def is_untouched(self) -> bool:
+        return bool((self.account.status == KEPT).all() and self.account.weight.min() == 1)
+
     def evidence(self, layout: Layout) -> Evidence:
         k, known = layout.series, np.mean(self.account.status == KEPT, axis=0)
         uncertainty = None

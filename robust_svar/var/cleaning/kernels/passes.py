@@ -7,7 +7,7 @@ from robust_svar.compiled import folder_kernel, inner
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost
 from robust_svar.var.cleaning.kernels.band import invert, refill
 from robust_svar.var.cleaning.kernels.moves import attempt
-from robust_svar.var.cleaning.kernels.search import only, visit
+from robust_svar.var.cleaning.kernels.search import is_quiet, only, visit
 
 
 @inner
@@ -35,7 +35,8 @@ def smooth(model: Model, account: Account, searches: bool, moments: Floats, vari
         refill(model, account, cells, model.lags, end)
         cost(model, account, 0, end)
     for t in range(end if searches else 0):
-        visit(model, account, t, end, scores)
+        if not is_quiet(model, account, t, end, scores):
+            visit(model, account, t, end, scores)
     cells = _unknown(account, 0, end)
     covariance, starts = refill(model, account, cells, span, end)
     invert(covariance, starts)
@@ -83,7 +84,8 @@ def follow(model: Model, account: Account, drift: Floats, predictions: Floats, d
             cost(model, account, t, t + 1)
         cost(model, account, t, t + 1)
         for row in range(max(t - model.lags, 0), t + 1):
-            visit(model, account, row, t + 1, scores)
+            if not is_quiet(model, account, row, t + 1, scores):
+                visit(model, account, row, t + 1, scores)
         for i in range(k):
             doubt[i] = 0.0
             if account.status[t, i] == ERROR:

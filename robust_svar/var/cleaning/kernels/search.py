@@ -4,7 +4,17 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import inner, leaf
-from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, SUSPECT, Account, Model, gradient, precision
+from robust_svar.var.cleaning.kernels.account import (
+    ERROR,
+    ERRORS,
+    KEPT,
+    SUSPECT,
+    WHOLE_ROW,
+    Account,
+    Model,
+    gradient,
+    precision,
+)
 from robust_svar.var.cleaning.kernels.moves import attempt, lead, run_start
 
 _GAIN = -1e-6  # a move must lower the cost by more than rounding
@@ -71,30 +81,47 @@ def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -
 
 
 @leaf
-def _score(model: Model, account: Account, t: int, end: int, scores: Floats) -> float:
-    """How far each kept cell stands out, from its past or from both sides. Returns the sum over the row."""
-    total = 0.0
-    for i in range(len(scores)):
+def _score(model: Model, account: Account, t: int, end: int, scores: Floats) -> bool:
+    """How far each cell stands out, from its past or from both sides, where flagging it could pay.
+
+    Returns whether flagging the whole row could pay.
+    """
+    k, total, squared, standing = len(scores), 0.0, 0.0, 0
+    for i in range(k):
         scores[i] = 0.0
-        if account.status[t, i] == KEPT:
-            both = gradient(model, account, t, i, end, False) ** 2 / precision(
-                model, account, t, i, t, i, end, False
-            )
-            score = max(both, lead(model, account, t, i) ** 2)
-            beside = (t and account.status[t - 1, i] != KEPT) or (
-                t + 1 < end and account.status[t + 1, i] != KEPT
-            )
-            scores[i] = score if score > (0.4 if beside else 1.0) * SUSPECT else 0.0
-            total += both
-    return total
+        squared += account.innovation[t, i] * account.pull[t, i]
+        if account.status[t, i] != KEPT:
+            standing += 1
+            continue
+        curvature = precision(model, account, t, i, t, i, end, False)
+        both = gradient(model, account, t, i, end, False) ** 2 / curvature
+        score, total = max(both, lead(model, account, t, i) ** 2), total + both
+        size = max(np.sqrt(score / model.cross[i, i]), abs(account.innovation[t, i]))
+        if 1.3 * size >= account.least_error[t, i]:
+            standing += 1
+            after, before = min(t + 1, end - 1), max(t - 1, 0)
+            is_beside = account.status[before, i] != KEPT or account.status[after, i] != KEPT
+            if score > (0.4 * SUSPECT if is_beside else max(SUSPECT, model.prices[ERRORS, 0] - 2)):
+                scores[i] = score
+    return k > 1 and 2 * standing > k and max(total, squared) > 1.7 * k + model.prices[ERRORS, WHOLE_ROW]
+
+
+@leaf
+def is_quiet(model: Model, account: Account, t: int, end: int, scores: Floats) -> bool:
+    """Whether `visit` would have nothing to try. Most rows are quiet, and this test is much cheaper."""
+    if _score(model, account, t, end, scores):
+        return False
+    for i in range(len(scores)):
+        if scores[i] or account.status[t, i] == ERROR or account.status[max(t - 1, 0), i] == ERROR:
+            return False
+    return True
 
 
 @inner
 def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> None:
     """Improve the account around row t, seeing only the rows before `end`. `scores` is scratch space."""
-    k, squared, errors = len(scores), 0.0, 0
+    k, errors = len(scores), 0
     for i in range(k):
-        squared += account.innovation[t, i] * account.pull[t, i]
         errors += account.status[t, i] == ERROR
         if t and account.status[t - 1, i] == ERROR and t - run_start(account, t, i) >= model.longest_run:
             offset = account.observed[t - 1, i] - account.values[t - 1, i]
@@ -103,7 +130,7 @@ def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> N
                 attempt(model, account, run_start(account, t, i), t + 1, only(k, i), KEPT, end, np.inf)
     if errors:
         _release(model, account, t, end, scores)
-    if max(squared, _score(model, account, t, end, scores)) > k + 3 * np.sqrt(2.0 * k) and k > 1:
+    if _score(model, account, t, end, scores):
         everything = np.ones(k)
         for stop in range(t + 1, min(t + min(model.longest_run, 2), end) + 1):
             is_tried = stop == t + 1 or account.weight[t + 1] < 1

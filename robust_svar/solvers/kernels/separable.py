@@ -1,0 +1,31 @@
+"""L1 and ridge terms, entry by entry."""
+
+from typing import NamedTuple
+
+from robust_svar.arrays import Floats
+from robust_svar.compiled import folder_kernel
+from robust_svar.solvers.kernels.face import Factors
+
+
+class Separable(NamedTuple):
+    """up·max(a, 0) + down·max(-a, 0) + ridge·a²/2 for each entry a. Infinity closes a side.
+
+    The last two fields are what one solve leaves for the next.
+    """
+
+    up: Floats
+    down: Floats
+    ridge: Floats
+    factors: Factors
+    gap_per_gain: Floats
+
+
+@folder_kernel
+def separable_value(penalty: Separable, coef: Floats) -> float:
+    total = 0.0
+    for i in range(coef.shape[0]):
+        for j in range(coef.shape[1]):
+            a = coef[i, j]
+            slope = penalty.up[i, j] if a > 0 else (-penalty.down[i, j] if a < 0 else 0.0)
+            total += a * (slope + 0.5 * penalty.ridge[i, j] * a)
+    return total
