@@ -161,7 +161,7 @@ class _Search:
         if rule == "1se":
             best = int(np.argmax(score <= score[best] + spread[best]))
         elif self.refits:  # where several values give one model, the middle one is the safest from a change
-            same = np.flatnonzero(np.abs(score - score[best]) < 0.01 * self.charge)
+            same = np.flatnonzero((nonzero == nonzero[best]).all(axis=1) & np.isfinite(score))
             best = int(same[len(same) // 2])
         lams = self.grid[first : first + len(score)]
         return Selection(rule, float(lams[best]), self.grid, lams, score, spread, nonzero.mean(axis=1))
@@ -180,7 +180,11 @@ class _Fold:
         self.path = open_path(training, recipe.solver, max(tol, recipe.search_tol(training)))
         if search.refits:
             stage = search.scored(training)
-            self.refit = open_refit(stage, recipe.refit_solver, recipe.search_tol(stage))
+            # Held-out error is of first order in the refit's error, and must not depend on the series' order.
+            is_cheap = stage.loss.is_quadratic and not stage.constraints and not tol
+            self.refit = open_refit(
+                stage, recipe.refit_solver, 1e-9 if is_cheap else max(tol, recipe.search_tol(stage))
+            )
         self.last: tuple[Mask, Floats, float] | None = None
 
     def advance(self, lams: Floats) -> list[tuple[float, int, int]]:

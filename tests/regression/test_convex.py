@@ -42,7 +42,9 @@ def test_without_a_penalty_it_is_the_classical_estimator():
     np.testing.assert_allclose(fit.params_, sm.QuantReg(y, design).fit(0.3).params, atol=5e-3)
 
 
-@pytest.mark.parametrize(("rows", "columns", "error"), [(150, 8, 40), (80, 30, 40), (60, 100, 0)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "error"), [(150, 8, 40), (80, 30, 40), (60, 100, 0), (60, 100, 40)]
+)
 def test_the_default_finds_the_support(rows, columns, error):
     X, y = sparse_data(rows, columns)
     y[::12] += error

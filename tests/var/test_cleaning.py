@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from robust_svar import AL, HAL, SparseVAR
+from robust_svar.datasets import load_macro
+from robust_svar.studies import (
+    CellOutliers,
+    HeavyTails,
+    MissingCells,
+    RowOutliers,
+    RunOutliers,
+    Shocks,
+    VARScenario,
+    sparse_process,
+)
+from robust_svar.var.cleaning.beliefs import Beliefs, neutral_prices, open_account
+from robust_svar.var.cleaning.kernels.account import UNKNOWN
+from robust_svar.var.cleaning.kernels.passes import smooth
+from robust_svar.var.design import Layout
+from robust_svar.var.dynamics import Dynamics
+
+CLEAN = VARScenario().draw(0)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SparseVAR(1).fit(CLEAN.series)
+
+
+def rmse(fitted, draw):
+    return np.sqrt(np.mean((fitted.coef_ - draw.coef) ** 2))
+
+
+@given(seed=st.integers(0, 999), lags=st.integers(1, 3))
+def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags):
+    rng, rows, k = np.random.default_rng(seed), 12, 2
+    layout, B = Layout(k, lags, intercept=False), 0.2 * rng.standard_normal((lags * k, k))
+    sigma, values = np.array([[1, 0.4], [0.4, 2]]), 0.3 * rng.standard_normal((rows, k))
+    unknown = rng.random((rows, k)) < 0.3
+    # The stacked series is a linear map of the first rows, which are N(0, 1), and the innovations.
+    to_noise = np.eye(rows * k)
+    for t in range(lags, rows):
+        for lag in range(1, lags + 1):
+            to_noise[t * k : t * k + k, (t - lag) * k : (t - lag + 1) * k] = -B[(lag - 1) * k : lag * k].T
+    noise = np.kron(np.diag(np.arange(rows) >= lags), sigma) + np.diag(np.arange(rows * k) < lags * k)
+    joint, u = np.linalg.inv(to_noise) @ noise @ np.linalg.inv(to_noise).T, unknown.ravel()
+    gain = np.linalg.solve(joint[~u][:, ~u], joint[~u][:, u]).T
+    covariance = np.zeros(joint.shape)
+    covariance[np.ix_(u, u)] = joint[u][:, u] - gain @ joint[~u][:, u]
+
+    account = open_account(values, (UNKNOWN * unknown).astype(np.int8), values.copy())
+    account.innovation[lags:] = values[lags:] - layout.design(values, np.empty((rows, 0))) @ B
+    account.pull[:] = account.innovation @ np.linalg.inv(sigma)
+    moments, variance = np.zeros(((lags + 1) * k,) * 2), np.zeros((rows, k))
+    smooth(Beliefs(Dynamics(layout, B, sigma), neutral_prices()).model(5), account, False, moments, variance)
+    np.testing.assert_allclose(account.values[unknown], gain @ values[~unknown], atol=1e-9)
+    np.testing.assert_allclose(variance.ravel(), covariance.diagonal(), atol=1e-9)
+    windows = [((t - np.arange(lags + 1))[:, None] * k + np.arange(k)).ravel() for t in range(lags, rows)]
+    np.testing.assert_allclose(moments, sum(covariance[np.ix_(at, at)] for at in windows), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "damage", [RowOutliers(10, 0.05), RowOutliers(3, 0.05), CellOutliers(6, 0.03), RunOutliers(8, 0.03)]
+)
+def test_errors_are_found_and_the_fit_recovers(damage):
+    draw = VARScenario(damage=damage).draw(0)
+    given = draw.series.copy()
+    fitted = SparseVAR(1).fit(draw.series)
+    assert fitted.outliers_[draw.errors].mean() >= 0.9
+    assert fitted.outliers_[~draw.errors].mean() < 0.01
+    assert rmse(fitted, draw) < 0.025 < rmse(HAL(1).fit(draw.series), draw)
+    np.testing.assert_array_equal(draw.series, given)
+    np.testing.assert_array_equal(fitted.cleaned_[~fitted.outliers_], given[~fitted.outliers_])
+
+
+def test_clean_series_are_left_alone(model):
+    assert model.outliers_.mean() < 0.001
+    np.testing.assert_allclose(model.coef_, AL(1).fit(CLEAN.series).coef_, atol=0.01)
+
+
+@pytest.mark.parametrize("damage", [Shocks(8, 0.02), HeavyTails(3, whole_rows=True)])
+def test_shocks_are_kept(damage):
+    draw = VARScenario(damage=damage).draw(0)
+    fitted = SparseVAR(1).fit(draw.series)
+    assert fitted.outliers_.mean() < 0.003
+    shocks = fitted.flags_.query("kind == 'shock'")
+    assert len(shocks) >= 10
+    assert shocks["observed"].equals(shocks["repaired"])
+    np.testing.assert_allclose(fitted.sigma_.diagonal(), draw.innovations.var(axis=0), rtol=0.15)
+
+
+def test_real_crises_are_not_errors_but_a_slipped_decimal_point_is():
+    macro = load_macro()
+    assert SparseVAR().fit(macro).outliers_.sum().sum() <= 1
+    truth = macro.loc["1999Q4", "gdp"]
+    macro.loc["1999Q4", "gdp"] *= 10
+    [flag] = SparseVAR().fit(macro).flags_.query("kind == 'error' and series == 'gdp'").itertuples()
+    assert (str(flag.time), flag.observed) == ("1999Q4", 10 * truth)
+    assert flag.repaired == pytest.approx(truth, abs=4)
+
+
+@pytest.mark.parametrize("rows", [[7], [0], [499], slice(200, 290), slice(0, 500, 6)])
+@pytest.mark.parametrize("code", [-9999, 1e30])
+def test_sentinels(rows, code):
+    series = CLEAN.series.copy()
+    series[rows, 0] = code
+    fitted = SparseVAR(1).fit(series)
+    assert fitted.outliers_[rows, 0].all()
+    assert rmse(fitted, CLEAN) < 0.025
+    assert abs(fitted.forecast(1)).max() < 6
+
+
+def test_gaps_late_starts_and_a_ragged_end():
+    draw = VARScenario(damage=MissingCells(0.1)).draw(0)
+    series = draw.series.copy()
+    series[:200, 0] = series[300:350, 5] = series[400:403] = series[-1, :3] = np.nan
+    fitted = SparseVAR(1).fit(series)
+    assert rmse(fitted, draw) < 0.03
+    assert not fitted.outliers_[np.isnan(series)].any()
+    assert np.corrcoef(fitted.cleaned_[:200, 0], draw.clean[:200, 0])[0, 1] > 0.7
+    np.testing.assert_allclose(fitted.sigma_.diagonal(), 1, atol=0.25)
+    assert np.isfinite(fitted.forecast(2)).all()
+
+
+def test_a_preset_cleans_when_asked():
+    draw = VARScenario(sparse_process(5, 2), damage=(CellOutliers(10, 0.03), MissingCells(0.05))).draw(0)
+    assert rmse(HAL(2, clean=True).fit(draw.series), draw) < 0.04
+
+
+@pytest.mark.parametrize("size", [8, 30, 1e4])
+def test_one_bad_latest_reading_does_not_wreck_the_forecast(model, size):
+    bad = CLEAN.series.copy()
+    bad[-1, 0] += size
+    for forecast in (model.forecast_from(bad, 1), SparseVAR(1).fit(bad).forecast(1)):
+        assert abs(forecast - model.forecast(1)).max() < 2
+
+
+@pytest.mark.parametrize("series", [[0], [3], list(range(6))])
+def test_a_change_of_level_is_followed(model, series):
+    moved = CLEAN.following.copy()
+    moved[100:, series] += 15
+    plain = model.dynamics_.predict(moved, np.empty((len(moved), 0)))
+    assert np.median(abs(model.predict(moved) - plain)[104:].max(axis=1)) < 1e-9
+    np.testing.assert_allclose(model.predict(moved)[104:110], plain[104:110], atol=1e-9)
+
+
+def test_a_late_change_of_level_in_the_training_rows_is_no_error():
+    moved = CLEAN.series.copy()
+    moved[-30:, 5] += 15
+    fitted = SparseVAR(1).fit(moved)
+    assert not fitted.outliers_[-30:, 5].any()
+    assert fitted.forecast(1)[0, 5] > 9
+
+
+@given(seed=st.integers(0, 999), cut=st.integers(2, 59))
+def test_predict_never_looks_ahead_and_agrees_with_forecast(model, seed, cut):
+    series = VARScenario(rows=60, damage=(CellOutliers(8, 0.05), MissingCells(0.05))).draw(seed).series
+    other = np.vstack([series[:cut], 100 + series[cut:]])
+    np.testing.assert_array_equal(model.predict(series)[: cut + 1], model.predict(other)[: cut + 1])
+    np.testing.assert_allclose(model.forecast_from(series[:cut], 1)[0], model.predict(series)[cut], atol=1e-9)
