@@ -4,12 +4,12 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
 from robust_svar.errors import InputError, Note, note, require
 from robust_svar.progress import show_progress, track
+from robust_svar.threads import one_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -69,17 +69,9 @@ def check_workers(n_jobs: object, client: object) -> None:
     )
 
 
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
 def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
     # Also in the caller's own process: the number of threads changes the order of sums.
-    with _thread_pools().limit(limits=1):
+    with one_thread():
         return function(item)
 
 

@@ -21,6 +21,7 @@ from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve, so
 from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
+from robust_svar.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,7 @@ def fit_penalised(
     return RegressionFit(coef, constant, fit.sigma * np.outer(y.scale, y.scale), fit)
 
 
+@one_thread()
 def fit_problem(problem: Problem | Sample, recipe: Recipe, start: Floats | None = None) -> PenalisedFit:
     """Fit standardised data. The recipe sets the loss and penalty, and the data set the whitener.
 

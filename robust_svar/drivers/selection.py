@@ -20,6 +20,7 @@ from robust_svar.problems.penalties import Sparsity
 from robust_svar.progress import track
 from robust_svar.solvers import open_path
 from robust_svar.solvers.penalty_forms import norms_of
+from robust_svar.threads import one_thread
 
 _PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
@@ -46,6 +47,7 @@ class Selection:
     nonzero: Floats
 
 
+@one_thread()
 def select_lam(
     problem: Problem | Sample,
     recipe: Recipe | None = None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from robust_svar.solvers.fast import Fast
 from robust_svar.solvers.hybrid import Hybrid
 from robust_svar.solvers.interface import Path, Session, Solution, Solver
 from robust_svar.solvers.reweighting import reweighted
+from robust_svar.threads import one_thread
 
 _AUTOMATIC = (Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
 
@@ -71,11 +73,13 @@ def solve_path(
         raise InputError(f"lams must be numbers, not {lams!r}.") from error
     valid = grid.ndim == 1 and grid.size and grid.min() >= 0 and grid.max() < np.inf
     require(valid, "lams must be one or more finite numbers, none of them negative.")
-    session = open_path(problem, solver, tol, start)
-    if (grid[1:] <= grid[:-1]).all():
-        return session(grid)
-    order = np.argsort(-grid)
-    path, back = session(grid[order]), np.argsort(order)
+    # BLAS keeps small products on one thread by itself, and they would feel the cost of asking.
+    with one_thread() if problem.X.size > 10_000 else nullcontext():
+        session = open_path(problem, solver, tol, start)
+        if (grid[1:] <= grid[:-1]).all():
+            return session(grid)
+        order = np.argsort(-grid)
+        path, back = session(grid[order]), np.argsort(order)
     return Path(grid, path.coef[back], path.objective[back], path.gap[back], path.solver)
 
 
