@@ -47,6 +47,7 @@ nav:
       - benchmarks/regression.md
       - benchmarks/forecasters.md
       - benchmarks/studies.md
+      - benchmarks/files.md
   - api.md
 validation:
   omitted_files: warn

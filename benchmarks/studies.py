@@ -67,7 +67,7 @@ def simulation():
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("part", choices=["workers", "simulation"])
-    parser.add_argument("--replications", type=int, default=120)
+    parser.add_argument("--replications", type=int, default=170)
     options = parser.parse_args()
     if options.part == "workers":
         workers(options.replications)

@@ -61,7 +61,7 @@ def _(RowOutliers, VARScenario, clean_lags, rate, size):
 def _(Problem, X, Y, adaptive, draw, lams, loss, np, penalty, solve_path):
     weights = 1 / np.abs(np.linalg.lstsq(X, Y)[0]) if adaptive.value else None
     problem = Problem(X, Y, loss=loss.value, penalty=penalty.value, weights=weights)
-    path = solve_path(problem, lams, tol=1e-4)  # the whole path, so that moving λ needs no solve
+    path = solve_path(problem, lams)  # the whole path, so that moving λ needs no solve
     errors = np.sqrt(np.mean((path.coef - draw.coef[0].T) ** 2, axis=(1, 2)))
     return errors, path, problem
 

@@ -4,11 +4,13 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from robust_svar.cli.options import panel_option
 from robust_svar.cli.terminal import show, show_json
 from robust_svar.errors import InputError, require, require_choice
 
@@ -26,25 +28,20 @@ class Layout(StrEnum):
     csv = "csv"
 
 
-def _option(panel: str, text: str, metavar: str | None = None, *flags: str) -> Any:
-    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+_running, _output = partial(panel_option, "Running"), partial(panel_option, "Output")
 
 
 @dataclass(frozen=True)
 class Running:
     """How much of a study runs, and where."""
 
-    quick: Annotated[
-        bool, _option("Running", f"Only {QUICK_REPLICATIONS} replications.", None, "--quick")
-    ] = False
-    replications: Annotated[int | None, _option("Running", "Run this many.", "N")] = None
-    seed: Annotated[int | None, _option("Running", "Another seed.", "N")] = None
-    data: Annotated[Path | None, _option("Running", "The folder that holds buildings.csv.", "DIR")] = None
-    store: Annotated[
-        Path | None, _option("Running", "Keep replications here, and resume from it.", "FILE")
-    ] = None
-    jobs: Annotated[int, _option("Running", "Worker processes; -1 for one a core.", "N")] = 1
-    dask: Annotated[str | None, _option("Running", "Run on this Dask scheduler.", "ADDRESS")] = None
+    quick: Annotated[bool, _running(f"Only {QUICK_REPLICATIONS} replications.", None, "--quick")] = False
+    replications: Annotated[int | None, _running("Run this many.", "N")] = None
+    seed: Annotated[int | None, _running("Another seed.", "N")] = None
+    data: Annotated[Path | None, _running("The folder that holds buildings.csv.", "DIR")] = None
+    store: Annotated[Path | None, _running("Keep replications here, and resume from it.", "FILE")] = None
+    jobs: Annotated[int, _running("Worker processes; -1 for one a core.", "N")] = 1
+    dask: Annotated[str | None, _running("Run on this Dask scheduler.", "ADDRESS")] = None
 
     def run(self, study: "Study") -> "Results":
         count = min(QUICK_REPLICATIONS, study.replications) if self.quick else study.replications
@@ -60,21 +57,15 @@ class Running:
 class Showing:
     """What is printed and written."""
 
-    format: Annotated[Layout, _option("Output", "How to print the table.")] = Layout.text
-    json: Annotated[bool, _option("Output", "Print the table's numbers as JSON.", None, "--json")] = False
-    relative_to: Annotated[str | None, _option("Output", "Show ratios to this estimator.", "NAME")] = None
+    format: Annotated[Layout, _output("How to print the table.")] = Layout.text
+    json: Annotated[bool, _output("Print the table's numbers as JSON.", None, "--json")] = False
+    relative_to: Annotated[str | None, _output("Show ratios to this estimator.", "NAME")] = None
     output: Annotated[
         Path | None,
-        _option(
-            "Output",
-            "Write the table (.txt, .md, .tex, .csv, .xlsx) or the figure.",
-            "FILE",
-            "--output",
-            "-o",
-        ),
+        _output("Write the table (.txt, .md, .tex, .csv, .xlsx) or the figure.", "FILE", "--output", "-o"),
     ] = None
-    records: Annotated[Path | None, _option("Output", "Write every fit's scores.", "FILE")] = None
-    plot: Annotated[Path | None, _option("Output", "Plot the first metric.", "FILE")] = None
+    records: Annotated[Path | None, _output("Write every fit's scores.", "FILE")] = None
+    plot: Annotated[Path | None, _output("Plot the first metric.", "FILE")] = None
 
 
 def study(
