@@ -18,6 +18,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            inherited_members: true
             merge_init_into_class: true
             filters: ["!^_"]
             docstring_options:
