@@ -9,12 +9,13 @@ from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.estimator import Estimator
 from robust_svar.forecasters import preparation
 from robust_svar.forecasters.features import WindowMap, spread_of
-from robust_svar.forecasters.intervals import ForecastInterval, error_bounds, held_out_errors
+from robust_svar.forecasters.intervals import error_bounds, held_out_errors
 from robust_svar.forecasters.origins import Ending, Origin
 from robust_svar.forecasters.preparation import Sample
 from robust_svar.forecasters.repair import fit_repairer
 from robust_svar.limits import MAX_COLUMNS
 from robust_svar.series import Panel, align_exog, as_panel
+from robust_svar.var.analysis import ForecastInterval
 
 CONTEXT = 200  # the fewest rows of history kept for repairs, however short the look-back
 

@@ -1,7 +1,5 @@
 """Prediction intervals from the errors that a model made on rows it had not seen."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
@@ -14,14 +12,6 @@ from robust_svar.forecasters.preparation import Sample
 
 ORIGINS = 1000  # about the most held-out windows that an interval is estimated from
 FEWEST_DRAWS = 3.0  # a steady bias counts as one draw, and Student's t would then be absurdly wide
-
-
-class ForecastInterval(NamedTuple):
-    """Each field is (steps, k), and dated if the series was."""
-
-    mean: Any
-    lower: Any
-    upper: Any
 
 
 def held_out_errors(sample: Sample, trial: WindowMap, steps: int, channel: int) -> tuple[Floats, Floats]:

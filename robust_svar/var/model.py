@@ -16,16 +16,17 @@ from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.problems import L1, Loss, Penalty, Squared
 from robust_svar.series import Panel, align_exog, as_panel
 from robust_svar.solvers import Solver
+from robust_svar.threads import one_thread
 from robust_svar.var import checks
+from robust_svar.var.analysis import AnalysedVAR
 from robust_svar.var.cleaning.alternate import Cleaner, Repair
 from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
 from robust_svar.var.design import Layout, exog_terms
-from robust_svar.var.fitted import FittedVAR
 from robust_svar.var.order import default_max_lags, lag_scores
 from robust_svar.var.restrictions import as_list
 
 
-class SparseVAR(FittedVAR):
+class SparseVAR(AnalysedVAR):
     """A sparse vector autoregression that repairs recording errors and gaps, and keeps real shocks.
 
     y_t = intercept + A_1 y_(t-1) + ... + A_p y_(t-p) + exogenous terms + z_t. The series are standardised and
@@ -84,6 +85,7 @@ class SparseVAR(FittedVAR):
         self.max_lags = max_lags
         self.solver = solver
 
+    @one_thread()
     def fit(self, series: Any, exog: Any = None) -> Self:
         """Fit to a table with one row a time and one column a series. The input is never changed."""
         panel = as_panel(series)

@@ -1,0 +1,70 @@
+"""A fit in standardised units, with a record of which cells were really observed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Mask
+from robust_svar.drivers import PenalisedFit
+from robust_svar.problems import Problem
+from robust_svar.var.analysis.gaps import Regression, regression_through_gaps
+from robust_svar.var.dynamics import Dynamics
+from robust_svar.var.fitted import FittedVAR
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """What tests and resampling start from.
+
+    Attributes:
+        values: (T, k), cleaned and standardised.
+        unknown: (T, k), the cells that were repaired or filled. They are never evidence.
+        weights: (T,), below one in rows with a shock.
+    """
+
+    dynamics: Dynamics
+    fit: PenalisedFit
+    values: Floats
+    exog: Floats
+    unknown: Mask
+    weights: Floats
+
+    @staticmethod
+    def of(model: FittedVAR) -> Basis:
+        model._require_fitted()
+        unknown, repair = np.isnan(model.data_.values), model.repair_
+        return Basis(
+            standardised_dynamics(model),
+            model.fit_,
+            model.scaling_.apply((repair or model.data_).values),
+            model.exog_scaling_.apply(model.exog_.values),
+            unknown if repair is None else unknown | repair.errors,
+            np.ones(len(unknown)) if repair is None else repair.weights,
+        )
+
+    @property
+    def last_stage(self) -> Problem:
+        """The problem that gave the coefficients."""
+        return self.fit.refit_problem or self.fit.problem
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether the fit is ordinary or weighted least squares, with nothing restricted."""
+        problem = self.fit.problem
+        free = problem.support is None and problem.signs is None and not problem.constraints
+        return free and self.fit.lam == 0 and self.last_stage.loss.is_quadratic
+
+    @cached_property
+    def regression(self) -> Regression:
+        return regression_through_gaps(self.dynamics, self.values, self.exog, self.unknown)
+
+
+def standardised_dynamics(model: FittedVAR) -> Dynamics:
+    fitted, B, scale = model.dynamics_, model.fit_.coef.copy(), model.scaling_.scale
+    # Shrinking toward a random walk offsets the own first lags, which have no units.
+    own = np.arange(len(scale))
+    B[own, own] = fitted.B[own, own]
+    return Dynamics(fitted.layout, B, fitted.sigma / np.outer(scale, scale))

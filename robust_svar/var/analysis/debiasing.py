@@ -1,0 +1,168 @@
+"""Estimates of every coefficient that are normal around the truth, whatever the penalty selected.
+
+Coefficient c is estimated from the part of regressor c that the other regressors do not explain. With ample
+rows that is least squares on all of them. With few, the selected regressors are still projected out exactly,
+and the others by ridge regression, so that a wrongly dropped one does little harm.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers import Recipe, fit_problem, shrink_covariance
+from robust_svar.problems import Loss, Problem
+from robust_svar.var.analysis.basis import Basis
+from robust_svar.var.analysis.propagation import moving_average
+from robust_svar.var.dynamics import Dynamics
+
+_AMPLE = 2  # rows a regressor, from which no ridge is needed
+_RIDGE = 0.1  # a regressor, in units of the innovation variance that a series shares with no other
+_JITTER = 1e-14  # of the Gram matrix's diagonal: collinear regressors then show as unidentified
+_MEMORY = 100  # the most rows over which an innovation's effect on later regressors is followed
+
+
+class Equation(NamedTuple):
+    """One equation's estimates, whose errors are about influence'·innovations.
+
+    Attributes:
+        estimate: (m,); NaN where the data cannot identify a coefficient.
+        influence: (n, m), scaled like the residuals by the root of each row's weight.
+        residuals: (n,), from least squares on the selected regressors; zero in rows that are not used.
+        leverage: (n,), in that fit.
+        freedom: rows used less regressors selected.
+    """
+
+    estimate: Floats
+    influence: Floats
+    residuals: Floats
+    leverage: Floats
+    freedom: float
+
+
+class _Projection(NamedTuple):
+    """`overlaps[h]` is the sum of the hat matrix's diagonal h + 1 places off the main one."""
+
+    weights: Floats
+    inverse: Floats
+    influence: Floats
+    overlaps: Floats
+
+
+class Debiaser:
+    """Debiases a fit one equation at a time, since each has its own known rows and selected regressors."""
+
+    def __init__(self, basis: Basis, corrects_feedback: bool = True) -> None:
+        self.basis, self.corrects_feedback, self.layout = basis, corrects_feedback, basis.dynamics.layout
+        self.X, Y, precision, _ = basis.regression
+        self.weights = precision * basis.weights[self.layout.start :, None]
+        self.rows = np.count_nonzero(self.weights, axis=0)
+        fitted = self.X @ basis.dynamics.B
+        residuals = np.where(precision > 0, Y - fitted, np.nan)
+        self.Y = fitted + working_residuals(residuals, basis.last_stage.loss, basis.last_stage.W)
+        self._latest: _Projection | None = None
+
+    def equation(self, at: int) -> Equation:
+        weights, start = self.weights[:, at], self._sparse.B[:, at]
+        root, selected = np.sqrt(weights), start != 0
+        selected[-1] |= self.layout.intercept
+        X = self.X * root[:, None]
+        left = self.Y[:, at] * root - X @ start
+        projection = self._project(X, weights, self.ridge(self.rows[at]) * ~selected)
+        estimate = start + (left @ X + self._feedback(projection.overlaps, at)) @ projection.inverse
+        span, freedom = np.linalg.qr(X[:, selected])[0], float(self.rows[at] - selected.sum())
+        if freedom < 1:
+            estimate[:] = np.nan
+        residuals = left - span @ (span.T @ left)
+        return Equation(estimate, projection.influence, residuals, np.sum(span**2, axis=1), max(freedom, 1.0))
+
+    def estimates(self) -> Floats:
+        """(m, k); the fit's own value where a coefficient cannot be identified."""
+        found = np.column_stack([self.equation(at).estimate for at in range(self.layout.series)])
+        return np.where(np.isnan(found), self.basis.dynamics.B, found)
+
+    def ridge(self, rows: int) -> Floats:
+        """(m,): the ridge on each regressor that was not selected; zero if `rows` are ample."""
+        layout = self.layout
+        ridge = np.zeros(layout.width)
+        if rows < _AMPLE * layout.width and self.basis.fit.lam:
+            own = 1 / np.linalg.inv(shrink_covariance(self._sparse.sigma, rows)).diagonal()
+            ridge[: layout.lagged] = np.tile(own, layout.lags)
+            ridge[layout.lagged :][: len(layout.exog_terms)] = own.min()
+        return _RIDGE * layout.width * ridge
+
+    @cached_property
+    def _sparse(self) -> Dynamics:
+        """The fit; or a lasso, if a dense penalty has left too few rows to measure the noise."""
+        fitted = self.basis.dynamics
+        if not self.basis.fit.lam or _AMPLE * np.count_nonzero(fitted.B) <= self.rows.sum():
+            return fitted
+        weights = self.weights.mean(axis=1)
+        problem = Problem(self.X, self.Y, row_weights=weights, unpenalised=int(self.layout.intercept))
+        lasso = fit_problem(problem, Recipe(lam="bic"))
+        return Dynamics(self.layout, lasso.coef, lasso.sigma)
+
+    def _project(self, X: Floats, weights: Floats, ridge: Floats) -> _Projection:
+        if self._latest is not None and not ridge.any() and np.array_equal(weights, self._latest.weights):
+            return self._latest
+        inverse, kept = ridge_inverse(X.T @ X, ridge)
+        hat = X @ inverse
+        overlaps = np.array([np.vdot(hat[:-h], X[h:]) for h in range(1, len(self._echoes) + 1)])
+        projection = _Projection(weights, inverse / kept, hat / kept, overlaps)
+        self._latest = None if ridge.any() else projection
+        return projection
+
+    def _feedback(self, overlaps: Floats, at: int) -> Floats:
+        """What the score X'z lacks on average, because each innovation is a part of later regressors.
+
+        This bias of least squares grows with the number of series. By Stein's lemma its leading term is the sum
+        over h of the regressors' response after h rows, times the overlap at h.
+        """
+        score, k = np.zeros(self.layout.width), self.layout.series
+        for lag in range(min(self.layout.lags, len(overlaps))):
+            score[lag * k : (lag + 1) * k] = overlaps[lag:] @ self._echoes[: len(overlaps) - lag, :, at]
+        return score
+
+    @cached_property
+    def _echoes(self) -> Floats:
+        """[h, j, i]: the covariance of series j with the innovation of series i h rows earlier."""
+        dynamics, k = self._sparse, self.layout.series
+        if not self.corrects_feedback:
+            return np.empty((0, k, k))
+        damping = 1 / abs(dynamics.roots()[0]) if dynamics.is_explosive() else 1.0
+        terms, lags = [], self.layout.lags
+        for h, term in enumerate(islice(moving_average(dynamics.B[: lags * k], dynamics.sigma), _MEMORY)):
+            terms.append(term * damping**h)
+            if np.abs(terms[-lags:]).max() < 1e-3 * np.abs(terms[0]).max():
+                break
+        return np.stack(terms)
+
+
+def ridge_inverse(gram: Floats, ridge: Floats) -> tuple[Floats, Floats]:
+    """(gram + ridge)^-1, and the share of each coefficient that it keeps: NaN for one that is unidentified."""
+    jitter = _JITTER * gram.diagonal().max()
+    inverse = np.linalg.inv(gram + np.diag(ridge + jitter))
+    kept = 1 - ridge * inverse.diagonal()
+    return inverse, np.where((jitter * inverse.diagonal() < 1e-3) & (kept > 1e-9), kept, np.nan)
+
+
+def working_residuals(residuals: Floats, loss: Loss, whitener: Floats) -> Floats:
+    """The loss's slope over its mean curvature, so that least squares on them is a Newton step under the loss.
+
+    NaN marks an unknown residual, and becomes zero.
+    """
+    known = residuals == residuals
+    residuals = np.where(known, residuals, 0.0)
+    if loss.is_quadratic:
+        return residuals
+    whitened, count = residuals @ whitener, np.maximum(known.sum(axis=0), 1)
+    # Differences across a window of the residuals give a curvature even to a loss with a kink.
+    width = 1.5 * np.maximum(np.median(np.abs(whitened), axis=0), 0.1 * np.abs(whitened).mean()) / count**0.2
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], whitened.shape)
+    rise = signs * (loss.slope(whitened + width * signs) - loss.slope(whitened - width * signs))
+    curvature = np.maximum(np.sum(rise * known, axis=0), 1e-12) / (2 * count * width + 1e-300)
+    return known * np.linalg.solve(whitener.T, (loss.slope(whitened) / curvature).T).T

@@ -1,0 +1,104 @@
+"""Checks of a VAR's assumptions: white residuals, and series without unit roots."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers import inverse_root
+from robust_svar.errors import InputError, require, require_choice, require_count
+from robust_svar.progress import track
+from robust_svar.series import as_panel
+from robust_svar.var.analysis.basis import Basis
+
+
+@dataclass(frozen=True, eq=False)
+class Whiteness:
+    """The portmanteau test that the residuals are uncorrelated at lags 1 to `lags`, across all series.
+
+    `by_series` has the same test of each series alone. With under two rows a series, only that is given.
+    """
+
+    statistic: float
+    df: int
+    p_value: float
+    lags: int
+    by_series: pd.DataFrame = field(repr=False)
+
+
+def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whiteness:
+    dynamics, (X, Y, precision, _) = basis.dynamics, basis.regression
+    order, known = dynamics.layout.lags, (precision > 0).astype(float)
+    lags = max(min(order + 10, len(X) // 4), order + 1) if lags is None else lags
+    require_count(lags, "lags, which must exceed the model's,", least=order + 1)
+    require(lags < len(X), f"A test of {lags} lags needs more than the {len(X)} rows of residuals.")
+    residuals = (Y - X @ dynamics.B) * np.sqrt(precision)
+    counts = np.maximum(known.sum(axis=0), 1)
+    residuals = known * (residuals - residuals.sum(axis=0) / counts)
+    residuals /= np.sqrt(np.sum(residuals**2, axis=0) / counts) + 1e-300
+    alone, alone_df = (
+        _own_statistics(residuals, known, lags),
+        lags - (dynamics.coef != 0).sum(axis=0).diagonal(),
+    )
+    by_series = pd.DataFrame(
+        {"statistic": alone, "df": alone_df, "p_value": chdtrc(alone_df, alone)}, columns
+    )
+    df = len(columns) ** 2 * lags - int(np.count_nonzero(dynamics.coef))
+    joint = _joint_statistic(residuals, known, lags) if len(X) >= 2 * len(columns) else np.nan
+    return Whiteness(joint, df, float(chdtrc(df, joint)), lags, by_series)
+
+
+def _own_statistics(residuals: Floats, known: Floats, lags: int) -> Floats:
+    """Squared autocovariances, each over the number of pairs of known cells that it sums."""
+    terms = [
+        np.sum(residuals[h:] * residuals[:-h], axis=0) ** 2
+        / np.maximum(np.sum(known[h:] * known[:-h], axis=0), 1)
+        for h in range(1, lags + 1)
+    ]
+    return np.sum(terms, axis=0)
+
+
+def _joint_statistic(residuals: Floats, known: Floats, lags: int) -> float:
+    whitener = inverse_root(residuals.T @ residuals / len(residuals))
+    white, variances = residuals @ whitener, known @ whitener**2
+    variances /= variances.mean(axis=0)  # all ones, unless cells are unknown
+    terms = [
+        (white[h:].T @ white[:-h]) ** 2 / np.maximum(variances[h:].T @ variances[:-h], 1e-300)
+        for h in range(1, lags + 1)
+    ]
+    return float(np.sum(terms))
+
+
+def adf_tests(series: Any, regression: str = "c", max_lags: int | None = None) -> pd.DataFrame:
+    """The augmented Dickey-Fuller test of each series, by statsmodels. A small p-value says it is stationary.
+
+    `regression` is "c" for a constant, "ct" for a trend too, or "n" for neither. AIC chooses the lags. Rows
+    before a series starts or after it ends are left out; a gap within it is an error.
+    """
+    from statsmodels.tsa.stattools import adfuller
+
+    require_choice(regression, "regression", ("c", "ct", "n"))
+    if max_lags is not None:
+        require_count(max_lags, "max_lags", least=0)
+    panel, rows = as_panel(series), []
+    for at in track(range(len(panel.columns)), "Unit root tests"):
+        known = np.flatnonzero(~np.isnan(panel.values[:, at]))
+        for row in known[:-1][np.diff(known) > 1][:1]:
+            require(False, f"A value is missing in {panel.place(row + 1, at)}. Use a fitted model's adf().")
+        values = panel.values[known, at]
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", FutureWarning)  # about the type of the result
+                found = adfuller(values - (regression != "n") * values[:1], max_lags, regression)
+        except ValueError as error:
+            raise InputError(
+                f"Series {panel.columns[at]!r} cannot be tested for a unit root: {error}."
+            ) from error
+        rows.append(tuple(found)[:4])
+    return pd.DataFrame(rows, panel.columns, ["statistic", "p_value", "lags", "rows"])

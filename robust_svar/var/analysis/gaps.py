@@ -1,0 +1,69 @@
+"""What the past alone says about unknown cells: a Kalman filter whose state is only those cells."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar.var.dynamics import Dynamics
+
+
+class Doubt(NamedTuple):
+    """The unknown cells among a row's lags: their columns in the design, their means and their covariance."""
+
+    columns: Ints
+    means: Floats
+    covariance: Floats
+
+
+class Regression(NamedTuple):
+    """The VAR's rows, with each unknown regressor predicted from the rows before the response.
+
+    A cleaned value has seen the rows after it, so it would confirm whatever model made it.
+
+    Attributes:
+        precision: (n, k): zero for an unknown response, and below one where unknown regressors add noise.
+        last: what is still unknown about the lags of the row after the data.
+    """
+
+    X: Floats
+    Y: Floats
+    precision: Floats
+    last: Doubt
+
+
+def regression_through_gaps(dynamics: Dynamics, values: Floats, exog: Floats, unknown: Mask) -> Regression:
+    """For standardised series, so that an unknown cell in the first rows has a variance of about one."""
+    layout, noise = dynamics.layout, dynamics.sigma.diagonal()
+    X, Y, unseen = layout.design(values, exog), values[layout.start :], unknown[layout.start :]
+    precision = np.where(unseen, 0.0, 1.0)
+    columns = np.flatnonzero(unknown[layout.start - layout.lags : layout.start][::-1])
+    doubt = Doubt(columns, values.mean(axis=0)[columns % layout.series], np.eye(len(columns)))
+    touched = np.convolve(unknown.any(axis=1), np.ones(layout.lags + 1))[layout.start : len(values)]
+    for row in np.flatnonzero(touched):
+        X[row, doubt.columns] = doubt.means
+        doubt, variance = _advance(dynamics, doubt, X[row] @ dynamics.B, Y[row], unseen[row])
+        precision[row] *= noise / variance
+    return Regression(X, Y, precision, doubt)
+
+
+def _advance(
+    dynamics: Dynamics, doubt: Doubt, predicted: Floats, row: Floats, unseen: Mask
+) -> tuple[Doubt, Floats]:
+    """The doubt about the next row's lags once this row is seen, and this row's variances beforehand."""
+    k, effect = dynamics.layout.series, dynamics.B[doubt.columns]
+    carried = doubt.covariance @ effect
+    variance = dynamics.sigma + effect.T @ carried
+    stay, seen = doubt.columns < dynamics.layout.lagged - k, ~unseen
+    with_row = np.concatenate([variance[unseen], carried[stay]])
+    with_older = np.concatenate([carried[stay][:, unseen].T, doubt.covariance[stay][:, stay]])
+    covariance = np.concatenate([with_row[:, unseen], with_older], axis=1)
+    means = np.concatenate([predicted[unseen], doubt.means[stay]])
+    if len(means) and seen.any():
+        gain = np.linalg.solve(variance[seen][:, seen], with_row[:, seen].T).T
+        means += gain @ (row - predicted)[seen]
+        covariance -= gain @ with_row[:, seen].T
+    columns = np.concatenate([np.flatnonzero(unseen), doubt.columns[stay] + k])
+    return Doubt(columns, means, covariance), variance.diagonal()

@@ -1,0 +1,208 @@
+"""Everything an analyst does after the fit, as methods of the fitted model."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from robust_svar.arrays import Floats
+from robust_svar.errors import require_choice, require_count
+from robust_svar.limits import check_cells
+from robust_svar.series import Panel, future_exog
+from robust_svar.var.analysis import forecasts
+from robust_svar.var.analysis.basis import Basis, standardised_dynamics
+from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
+from robust_svar.var.analysis.diagnostics import Whiteness, adf_tests, whiteness_test
+from robust_svar.var.analysis.forecasts import ForecastInterval, Paths, check_alpha
+from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition, response_bands
+from robust_svar.var.analysis.inference import GrangerTest, Inference
+from robust_svar.var.analysis.propagation import impact_of, impulse_kind, responses, variance_shares
+from robust_svar.var.analysis.resampling import Resampling
+from robust_svar.var.convex import ConvexVAR
+from robust_svar.var.fitted import FittedVAR
+
+Method = Literal["gaussian", "bootstrap"]
+
+
+class AnalysedVAR(FittedVAR):
+    """The analysis of a fitted VAR. `seed` fixes a result, whatever `n_jobs` or Dask `client` computes it."""
+
+    def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
+        raise NotImplementedError
+
+    def forecast_interval(
+        self,
+        steps: int,
+        alpha: float = 0.05,
+        exog: Any = None,
+        history: Any = None,
+        *,
+        method: Method = "gaussian",
+        draws: int = 200,
+        seed: int = 0,
+        n_jobs: int = 1,
+        client: Any = None,
+    ) -> ForecastInterval:
+        """The forecast and its 1 - alpha bounds, each (steps, k), wider if the last rows were filled or repaired.
+
+        "gaussian" takes the coefficients as known. "bootstrap" resamples the residuals, and adds the error of
+        `draws` refits. With `history`, `exog` covers it and the steps, as in `forecast_from`.
+        """
+        check_alpha(alpha)
+        require_choice(method, "method", ("gaussian", "bootstrap"))
+        origin = self.origin(steps, exog, history)
+        if method == "gaussian":
+            return forecasts.gaussian_interval(self, origin, alpha)
+        if history is None and len(self.exog_columns_):
+            given = np.vstack(
+                [self.exog_.values, future_exog(exog, self.data_.index, steps, self.exog_columns_).values]
+            )
+        else:
+            given, _ = self._exog_for(origin.history, exog, steps)
+        return forecasts.bootstrap_interval(
+            self, origin, given, alpha, Resampling(draws, seed, n_jobs, client)
+        )
+
+    def simulate(
+        self,
+        steps: int,
+        paths: int = 1000,
+        exog: Any = None,
+        history: Any = None,
+        *,
+        method: Method = "gaussian",
+        seed: int = 0,
+    ) -> Paths:
+        """Futures of the fitted system, (paths, steps, k), driven by normal or resampled innovations."""
+        require_count(paths, "paths")
+        require_count(seed, "seed", least=0)
+        require_choice(method, "method", ("gaussian", "bootstrap"))
+        origin = self.origin(steps, exog, history)
+        return forecasts.simulate_paths(self, origin, paths, method == "bootstrap", seed)
+
+    def irf(
+        self,
+        steps: int = 10,
+        orthogonal: bool = False,
+        *,
+        generalised: bool = False,
+        cumulative: bool = False,
+        draws: int = 0,
+        alpha: float = 0.05,
+        seed: int = 0,
+        n_jobs: int = 1,
+        client: Any = None,
+    ) -> ImpulseResponses:
+        """Impulse responses, (steps + 1, k, k) as [h, response, impulse], with bands if `draws` is given.
+
+        A plain impulse is one unit. An orthogonal one is one deviation, and moves only later columns at once.
+        A generalised one is one deviation, and moves every series as their correlations suggest.
+        """
+        kind = impulse_kind(orthogonal, generalised)
+        fitted, scale = self._propagating(steps, least=0), self.scaling_.scale
+        check_alpha(alpha)
+        require_choice(cumulative, "cumulative", (True, False))
+        require_count(draws, "draws", least=0)
+        units = scale[:, None] / (scale if kind == "plain" else 1.0)
+        values = responses(fitted[0], steps + 1, impact_of(fitted[1], kind)) * units
+        values, lower, upper = np.cumsum(values, axis=0) if cumulative else values, None, None
+        if draws:
+            check_cells(4 * draws * self.dynamics_.B.size, "The bootstrap", "Use fewer draws.")
+            plan = Resampling(draws, seed, n_jobs, client)
+            bands = response_bands(Basis.of(self), steps, kind, cumulative, alpha, plan) * units
+            lower, upper = np.minimum(bands[0], values), np.maximum(bands[1], values)
+        index = pd.RangeIndex(steps + 1)
+        return ImpulseResponses(values, index, self.columns_, kind, cumulative, lower, upper, alpha)
+
+    def fevd(self, steps: int = 10, generalised: bool = False) -> VarianceDecomposition:
+        """Each impulse's share of each series' forecast error variance, (steps, k, k), at steps 1 and on.
+
+        Impulses are orthogonal, in the order of the columns; or generalised, with rows scaled to sum to one.
+        """
+        kind = impulse_kind(not generalised, generalised)
+        shares = variance_shares(*self._propagating(steps), steps, generalised)
+        return VarianceDecomposition(shares, pd.RangeIndex(1, steps + 1), self.columns_, kind)
+
+    def connectedness(self, steps: int = 10, generalised: bool = True) -> Connectedness:
+        """Diebold and Yilmaz's table, in percent, from the variance decomposition `steps` ahead."""
+        shares = self.fevd(steps, generalised).values[-1]
+        return Connectedness(pd.DataFrame(100 * shares, self.columns_, self.columns_))
+
+    def rolling_connectedness(
+        self,
+        window: int,
+        steps: int = 10,
+        generalised: bool = True,
+        *,
+        stride: int = 1,
+        n_jobs: int = 1,
+        client: Any = None,
+    ) -> RollingConnectedness:
+        """Connectedness from a new fit to every `stride`-th window of the cleaned series, ending with the last."""
+        self._propagating(steps)
+        require_count(stride, "stride")
+        require_choice(generalised, "generalised", (True, False))
+        fits = WindowFits(Basis.of(self), self._convex(self.data_, self.exog_), self.scaling_.scale, window)
+        ends = np.arange(len(self.data_.values), window - 1, -stride)[::-1]
+        tables = fits.tables(ends, steps, generalised, n_jobs, client)
+        return RollingConnectedness(tables, self.data_.index[ends - 1], self.columns_)
+
+    def conf_int(self, alpha: float = 0.05, *, robust: bool = True) -> pd.DataFrame:
+        """`coef_table(zeros=True)` with debiased estimates, standard errors, 1 - alpha bounds and p-values.
+
+        They allow for selection, and cover zeroed coefficients too. `robust=False` gives the textbook formulas,
+        which assume constant volatility and keep least squares' small-sample bias.
+        """
+        check_alpha(alpha)
+        return Inference(self, robust).intervals(alpha)
+
+    def granger_test(self, source: Any, target: Any, *, robust: bool = True) -> GrangerTest:
+        """Test that `source` does not help to predict `target`, given all else. Each is a name or a list."""
+        return Inference(self, robust).joint_test(source, target)
+
+    def granger_tests(self, *, robust: bool = True) -> pd.DataFrame:
+        """One row for each ordered pair, exogenous sources included. `q_value` allows for their number.
+
+        `strength` is the norm of the fit's standardised coefficients, with the sign of their sum.
+        """
+        return Inference(self, robust).all_pairs()
+
+    def granger_network(self, fdr: float | None = None) -> pd.DataFrame:
+        """The edges, strongest first: the links that the fit kept, or those found at a false discovery rate."""
+        if fdr is not None:
+            check_alpha(fdr, "fdr")
+        tests = self.granger_tests()
+        edges = tests[tests["strength"] != 0 if fdr is None else tests["q_value"] <= fdr]
+        return edges.sort_values("strength", key=abs, ascending=False, kind="stable", ignore_index=True)
+
+    def roots(self) -> Floats:
+        """The companion matrix's eigenvalues, largest modulus first. They are statsmodels' roots, inverted."""
+        self._require_fitted()
+        return standardised_dynamics(self).roots()
+
+    def is_stable(self) -> bool:
+        """Whether all roots lie inside the unit circle, so that impulses die out."""
+        self._require_fitted()
+        return not standardised_dynamics(self).is_explosive()
+
+    def whiteness(self, lags: int | None = None) -> Whiteness:
+        """Test for autocorrelation left in the residuals, by default up to 10 lags past the model's."""
+        return whiteness_test(Basis.of(self), self.columns_, lags)
+
+    def adf(self, regression: str = "c", max_lags: int | None = None) -> pd.DataFrame:
+        """`adf_tests` of the cleaned series, each from its first observed row to its last."""
+        self._require_fitted()
+        seen = ~np.isnan(self.data_.values)
+        within = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
+        values = np.where(within, (self.repair_ or self.data_).values, np.nan)
+        return adf_tests(pd.DataFrame(values, columns=self.columns_), regression, max_lags)
+
+    def _propagating(self, steps: int, least: int = 1) -> tuple[Floats, Floats]:
+        """The standardised lag rows of B, and Sigma, once `steps` matrices are known to fit."""
+        self._require_fitted()
+        require_count(steps, "steps", least)
+        check_cells(3 * steps * len(self.columns_) ** 2, "The responses", "Use fewer steps.")
+        fitted = standardised_dynamics(self)
+        return fitted.B[: fitted.layout.lagged], fitted.sigma

@@ -1,0 +1,140 @@
+"""The residual bootstrap: series simulated from the fit, each fitted again at the same lam."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robust_svar.arrays import Floats
+from robust_svar.drivers import shrink_covariance
+from robust_svar.drivers.refit import support_of
+from robust_svar.errors import require, require_count
+from robust_svar.parallel import check_workers, map_tasks
+from robust_svar.solvers import solve
+from robust_svar.var.analysis.basis import Basis
+from robust_svar.var.analysis.debiasing import ridge_inverse, working_residuals
+from robust_svar.var.analysis.propagation import covariance_root
+
+_CELLS_A_TASK, _MOST_DRAWS_A_TASK = 2_000_000, 100
+_TOL = 1e-4  # far below the spread between draws
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """How many series to draw, from which seed, and where the work runs."""
+
+    draws: int
+    seed: int = 0
+    n_jobs: int = 1
+    client: Any = None
+
+    def __post_init__(self) -> None:
+        require_count(self.draws, "draws", least=20)
+        require_count(self.seed, "seed", least=0)
+        check_workers(self.n_jobs, self.client)
+
+
+class Innovations(NamedTuple):
+    """Standardised rows to resample, and the weight that the fit gave each."""
+
+    rows: Floats
+    weights: Floats
+
+
+class Draws(NamedTuple):
+    """Standardised coefficients (draws, m, k) and innovation covariances (draws, k, k)."""
+
+    B: Floats
+    sigma: Floats
+
+
+def innovations_of(basis: Basis, rng: np.random.Generator) -> Innovations:
+    """The residual rows, shocks included, scaled to the variances in Sigma.
+
+    A repaired cell's residual is only a conditional mean, so it gets back the noise that it lacks.
+    """
+    dynamics, start = basis.dynamics, basis.dynamics.layout.start
+    used = ~basis.unknown[start:].all(axis=1)
+    require(used.any(), f"No row after the first {start} was observed, so there is nothing to resample.")
+    rows = (basis.values - dynamics.predict(basis.values, basis.exog))[start:][used]
+    unknown, precision = basis.unknown[start:][used], np.linalg.inv(dynamics.sigma)
+    for at in np.flatnonzero(unknown.any(axis=1)):
+        cells = unknown[at]
+        spread = covariance_root(np.linalg.inv(precision[cells][:, cells]))
+        rows[at, cells] += spread @ rng.standard_normal(len(spread))
+    mean = rows.mean(axis=0)
+    stretch = np.sqrt(dynamics.sigma.diagonal() / np.maximum(np.mean(rows**2, axis=0), 1e-300))
+    # A quantile fit's intercept is not the mean, so its residuals keep theirs.
+    return Innovations(
+        (rows - mean) * stretch + mean * dynamics.layout.intercept, basis.weights[start:][used]
+    )
+
+
+def refitted_draws(basis: Basis, plan: Resampling, ridge: Floats | None = None) -> Draws:
+    """With a debiaser's `ridge`, each refit is debiased. The tasks do not depend on the workers."""
+    size = int(np.clip(_CELLS_A_TASK // basis.values.size, 1, _MOST_DRAWS_A_TASK))
+    counts = np.diff([*range(0, plan.draws, size), plan.draws])
+    first, *seeds = np.random.SeedSequence(plan.seed).spawn(len(counts) + 1)
+    refitter = _Refitter(basis, innovations_of(basis, np.random.default_rng(first)), ridge)
+    tasks = zip(seeds, counts, strict=True)
+    done = map_tasks(refitter, tasks, n_jobs=plan.n_jobs, client=plan.client, description="Bootstrap")
+    return Draws(*map(np.concatenate, zip(*done, strict=True)))
+
+
+class _Refitter:
+    """The draws have no errors to clean, and keep the fit's lam, penalty weights and whitener."""
+
+    def __init__(self, basis: Basis, innovations: Innovations, ridge: Floats | None) -> None:
+        self.basis, self.innovations, self.debiased = basis, innovations, ridge is not None
+        self.ridge = np.zeros(basis.dynamics.layout.width) if ridge is None else ridge
+        # With ample rows, debiasing a squared loss gives least squares from any start.
+        ends_in_least_squares = self.debiased and basis.last_stage.loss.is_quadratic and not self.ridge.any()
+        self.skips_penalty = basis.is_least_squares or ends_in_least_squares
+
+    def __call__(self, task: tuple[np.random.SeedSequence, int]) -> Draws:
+        (seed, count), basis, dynamics = task, self.basis, self.basis.dynamics
+        start = dynamics.layout.start
+        picks = np.random.default_rng(seed).integers(
+            len(self.innovations.rows), size=(count, len(basis.values) - start)
+        )
+        inputs = self.innovations.rows[picks] + dynamics.drift(basis.exog)[start:]
+        with np.errstate(over="ignore", invalid="ignore"):
+            paths = dynamics.run(basis.values[:start], inputs)
+        require(
+            np.abs(paths).max() < 1e8 * np.abs(basis.values).max(),
+            "The fitted system explodes, so it cannot be bootstrapped. Difference the series, or add Stable().",
+        )
+        fits = [
+            self._fit(np.concatenate([basis.values[:start], path]), self.innovations.weights[rows])
+            for path, rows in zip(paths, picks, strict=True)
+        ]
+        return Draws(*map(np.stack, zip(*fits, strict=True)))
+
+    def _fit(self, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        layout, stage = self.basis.dynamics.layout, self.basis.last_stage
+        X, Y = layout.design(values, self.basis.exog), values[layout.start :]
+        B = self.basis.dynamics.B if self.skips_penalty else self._penalised(X, Y, weights)
+        residuals, used = Y - X @ B, min(np.count_nonzero(B) / layout.series, len(X) / 2)
+        if self.debiased or self.skips_penalty:
+            weighted = X.T * weights
+            inverse, kept = ridge_inverse(weighted @ X, self.ridge)
+            step = inverse @ (weighted @ working_residuals(residuals, stage.loss, stage.W)) / kept[:, None]
+            B = B + np.nan_to_num(step)
+        if self.skips_penalty:
+            residuals, used = Y - X @ B, layout.width
+        freedom = max(len(X) - used, 1.0)
+        sigma = residuals.T @ residuals / freedom + 1e-12 * np.eye(layout.series)
+        return B, sigma if freedom > 10 * layout.series else shrink_covariance(sigma, freedom, 1e-10, 1)
+
+    def _penalised(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
+        fit = self.basis.fit
+        centre = self.basis.dynamics.B - fit.coef
+        rows = {"X": X, "Y": Y - X @ centre, "row_weights": weights}
+        problem = fit.problem.replace(**rows)
+        coef = solve(problem, fit.lam, tol=_TOL, start=fit.first_stage.coef).coef
+        if fit.refit_problem is not None:
+            stage = fit.refit_problem.replace(**rows, support=support_of(problem, coef))
+            coef = solve(stage, 0.0, tol=_TOL / 100, start=coef).coef
+        return coef + centre
