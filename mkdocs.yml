@@ -45,11 +45,14 @@ nav:
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/paper.md
+      - benchmarks/cleaning.md
+      - benchmarks/speed.md
       - benchmarks/regression.md
       - benchmarks/forecasters.md
       - benchmarks/studies.md
       - benchmarks/files.md
   - api.md
+  - development.md
 validation:
   omitted_files: warn
   anchors: warn
