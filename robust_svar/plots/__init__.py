@@ -1,14 +1,25 @@
 """Plots of fitted models and results. Each returns its matplotlib Figure or Axes."""
 
+from robust_svar.plots.coefficients import plot_coefficients, plot_path
 from robust_svar.plots.forecasters import plot_horizon, plot_weights
+from robust_svar.plots.links import plot_connectedness, plot_irf, plot_network
 from robust_svar.plots.regression import plot_confidence_ellipse, plot_outlier_map
+from robust_svar.plots.series import plot_flags, plot_forecast, plot_series
 from robust_svar.plots.studies import plot_backtest, plot_study, plot_study_boxes
 
 __all__ = [
     "plot_backtest",
+    "plot_coefficients",
     "plot_confidence_ellipse",
+    "plot_connectedness",
+    "plot_flags",
+    "plot_forecast",
     "plot_horizon",
+    "plot_irf",
+    "plot_network",
     "plot_outlier_map",
+    "plot_path",
+    "plot_series",
     "plot_study",
     "plot_study_boxes",
     "plot_weights",
