@@ -29,6 +29,9 @@ def fit(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write every coefficient of a VAR.", metavar="FILE")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write an HTML report on a VAR.", metavar="FILE")
+    ] = None,
     save: Save = None,
     json: Json = False,
 ) -> None:
@@ -36,8 +39,8 @@ def fit(
     from robust_svar.cli.inputs import read_inputs
     from robust_svar.files import write_table
 
-    table.check_outputs(output, save, inputs=(inputs.exog_file,))
-    require(choice.is_var or not output, "--output applies to a VAR only.")
+    table.check_outputs(output, report, save, inputs=(inputs.exog_file,))
+    require(choice.is_var or not (output or report), "--output and --report apply to a VAR only.")
     model = choice.build()
     data = read_inputs(table, inputs)
     rows = len(data.series)
@@ -48,6 +51,10 @@ def fit(
         write_table(model.coef_table(zeros=True), output, index=False)
     if save:
         model.save(save)
+    if report:
+        from robust_svar.report import write_report
+
+        write_report(model, report, title=None if table.file == "-" else Path(table.file).name)
     if json:
         show_json(_record(model, choice.is_var) | ({"holdout": _score_record(scores)} if scores else {}))
     else:

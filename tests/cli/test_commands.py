@@ -90,6 +90,20 @@ def test_a_long_horizon_forecaster_with_intervals(shell, hourly):
     assert "1 to 6 steps" in shell.run("fit data.csv --estimator repeat --horizon 6 --holdout 24").stdout
 
 
+def test_a_var_with_intervals(shell, hourly):
+    result = shell.json("forecast data.csv --lags 1 --steps 3 --alpha 0.1")
+    expected = SparseVAR(1).fit(hourly).forecast_interval(3, alpha=0.1)
+    np.testing.assert_allclose([result[key] for key in ("forecast", "lower", "upper")], expected)
+
+
+def test_the_report_keeps_names_as_text(shell, hourly):
+    hourly[["a", "b"]].rename(columns={"a": "<b>x</b>"}).to_csv("named.csv")
+    shell.run("fit named.csv --estimator al --lags 1 --harmonics 24 --report out.html")
+    page = Path("out.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert "<b>x</b>" not in page
+
+
 def test_clean_changes_only_what_it_reports(shell, hourly):
     damaged = hourly.copy()
     damaged.iloc[50, 0], damaged.iloc[90, 1] = -9999, np.nan
@@ -134,6 +148,7 @@ def test_the_demo_finds_its_three_mistakes(shell):
         ("fit data.csv --holdout 240", "--holdout"),
         ("fit data.csv --encoding nonsense", "nonsense"),
         ("fit data.csv --save data.csv", "overwrite"),
+        ("fit data.csv --report data.csv", "overwrite"),
         ("fit data.csv --save x.csv -o x.csv", "overwrite"),
         ("fit data.csv --save nowhere/m.svar", "no folder"),
         ("clean data.csv -o ./data.csv", "overwrite"),
