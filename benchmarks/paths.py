@@ -1,7 +1,7 @@
 """Race `solve_path` against the peers in solvers/ along 50 lams, at equal accuracy, on one thread.
 
 Run as `python -m benchmarks.paths [--sizes small medium large] [--losses squared huber absolute]`.
-Each peer runs at its loosest tolerance that meets the gap, and only its own solves are on the clock.
+Each peer runs at its loosest setting that meets the gap, and only its own solves are on the clock.
 """
 
 import argparse
@@ -68,32 +68,32 @@ class Race:
         return Entry(f"robust_svar ({path.solver})", seconds, at, self.score(path.coef, at), setting)
 
     def enter_peer(self, peer: Peer, count: int) -> Entry | None:
-        """Its entry at the loosest tolerance that meets the gap on `count` of the lams, if any does."""
+        """Its entry at the loosest setting that meets the gap on `count` of the lams, if any does."""
         at, probe = (evenly_spread(each, len(self.lams)) for each in (count, 1))
         if peer.warm_starts:
-            peer.run(self.problem, self.lams[:3], peer.tolerances[-1])  # imports and compilation
-        for tolerance in peer.tolerances:
-            if not peer.warm_starts and not self._attempt(peer, tolerance, probe):
+            peer.run(self.problem, self.lams[:3], peer.settings[-1])  # imports and compilation
+        for setting in peer.settings:
+            if not peer.warm_starts and not self._attempt(peer, setting, probe):
                 continue
-            if entry := self._attempt(peer, tolerance, at):
-                return self._repeated(peer, tolerance, entry)
+            if entry := self._attempt(peer, setting, at):
+                return self._repeated(peer, setting, entry)
         return None
 
-    def _attempt(self, peer: Peer, tolerance: float, at: Ints) -> Entry | None:
+    def _attempt(self, peer: Peer, setting: float, at: Ints) -> Entry | None:
         try:
-            coef, seconds = peer.run(self.problem, self.lams[at], tolerance)
+            coef, seconds = peer.run(self.problem, self.lams[at], setting)
         except SolverError:
             return None
         entry = Entry(
-            peer.name, seconds * len(self.lams) / len(at), at, self.score(coef, at), f"{tolerance:.0e}"
+            peer.name, seconds * len(self.lams) / len(at), at, self.score(coef, at), f"{setting:.2g}"
         )
         return entry if self.worst_gap(entry) <= self.gap else None
 
-    def _repeated(self, peer: Peer, tolerance: float, entry: Entry) -> Entry:
+    def _repeated(self, peer: Peer, setting: float, entry: Entry) -> Entry:
         """A quick peer gets the best of several runs, as we do."""
         times = [entry.seconds]
         if entry.seconds < 0.3:
-            best_seconds(lambda: times.append(peer.run(self.problem, self.lams, tolerance).seconds))
+            best_seconds(lambda: times.append(peer.run(self.problem, self.lams, setting).seconds))
         return entry._replace(seconds=min(times))
 
 
@@ -116,7 +116,7 @@ def run_race(size: str, loss: str, seed: int, peers: list[Peer]) -> float:
             size, loss, entry.name, seconds, figure(entry.seconds / ours.seconds), scored, entry.setting
         )
     for name in (name for name, entry in entries.items() if entry is None):
-        print_row(size, loss, name, "", "", "no tolerance meets it", "")
+        print_row(size, loss, name, "", "", "no setting meets it", "")
     return ours.seconds
 
 
@@ -131,7 +131,7 @@ def main() -> None:
     peers = [peer for peer in PEERS if peer.package not in options.without]
     if absent := [peer.name for peer in peers if not peer.is_installed()]:
         print("Not installed, and skipped:", ", ".join(absent))
-    print_header("Problem", "Loss", "Solver", "Seconds", "Times ours", "Worst gap", "Tolerance")
+    print_header("Problem", "Loss", "Solver", "Seconds", "Times ours", "Worst gap", "Setting")
     with threadpool_limits(1):
         ours = {
             (s, loss): run_race(s, loss, options.seed, peers)

@@ -7,11 +7,12 @@ from solvers.highs import Highs
 from solvers.peer import Peer
 from solvers.plain_cvxpy import PlainCvxpy
 from solvers.r_packages import Glmnet, Quantreg
-from solvers.scikit_learn import ScikitLearn
+from solvers.scikit_learn import CappedScikitLearn, ScikitLearn
 from solvers.skglm_descent import Skglm
 
 PEERS: tuple[Peer, ...] = (
     ScikitLearn(),
+    CappedScikitLearn(),
     Skglm(),
     Glmnet(),
     Highs(),
@@ -20,4 +21,14 @@ PEERS: tuple[Peer, ...] = (
     PlainCvxpy("CLARABEL"),
 )
 
-__all__ = ["PEERS", "Glmnet", "Highs", "Peer", "PlainCvxpy", "Quantreg", "ScikitLearn", "Skglm"]
+__all__ = [
+    "PEERS",
+    "CappedScikitLearn",
+    "Glmnet",
+    "Highs",
+    "Peer",
+    "PlainCvxpy",
+    "Quantreg",
+    "ScikitLearn",
+    "Skglm",
+]

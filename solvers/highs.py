@@ -23,7 +23,7 @@ class Highs(Peer):
     name = "HiGHS"
     package = "highspy"
     losses = (Absolute, Quantile)
-    tolerances = (1e-2, 1e-3, 1e-4, 1e-7)
+    settings = (1e-2, 1e-3, 1e-4, 1e-7)
 
     def run(self, problem: Problem, lams: Floats, tolerance: float) -> Run:
         import highspy

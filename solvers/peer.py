@@ -20,26 +20,28 @@ class Run(NamedTuple):
 class Peer(Solver):
     """A solver from another package, for some losses and penalties.
 
+    It states no gap, and the interior point methods among them leave tiny values in place of zeros.
+
     Attributes:
         package: what must be installed.
         losses, penalties: the terms it takes. A subclass of one may mean something else, and is refused.
-        tolerances: values of its own stopping rule, from loose to tight.
+        settings: values of its own stopping rule, from loose to tight.
         warm_starts: whether one solution speeds up the next.
     """
 
     package: ClassVar[str]
     losses: ClassVar[tuple[type[Loss], ...]]
     penalties: ClassVar[tuple[type[Penalty], ...]] = (L1,)
-    tolerances: ClassVar[tuple[float, ...]]
+    settings: ClassVar[tuple[float, ...]]
     warm_starts: ClassVar[bool] = True
 
-    def run(self, problem: Problem, lams: Floats, tolerance: float) -> Run:
-        """Solve the path at one of `tolerances`."""
+    def run(self, problem: Problem, lams: Floats, setting: float) -> Run:
+        """Solve the path at one of `settings`."""
         raise NotImplementedError
 
     def solve(self, problem: Problem, lams: Floats, tol: float) -> Floats:
         # No peer stops on the relative gap, so only its tightest setting is safe without a reference.
-        return self.run(problem, np.asarray(lams, dtype=float), self.tolerances[-1]).coef
+        return self.run(problem, np.asarray(lams, dtype=float), self.settings[-1]).coef
 
     def is_installed(self) -> bool:
         return find_spec(self.package) is not None

@@ -40,7 +40,7 @@ class PlainCvxpy(Peer):
     package = "cvxpy"
     losses = (Squared, Huber, Absolute, Quantile)
     penalties = (L1, GroupLasso, LagGroup, OwnOther, SeriesGroup, HLag)
-    tolerances = tuple(np.logspace(-3, -8, 6))
+    settings = tuple(np.logspace(-3, -8, 6))
     warm_starts = False
 
     @property

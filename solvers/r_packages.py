@@ -38,7 +38,7 @@ class Glmnet(_RPeer):
 
     name = package = "glmnet"
     losses = (Squared,)
-    tolerances = tuple(np.logspace(-4, -14, 11))
+    settings = tuple(np.logspace(-4, -14, 11))
 
     def run(self, problem: Problem, lams: Floats, tolerance: float) -> Run:
         design, response = stacked(problem)
@@ -52,7 +52,7 @@ class Quantreg(_RPeer):
 
     name = package = "quantreg"
     losses = (Absolute, Quantile)
-    tolerances = tuple(np.logspace(2, -6, 9))
+    settings = tuple(np.logspace(2, -6, 9))
     warm_starts = False
 
     def run(self, problem: Problem, lams: Floats, tolerance: float) -> Run:

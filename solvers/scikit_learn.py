@@ -14,14 +14,17 @@ class ScikitLearn(Peer):
     name = "scikit-learn"
     package = "sklearn"
     losses = (Squared,)
-    tolerances = tuple(np.logspace(-1, -11, 21))
+    settings = tuple(np.logspace(-3, -11, 65))
 
     def refusal(self, problem: Problem) -> str | None:
         return super().refusal(problem) or (
             None if all_weights(problem).all() else "it penalises every entry"
         )
 
-    def run(self, problem: Problem, lams: Floats, tolerance: float) -> Run:
+    def stopping_rule(self, setting: float) -> dict[str, float]:
+        return {"tol": setting, "max_iter": 100_000}
+
+    def run(self, problem: Problem, lams: Floats, setting: float) -> Run:
         from sklearn import config_context
         from sklearn.linear_model import lasso_path
 
@@ -29,9 +32,22 @@ class ScikitLearn(Peer):
         weights = all_weights(problem).ravel(order="F")
         design /= weights  # it has no penalty weights
         moments = {"precompute": design.T @ design, "Xy": design.T @ response}
-        options = {"alphas": lams / (2 * len(design)), "tol": tolerance, "max_iter": 100_000}
+        options = {"alphas": lams / (2 * len(design)), **self.stopping_rule(setting)}
         with config_context(skip_parameter_validation=True, assume_finite=True):
             start = perf_counter()
             _, coef, _ = lasso_path(design, response, check_input=False, copy_X=False, **moments, **options)
             seconds = perf_counter() - start
         return Run(unstacked(coef.T / weights, problem), seconds)
+
+
+class CappedScikitLearn(ScikitLearn):
+    """The setting is a limit on sweeps, since the duality gap on which it stops lags far behind its objective.
+
+    It is the quickest form, but only someone who knows the optimum can choose the limit.
+    """
+
+    name = "scikit-learn, capped"
+    settings = (*range(1, 41), *np.geomspace(50, 10_000, 24).round())
+
+    def stopping_rule(self, setting: float) -> dict[str, float]:
+        return {"tol": 1e-4 / setting**2, "max_iter": int(setting)}

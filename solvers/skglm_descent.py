@@ -15,7 +15,7 @@ class Skglm(Peer):
 
     name = package = "skglm"
     losses = (Squared, Huber)
-    tolerances = tuple(np.logspace(-1, -10, 19))
+    settings = tuple(np.logspace(-1, -10, 19))
 
     def run(self, problem: Problem, lams: Floats, tolerance: float) -> Run:
         from skglm import datafits, penalties, solvers

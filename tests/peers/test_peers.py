@@ -63,7 +63,7 @@ def test_a_peer_refuses_what_it_would_ignore(peer):
 class Sloppy(PlainCvxpy):
     """Misses the optimum by its tolerance, and takes one second a lam."""
 
-    tolerances = (1e-1, 1e-2, 1e-7, 1e-9)
+    settings = (1e-1, 1e-2, 1e-7, 1e-9)
 
     def run(self, problem, lams, tolerance):
         return Run(solve_path(problem, lams, "CLARABEL").coef + tolerance, float(len(lams)))
