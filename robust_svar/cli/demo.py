@@ -3,7 +3,7 @@
 from robust_svar.cli.flags import flag_excerpt
 from robust_svar.cli.terminal import show
 
-LAGS = 2
+LAGS = 1
 SLIPS = {"1972Q2": "gdp", "1988Q3": "inflation", "1999Q4": "consumption"}  # where a decimal point slips
 
 

@@ -22,6 +22,7 @@ from robust_svar.solvers import open_path
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.threads import one_thread
 
+_LEAST_CHARGE = 2.5  # about what a useless coefficient gains because its weight saw the held-out rows
 _PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
 
@@ -75,9 +76,9 @@ def select_lam(
         return search.by_bic()
     first = 0
     is_tall = sample.rows >= 10 * sample.problem.shape[0]
-    if earlier is not None and rule == "auto":
+    if earlier is not None and search.refits:
         first = max(min(np.count_nonzero(earlier.grid > earlier.lam), len(grid) - 1) - _LEAD, 0)
-    elif rule == "auto" and search.sparsity == "entries" and search.refits and is_tall:
+    elif search.sparsity == "entries" and search.refits and is_tall:
         # Held-out error exceeds training error by little where models are small, so BIC shows where to look.
         first = max(int(np.argmin(search.by_bic(is_rough=True).score)) - _LEAD, 0)
     selection = search.by_folds(first)
@@ -99,7 +100,7 @@ class _Search:
     ) -> None:
         problem = sample.problem
         self.sample, self.recipe, self.rule, self.grid, self.sparsity = sample, recipe, rule, grid, sparsity
-        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "bic")
+        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "sparse", "bic")
         self.squared = self.refits and recipe.refit == "gls"
         self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
         self.charge = float(np.log(max(sample.rows * problem.shape[1], 3))) / sample.information
@@ -142,6 +143,17 @@ class _Search:
         folds = [_Fold(self, *each) for each in fold_problems(self.sample, self.recipe.folds)]
         return self._scan(folds, first, self.rule)
 
+    def _discount(self, counted: Floats, chosen: float) -> Floats:
+        """What is taken off the charge for choices beyond the `chosen` number, which pay it in full.
+
+        The best useless coefficient can gain nearly the full charge by luck, but the i-th best only about
+        2·log(candidates / i). So many small effects that predict well together are let in.
+        """
+        ranks = np.arange(1, counted.max() - chosen + 2)
+        luck = np.maximum(self.charge, 2 * np.log(max(self.penalised.sum() - chosen, 1))) - 2 * np.log(ranks)
+        saved = self.charge - np.clip(luck, min(_LEAST_CHARGE, self.charge), self.charge)
+        return np.interp(counted - chosen, ranks, np.cumsum(saved))
+
     def _scan(self, folds: Sequence[_Fold], first: int, rule: str) -> Selection:
         """Go down the grid until the score has clearly passed its minimum."""
         pieces, dispersion = [], self.dispersion(folds[0].judge)
@@ -149,15 +161,16 @@ class _Search:
             pieces.append([fold.advance(self.grid[at : at + _PIECE]) for fold in folds])
             errors, nonzero, choices = np.concatenate(pieces, axis=1).T  # each is lam by fold
             errors = errors / dispersion
-            counted = {"bic": nonzero, "auto": choices * self.refits}.get(rule, 0 * choices)
-            score = errors.sum(axis=1) + self.charge * counted.mean(axis=1)
+            counted = (nonzero if rule == "bic" else choices * self.refits).mean(axis=1)
+            score = errors.sum(axis=1) + self.charge * counted
+            if rule == "auto":
+                score -= self._discount(counted, counted[np.argmin(score)])
             # A refit with half as many coefficients as observations is on its way to interpolating them.
             is_crowded = self.refits * nonzero.mean(axis=1) > 0.5 * self.sample.rows * folds[0].judge.shape[1]
             score[1:][is_crowded[1:]] = np.inf
             best = int(np.argmax(score <= score.min() + 1e-9 * abs(score.min())))
-            rise = score[-2:] - score[best]
             is_full = is_crowded[-1] or (self.refits and nonzero[-1].min() == self.penalised.sum())
-            if is_full or (best < len(score) - 3 and rise.min() > self.charge and rise[-1] > 3 * self.charge):
+            if is_full or _is_past(score, self.charge):
                 break
         spread = np.sqrt(len(folds)) * errors.std(axis=1, ddof=min(len(folds) - 1, 1))
         if rule == "1se":
@@ -205,6 +218,12 @@ class _Fold:
             refitted = self.refit(support, coef if self.last is None else self.last[1] * support)
             self.last = support, refitted, self.judge.objective(refitted, 0.0)
         return self.last[2]
+
+
+def _is_past(score: Floats, margin: float) -> bool:
+    """Whether the last scores are clearly above the least."""
+    rise = score[-2:] - score.min()
+    return bool(np.argmin(score) < len(score) - 3 and rise.min() > margin and rise[-1] > 3 * margin)
 
 
 def _mean_square(values: Floats) -> float:
