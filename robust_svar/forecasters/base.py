@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.errors import note, require, require_choice, require_count
@@ -111,8 +112,9 @@ class Forecaster(Estimator):
         return weights[0] if len(weights) == 1 else weights
 
     @property
-    def exog_coef_(self) -> Floats:
-        return self.units_.effects.T
+    def exog_coef_(self) -> Any:
+        effects, is_labelled = self.units_.effects.T, isinstance(self.outliers_, pd.DataFrame)
+        return pd.DataFrame(effects, self.columns_, self.exog_columns_) if is_labelled else effects
 
     def _check_size(self, panel: Panel, known: int) -> None:
         given = known < len(panel.values)
