@@ -24,11 +24,11 @@ _ERROR, _SHOCK, _GAP = "#d1342f", "#e69500", "#1b9e77"
 def plot_series(model: SparseVAR, series: Any = None) -> Figure:
     """Each series with its errors, their repairs, its kept shocks and its filled gaps.
 
-    `series` is a name or a list. By default all are drawn, or the 12 with the most flags; `plot_flags` shows
+    `series` is a name or a list. By default all are drawn, or the 12 with the most repairs, then shocks; `plot_flags` shows
     every series at once.
     """
     errors, shocks, gaps = _marks(model)
-    chosen = _chosen(model, series, (errors | shocks | gaps).sum(axis=0))
+    chosen = _chosen(model, series, len(errors) * (errors | gaps).sum(axis=0) + shocks.sum(axis=0))
     cleaned, is_few = np.asarray(model.cleaned_), len(chosen) <= 4
     figure, axes = panels(len(chosen), 1 if is_few else 2, 9.5 if is_few else 4.75, 1.55)
     for ax, at in zip(axes, chosen, strict=True):
@@ -80,6 +80,7 @@ def plot_flags(model: SparseVAR) -> Figure:
             label=f"{label} ({len(rows):,})",
             rasterized=len(rows) > 2000,
         )
+    ax.lines[0].set(zorder=3, markeredgewidth=2)  # errors are rarer than shocks, and matter more
     ax.set(xlim=(times[0], times[-1]), ylim=(k - 0.5, -0.5))
     name_ticks(ax.yaxis, model.columns_)
     shared_legend(figure, [ax])

@@ -16,7 +16,7 @@ from robust_svar.var.summary import repair_line
 if TYPE_CHECKING:
     from robust_svar.var import SparseVAR
 
-_DRAWS, _WINDOWS, _LEVEL = 200, 30, 0.05
+_DRAWS, _LEVEL = 200, 0.05
 _MOST_TO_REFIT = 10_000  # coefficients, past which bands and rolling windows would take minutes
 
 
@@ -35,7 +35,10 @@ def cleaning(model: SparseVAR) -> Section:
         "rows follow; it is kept, with less weight. A score is the size in standard deviations."
     )
     parts = [
-        element("p", text + is_wide * f" The panels show the {MOST_PANELS} series with the most flags."),
+        element(
+            "p",
+            text + is_wide * f" The panels show the {MOST_PANELS} series with the most repairs or shocks.",
+        ),
         drawn,
     ]
     if is_wide:
@@ -105,6 +108,10 @@ def impulses(model: SparseVAR, steps: int) -> Section:
     text += (
         len(model.columns_) > 6
     ) * " These are the six that move the others most, and the series they move most."
+    text += (
+        bool(draws)
+        * " A band that lies to one side of its line points to an effect that the penalty left out."
+    )
     drawn = picture(plots.plot_irf(model.irf(steps, generalised=True, draws=draws)), "Impulse responses")
     return Section(finding, [element("p", text), drawn])
 
@@ -123,7 +130,8 @@ def connectedness(model: SparseVAR, steps: int) -> Section:
     ]
     window = max(rows // 4, 3 * model.dynamics_.layout.width, 60)
     if 2 * window <= rows and model.coef_.size <= _MOST_TO_REFIT:
-        rolling = model.rolling_connectedness(window, steps, stride=max((rows - window) // _WINDOWS, 1))
+        count = int(np.clip(50_000 / model.coef_.size, 8, 40))  # each window is a fit
+        rolling = model.rolling_connectedness(window, steps, stride=max((rows - window) // count, 1))
         parts.append(element("p", f"The total again, from fits to windows of {window:,} rows."))
         parts.append(picture(plots.plot_connectedness(rolling), "Total connectedness over time"))
     return Section(

@@ -135,6 +135,7 @@ class WindowFits:
         basis, layout = self.basis, self.basis.dynamics.layout
         values, exog = basis.values[rows], basis.exog[rows]
         evidence, m = Evidence(values, basis.weights[rows]), layout.width
+        B: Floats
         if basis.is_least_squares:
             moments, _ = evidence.moments(layout, exog)
             B = ridge_inverse(moments[:m, :m], np.zeros(m))[0] @ moments[:m, m:]

@@ -56,23 +56,27 @@ def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whitene
 
 def _own_statistics(residuals: Floats, known: Floats, lags: int) -> Floats:
     """Squared autocovariances, each over the number of pairs of known cells that it sums."""
-    terms = [
-        np.sum(residuals[h:] * residuals[:-h], axis=0) ** 2
-        / np.maximum(np.sum(known[h:] * known[:-h], axis=0), 1)
-        for h in range(1, lags + 1)
-    ]
-    return np.sum(terms, axis=0)
+
+    def lagged_sums(values: Floats) -> Floats:
+        rows = np.ascontiguousarray(values.T)
+        return np.array([np.vecdot(rows[:, h:], rows[:, :-h]) for h in range(1, lags + 1)])
+
+    pairs = len(known) - np.arange(1, lags + 1)[:, None] if known.all() else np.maximum(lagged_sums(known), 1)
+    return np.sum(lagged_sums(residuals) ** 2 / pairs, axis=0)
 
 
 def _joint_statistic(residuals: Floats, known: Floats, lags: int) -> float:
+    """The same for all pairs of whitened series, each of which is known only as far as its parts are."""
+
+    def lagged_sums(values: Floats) -> Floats:
+        return np.array([values[h:].T @ values[:-h] for h in range(1, lags + 1)])
+
     whitener = inverse_root(residuals.T @ residuals / len(residuals))
-    white, variances = residuals @ whitener, known @ whitener**2
-    variances /= variances.mean(axis=0)  # all ones, unless cells are unknown
-    terms = [
-        (white[h:].T @ white[:-h]) ** 2 / np.maximum(variances[h:].T @ variances[:-h], 1e-300)
-        for h in range(1, lags + 1)
-    ]
-    return float(np.sum(terms))
+    pairs: Any = len(known) - np.arange(1, lags + 1)[:, None, None]
+    if not known.all():
+        variances = known @ whitener**2
+        pairs = np.maximum(lagged_sums(variances / variances.mean(axis=0)), 1e-300)
+    return float(np.sum(lagged_sums(residuals @ whitener) ** 2 / pairs))
 
 
 def adf_tests(series: Any, regression: str = "c", max_lags: int | None = None) -> pd.DataFrame:

@@ -63,7 +63,7 @@ def gaussian_interval(model: FittedVAR, origin: Origin, alpha: float) -> Forecas
     """The forecast ± z·sd, where the variance at step h is the diagonal of the sum of Psi_j·Sigma·Psi_j'."""
     dynamics, steps = model.dynamics_, len(origin.drift)
     terms = islice(moving_average(dynamics.B[: dynamics.layout.lagged]), steps)
-    variance = np.cumsum([np.sum((term @ dynamics.sigma) * term, axis=1) for term in terms], axis=0)
+    variance = np.cumsum([np.vecdot(term @ dynamics.sigma, term) for term in terms], axis=0)
     if len(doubts := _start_doubts(model, origin)):
         variance += np.sum(dynamics.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
     mean, half = dynamics.run(origin.recent, origin.drift), -ndtri(alpha / 2) * np.sqrt(variance)

@@ -39,6 +39,8 @@ def regression_through_gaps(dynamics: Dynamics, values: Floats, exog: Floats, un
     layout, noise = dynamics.layout, dynamics.sigma.diagonal()
     X, Y, unseen = layout.design(values, exog), values[layout.start :], unknown[layout.start :]
     precision = np.where(unseen, 0.0, 1.0)
+    if not unknown.any():
+        return Regression(X, Y, precision, Doubt(np.empty(0, int), np.empty(0), np.empty((0, 0))))
     columns = np.flatnonzero(unknown[layout.start - layout.lags : layout.start][::-1])
     doubt = Doubt(columns, values.mean(axis=0)[columns % layout.series], np.eye(len(columns)))
     touched = np.convolve(unknown.any(axis=1), np.ones(layout.lags + 1))[layout.start : len(values)]

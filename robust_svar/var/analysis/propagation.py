@@ -21,17 +21,17 @@ def moving_average(lag_rows: Floats, impact: Floats | None = None) -> Iterator[F
     """
     k, side_by_side = lag_rows.shape[-1], np.swapaxes(lag_rows, -1, -2)
     latest = np.eye(k) if impact is None else impact
-    latest = np.broadcast_to(latest, (*lag_rows.shape[:-2], *latest.shape[-2:]))
-    recent = latest
+    recent = latest = latest + np.zeros((*lag_rows.shape[:-2], 1, 1))
+    older = lag_rows.shape[-2] - k
     while True:
         yield latest
         latest = side_by_side[..., : recent.shape[-2]] @ recent
-        recent = np.concatenate([latest, recent[..., : lag_rows.shape[-2] - k, :]], axis=-2)
+        recent = np.concatenate([latest, recent[..., :older, :]], axis=-2) if older else latest
 
 
 def responses(lag_rows: Floats, count: int, impact: Floats | None = None) -> Floats:
     """The first `count` terms of `moving_average`, on a new first axis."""
-    return np.stack(list(islice(moving_average(lag_rows, impact), count)))
+    return np.array(list(islice(moving_average(lag_rows, impact), count)))
 
 
 def impulse_kind(orthogonal: bool, generalised: bool) -> Impulse:
