@@ -24,8 +24,8 @@ _ERROR, _SHOCK, _GAP = "#d1342f", "#e69500", "#1b9e77"
 def plot_series(model: SparseVAR, series: Any = None) -> Figure:
     """Each series with its errors, their repairs, its kept shocks and its filled gaps.
 
-    `series` is a name or a list. By default all are drawn, or the 12 with the most repairs, then shocks; `plot_flags` shows
-    every series at once.
+    `series` is a name or a list. By default all are drawn, or the 12 with the most repairs, then shocks;
+    `plot_flags` shows every series at once.
     """
     errors, shocks, gaps = _marks(model)
     chosen = _chosen(model, series, len(errors) * (errors | gaps).sum(axis=0) + shocks.sum(axis=0))
