@@ -1,6 +1,8 @@
 """What the package raises, and how it tells users about a choice that it made for them."""
 
+import math
 import warnings
+from numbers import Integral, Real
 from pathlib import Path
 
 
@@ -34,10 +36,17 @@ def require(condition: object, message: str) -> None:
 
 def require_count(value: object, name: str, least: int = 1) -> None:
     """Check that an option is a whole number of at least `least`."""
-    from numbers import Integral
-
     whole = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
     require(whole, f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def require_between(value: object, name: str, low: float, high: float, strictly: bool = False) -> None:
+    """Check that an option is a finite number in a range."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    valid = math.isfinite(number) and (low < number < high if strictly else low <= number <= high)
+    start = f"above {low:g}" if strictly else f"of at least {low:g}"
+    end = "" if high == math.inf else f" and {'below' if strictly else 'at most'} {high:g}"
+    require(valid, f"{name} must be a number {start}{end}, not {value!r}.")
 
 
 def require_choice(value: object, name: str, choices: tuple[object, ...]) -> None:

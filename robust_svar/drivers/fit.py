@@ -93,14 +93,17 @@ def fit_problem(problem: Problem | Sample, recipe: Recipe, start: Floats | None 
         selection = select_lam(before, recipe, fitter.coef, fitter.sparsity, earlier=selection)
         fitter.settle(selection.lam, rounds=1)
         # lam means something else under a whitener of another size, as it does after a poor pilot.
-        sizes = (np.linalg.slogdet(each.problem.W)[1] for each in (fitter.sample, before))
-        if abs(next(sizes) - next(sizes)) < 0.1 * sample.problem.shape[1]:
+        if abs(_log_size(fitter.sample) - _log_size(before)) < 0.1:
             fitter.settle(selection.lam, rounds=2 if fitter.moved > 0.05 else 0)
-            break
-    else:
-        fitter.sample = before
+            return fitter.finish(selection.lam, selection)
+    fitter.sample = before  # the whitener keeps changing, so keep the one for which lam was chosen
     assert selection is not None
     return fitter.finish(selection.lam, selection)
+
+
+def _log_size(sample: Sample) -> float:
+    """The mean logarithm of the whitener's eigenvalues."""
+    return float(np.linalg.slogdet(sample.problem.W)[1] / len(sample.problem.W))
 
 
 class _Fitter:

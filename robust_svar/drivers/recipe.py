@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from robust_svar.drivers.sample import BlockFolds
-from robust_svar.errors import require, require_choice
+from robust_svar.errors import require, require_between, require_choice
 from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
 from robust_svar.solvers import Solver
 from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
@@ -49,8 +49,7 @@ class Recipe:
             values = np.atleast_1d(np.asarray(self.lam))
             valid = values.dtype.kind in "iuf" and values.size and ((values >= 0) & np.isfinite(values)).all()
             require(valid, f"lam must be finite and not negative, not {self.lam!r}.")
-        valid = isinstance(self.gamma, Real) and 0 <= self.gamma <= 4
-        require(valid, f"gamma must lie between 0 and 4, not {self.gamma!r}.")
+        require_between(self.gamma, "gamma", 0, 4)
         require_choice(self.refit, "refit", ("gls", "loss", None))
         _ = self.folds
 

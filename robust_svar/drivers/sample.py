@@ -66,12 +66,8 @@ class BlockFolds:
         require_count(self.count, "The number of folds", least=2)
 
     def blocks(self, length: int) -> list[slice]:
-        require(
-            length >= max(self.count, 4),
-            f"{self.count} folds need at least {max(self.count, 4)} rows to fit, and there are {length}. "
-            'Use fewer folds or lags, or lam="bic".',
-        )
-        return _cut(0, length, self.count)
+        require(length >= 4, f"Cross-validation needs at least 4 rows to fit, and there are {length}.")
+        return _cut(0, length, min(self.count, length))
 
     def splits(self, blocks: int) -> Iterator[tuple[list[int], int]]:
         """For each fold, which blocks train and which is held out."""

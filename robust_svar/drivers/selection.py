@@ -64,7 +64,9 @@ def select_lam(
     sample = problem if isinstance(problem, Sample) else Sample(problem)
     recipe = recipe or Recipe()
     if isinstance(recipe.lam, str):
+        # A fold, or a new whitener, needs a larger lam to stay empty; the empty model must be on offer.
         rule, grid = recipe.lam, lam_grid(sample.problem)
+        grid = np.unique([10 * grid[0], *grid])[::-1].copy()
     else:
         rule, grid = "auto", np.unique(np.asarray(recipe.lam, dtype=float))[::-1].copy()
     search = _Search(sample, recipe, rule, grid, sparsity or sparsity_of(sample.problem), start)
@@ -177,7 +179,7 @@ class _Search:
             best = int(np.argmax(score <= score[best] + spread[best]))
         elif self.refits:  # where several values give one model, the middle one is the safest from a change
             same = np.flatnonzero((nonzero == nonzero[best]).all(axis=1) & np.isfinite(score))
-            best = int(same[len(same) // 2])
+            best = int(same[(len(same) - 1) // 2])
         lams = self.grid[first : first + len(score)]
         return Selection(rule, float(lams[best]), self.grid, lams, score, spread, nonzero.mean(axis=1))
 

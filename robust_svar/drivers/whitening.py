@@ -8,17 +8,26 @@ from robust_svar.arrays import Floats
 from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.scaling import column_quantile
 
-_LEAST_VARIANCE = 1e-12  # of a response's mean square: an equation that fits exactly keeps a finite weight
+_LEAST_VARIANCE = (
+    1e-6  # for whitening: an equation that fits exactly must not outweigh the others without end
+)
 
 
 def residual_covariance(sample: Sample, coef: Floats, used: float) -> Floats:
     """The residuals' weighted cross-products over (rows - used), for `used` coefficients an equation."""
     problem = sample.problem
     residuals = problem.Y - problem.X @ coef
+    if not problem.loss.is_symmetric(problem.shape[1]):
+        residuals[: sample.length] -= sample.residuals(coef).mean(axis=0)
     weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
     sigma = weighted.T @ residuals / max(sample.rows - used, 1.0)
-    squares = problem.moments.diagonal()[problem.shape[0] :] / sample.rows
-    floor = _LEAST_VARIANCE * np.where(squares > 0, np.minimum(squares, 1.0), 1.0)
+    return _floored(sample, sigma, 1e-14)
+
+
+def _floored(sample: Sample, sigma: Floats, share: float) -> Floats:
+    """No variance below this share of its response's mean square, or of one."""
+    squares = sample.problem.moments.diagonal()[sample.problem.shape[0] :] / sample.rows
+    floor = share * np.where(squares > 0, np.minimum(squares, 1.0), 1.0)
     np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), floor))
     return sigma
 
@@ -60,9 +69,10 @@ def whiten(sample: Sample, coef: Floats, used: float, correlated: bool = True) -
     """The sample with the whitener that these coefficients call for, and its loss tuned to their residuals.
 
     The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Without `correlated`,
-    Sigma is taken to be diagonal.
+    Sigma is taken to be diagonal. So it is for an asymmetric loss: a quantile of mixed residuals is no series' own.
     """
-    sigma = residual_covariance(sample, coef, used)
+    sigma = _floored(sample, residual_covariance(sample, coef, used), _LEAST_VARIANCE)
+    correlated = correlated and sample.problem.loss.is_symmetric(len(sigma))
     sigma = shrink_covariance(sigma, sample.rows - used) if correlated else np.diag(sigma.diagonal())
     whitener, loss = inverse_root(sigma), sample.problem.loss
     if loss.needs_tuning or loss.has_scale:

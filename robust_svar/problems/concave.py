@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.errors import require
-from robust_svar.problems.penalties import L1
+from robust_svar.errors import require_between
+from robust_svar.problems.penalties import L1, Norms, SumOfNorms
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,19 @@ class Concave(L1):
         raise NotImplementedError
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Tangent(SumOfNorms):
+    """Sum of slopes·weights·|b|: a concave part of a sum, made linear at some coefficients."""
+
+    slopes: Floats
+
+    def norms(self, weights: Floats) -> Norms:
+        return Norms(self.slopes * weights, np.zeros(weights.shape))
+
+    def __repr__(self) -> str:
+        return "Tangent()"
+
+
 @dataclass(frozen=True)
 class SCAD(Concave):
     """L1 up to the threshold, and flat from `a` times the threshold."""
@@ -27,7 +40,7 @@ class SCAD(Concave):
     a: float = 3.7
 
     def __post_init__(self) -> None:
-        require(self.a > 2, f"SCAD's a must be above 2, not {self.a!r}.")
+        require_between(self.a, "SCAD's a", 2, np.inf, strictly=True)
 
     def relative_slope(self, size: Floats) -> Floats:
         return np.clip((self.a - size) / (self.a - 1), 0, 1)
@@ -40,7 +53,7 @@ class MCP(Concave):
     a: float = 3.0
 
     def __post_init__(self) -> None:
-        require(self.a > 1, f"MCP's a must be above 1, not {self.a!r}.")
+        require_between(self.a, "MCP's a", 1, np.inf, strictly=True)
 
     def relative_slope(self, size: Floats) -> Floats:
         return np.clip(1 - size / self.a, 0, 1)

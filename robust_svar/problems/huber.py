@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.errors import InputError, require
+from robust_svar.errors import InputError, require_between
 from robust_svar.problems.losses import DualForm, Loss
 
 if TYPE_CHECKING:
@@ -25,8 +25,10 @@ class Huber(Loss):
     M: float | Literal["auto"] = 1.345
 
     def __post_init__(self) -> None:
-        valid = self.M == "auto" or (not isinstance(self.M, str) and 0 < self.M < np.inf)
-        require(valid, f'{type(self).__name__}\'s M must be a positive number or "auto", not {self.M!r}.')
+        if self.M != "auto":
+            require_between(
+                self.M, f'{type(self).__name__}\'s M, unless it is "auto",', 0, np.inf, strictly=True
+            )
 
     @property
     def corner(self) -> float:

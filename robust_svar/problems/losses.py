@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.errors import require, require_choice
+from robust_svar.errors import require_between, require_choice
 from robust_svar.problems.term import Term, evaluate
 
 if TYPE_CHECKING:
@@ -67,6 +67,13 @@ class Loss(Term):
         """Whether the unit of the residuals changes the fit, as it does for Huber's loss."""
         form = self.dual_form()
         return form is None or (form.curvature > 0 and not self.is_quadratic)
+
+    def is_symmetric(self, responses: int) -> bool:
+        """Whether the loss treats both signs alike. If not, it aims off the centre, as a quantile does."""
+        if self.needs_tuning:
+            return True
+        form, probe = self.dual_form(), np.outer([0.5, 1.0, 3.0], np.ones(responses))
+        return form.low == -form.high if form else bool(np.isclose(self.total(probe), self.total(-probe)))
 
     def summed(self, r: cp.Expression, row_weights: Floats | None = None) -> cp.Expression:
         """The loss as it enters the objective. A loss on the whole matrix sees rows times sqrt(weight)."""
@@ -164,7 +171,7 @@ class Quantile(Loss):
     tau: float = 0.5
 
     def __post_init__(self) -> None:
-        require(0 < self.tau < 1, f"Quantile's tau must lie strictly between 0 and 1, not {self.tau!r}.")
+        require_between(self.tau, "Quantile's tau", 0, 1, strictly=True)
 
     def expression(self, r: cp.Expression) -> cp.Expression:
         import cvxpy as cp

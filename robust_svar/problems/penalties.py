@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.errors import require
+from robust_svar.errors import require, require_between
 from robust_svar.problems.term import Term, evaluate
 
 if TYPE_CHECKING:
@@ -92,12 +92,12 @@ class Penalty(Term):
     def __add__(self, other: Penalty) -> Sum:
         if not isinstance(other, Penalty):
             return NotImplemented
-        return Sum(_parts(self) + _parts(other))
+        return Sum(parts_of(self) + parts_of(other))
 
     def __mul__(self, factor: float) -> Sum:
         if not isinstance(factor, Real):
             return NotImplemented
-        return Sum(tuple((float(factor) * own, part) for own, part in _parts(self)))
+        return Sum(tuple((float(factor) * own, part) for own, part in parts_of(self)))
 
     __rmul__ = __mul__
 
@@ -154,7 +154,7 @@ class ElasticNet(SumOfNorms):
     l1_ratio: float = 0.5
 
     def __post_init__(self) -> None:
-        require(0 <= self.l1_ratio <= 1, f"l1_ratio must lie between 0 and 1, not {self.l1_ratio!r}.")
+        require_between(self.l1_ratio, "l1_ratio", 0, 1)
 
     def norms(self, weights: Floats) -> Norms:
         return Norms(self.l1_ratio * weights, (1 - self.l1_ratio) * weights)
@@ -213,5 +213,6 @@ class Sum(Penalty):
             part.check(weights)
 
 
-def _parts(penalty: Penalty) -> tuple[tuple[float, Penalty], ...]:
+def parts_of(penalty: Penalty) -> tuple[tuple[float, Penalty], ...]:
+    """Any penalty as a sum of factors times parts."""
     return penalty.parts if isinstance(penalty, Sum) else ((1.0, penalty),)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.errors import require, require_choice, require_count
+from robust_svar.errors import require, require_between, require_choice, require_count
 from robust_svar.problems.penalties import Groups, Norms, Penalty, Sparsity, SumOfNorms
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class GroupPenalty(SumOfNorms):
     l1_ratio: float = 0.0
 
     def __post_init__(self) -> None:
-        require(0 <= self.l1_ratio <= 1, f"l1_ratio must lie between 0 and 1, not {self.l1_ratio!r}.")
+        require_between(self.l1_ratio, "l1_ratio", 0, 1)
 
     def groups(self, positions: Ints) -> Iterator[tuple[Ints, float]]:
         """Given each entry's position, yield arrays with one group a row, each with its multiplier."""
@@ -187,7 +187,7 @@ class LagWeighted(_OnLags):
     power: float = 1.0
 
     def __post_init__(self) -> None:
-        require(0 <= self.power < np.inf, f"LagWeighted's power must be zero or more, not {self.power!r}.")
+        require_between(self.power, "LagWeighted's power", 0, np.inf)
 
     def norms(self, weights: Floats) -> Norms:
         lagged, rest = self._split(weights)

@@ -10,12 +10,11 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, SolverError, require
 from robust_svar.problems import Problem
-from robust_svar.problems.concave import Concave
 from robust_svar.solvers.conic import Conic
 from robust_svar.solvers.fast import Fast
 from robust_svar.solvers.hybrid import Hybrid
 from robust_svar.solvers.interface import Path, Session, Solution, Solver
-from robust_svar.solvers.reweighting import reweighted
+from robust_svar.solvers.reweighting import is_concave, reweighted
 from robust_svar.threads import one_thread
 
 _AUTOMATIC = (Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
@@ -48,7 +47,7 @@ def open_path(
 ) -> Session:
     """A function that solves one falling piece of a grid after another, and keeps its work between them."""
     require(0 < tol < 1, f"tol must lie between 0 and 1, not {tol!r}.")
-    if isinstance(problem.penalty, Concave):
+    if is_concave(problem):
         return reweighted(problem, lambda step, at: open_path(step, solver, tol, at), tol, start)
     chosen = choose_solver(problem, solver).solver
     if solver != "auto":

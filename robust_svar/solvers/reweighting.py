@@ -9,8 +9,13 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem
-from robust_svar.problems.concave import Concave
+from robust_svar.problems.concave import Concave, Tangent
+from robust_svar.problems.penalties import Sum, parts_of
 from robust_svar.solvers.interface import Path, Session
+
+
+def is_concave(problem: Problem) -> bool:
+    return any(isinstance(part, Concave) for _, part in parts_of(problem.penalty))
 
 
 def convex_step(problem: Problem, coef: Floats, lam: float) -> Problem:
@@ -18,7 +23,7 @@ def convex_step(problem: Problem, coef: Floats, lam: float) -> Problem:
 
     An entry's threshold is lam·weight over the loss's curvature in that entry.
     """
-    if not isinstance(problem.penalty, Concave):
+    if not is_concave(problem):
         return problem
     residuals = problem.residuals(coef)
     curvature = np.vdot(problem.loss.slope(residuals), residuals) / (np.vdot(residuals, residuals) or 1.0)
@@ -26,14 +31,20 @@ def convex_step(problem: Problem, coef: Floats, lam: float) -> Problem:
         problem.moments.diagonal()[: problem.penalised], np.sum(problem.W**2, axis=1)
     )
     size = np.abs(coef[: problem.penalised]) * hessian / np.maximum(lam * problem.weights, 1e-200)
-    return problem.replace(penalty=L1(), weights=problem.weights * problem.penalty.relative_slope(size))
+    if isinstance(problem.penalty, Concave):
+        return problem.replace(penalty=L1(), weights=problem.weights * problem.penalty.relative_slope(size))
+    parts = [
+        (factor, Tangent(part.relative_slope(size / (factor or 1.0))) if isinstance(part, Concave) else part)
+        for factor, part in parts_of(problem.penalty)
+    ]
+    return problem.replace(penalty=Sum(tuple(parts)))
 
 
 def reweighted(
     problem: Problem, open_step: Callable[[Problem, Floats | None], Session], tol: float, start: Floats | None
 ) -> Session:
     """Each answer minimises its own convex step to `tol`; the objective and gap reported are that step's."""
-    lasso = open_step(problem.replace(penalty=L1()), start)
+    lasso = open_step(convex_step(problem, np.zeros(problem.shape), 1.0), start)
 
     def settle(lam: Floats) -> Path:
         coef = lasso(lam).coef[0]

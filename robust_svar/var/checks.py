@@ -16,11 +16,12 @@ _LEAST_ROWS = 5
 def check_size(rows: int, layout: Layout, unpenalised: bool) -> None:
     check_design(rows, layout.width, layout.series, "Use fewer series or lags.")
     needed = layout.start + (layout.width + 1 if unpenalised else _LEAST_ROWS)
+    shorten = "exog_lags" if layout.start > layout.lags else "lags"
     kind = "An unpenalised" if unpenalised else "A"
     require(
         rows >= needed,
         f"{kind} model of {layout.series} series with {layout.lags} lag(s) needs at least {needed} rows, and "
-        f"there are {rows}. Use fewer lags{' or a penalty' if unpenalised else ''}.",
+        f"there are {rows}. Use fewer {shorten}{' or a penalty' if unpenalised else ''}.",
     )
 
 
@@ -32,6 +33,13 @@ def check_variation(panel: Panel, what: str, remedy: str) -> None:
     constant = np.fmax.reduce(panel.values, axis=0) == np.fmin.reduce(panel.values, axis=0)
     if constant.any():
         raise InputError(f"{what} {panel.columns[constant][0]!r} is constant. {remedy}")
+
+
+def check_range(standardised: Floats, panel: Panel) -> None:
+    """Refuse a value whose square would drown all the others in rounding error."""
+    if np.abs(standardised).max() > 1e12:
+        place = panel.place(*np.argwhere(np.abs(standardised) > 1e12)[0])
+        raise InputError(f"The value in {place} is over 1e12 deviations out. Correct it, or use clean=True.")
 
 
 def check_distinct(values: Floats, panel: Panel) -> None:

@@ -10,10 +10,16 @@ import pandas as pd
 
 from robust_svar.arrays import Floats
 from robust_svar.drivers import PenalisedFit, Recipe, Sample, fit_problem
+from robust_svar.errors import require
 from robust_svar.problems import Problem
 from robust_svar.var.design import Layout
 from robust_svar.var.dynamics import Dynamics
-from robust_svar.var.restrictions import general_constraints, support_and_signs
+from robust_svar.var.restrictions import (
+    OwnLagsNonNegative,
+    check_reach,
+    general_constraints,
+    support_and_signs,
+)
 
 
 class Evidence(NamedTuple):
@@ -59,6 +65,16 @@ class ConvexVAR:
     series: pd.Index
     exog_columns: pd.Index
 
+    def check(self, layout: Layout) -> None:
+        """Refuse a restriction or a penalty that would touch nothing."""
+        check_reach(self.constraints, layout, self.series, self.exog_columns)
+        ones = np.ones((layout.width - layout.intercept, layout.series))
+        norms = self.recipe.penalty.with_lags(layout.lags).norms(ones)
+        require(
+            norms is None or norms.value(ones) > 0,
+            f"{self.recipe.penalty!r} touches no coefficient of this model. Add another penalty, or give it exog.",
+        )
+
     def fit(
         self,
         layout: Layout,
@@ -70,24 +86,31 @@ class ConvexVAR:
     ) -> ConvexFit:
         """`scale` is that of the series, and `latest` any estimate. An `earlier` fit gives lam and a start."""
         X, Y = layout.design(evidence.values, exog), evidence.values[layout.start :]
-        weights = None if evidence.weights is None else evidence.weights[layout.start :]
+        row_weights = None if evidence.weights is None else evidence.weights[layout.start :]
         shared = 0
-        if evidence.uncertainty is not None and latest is not None and weights is not None:
-            rows, row_weights = _rows_with_moments(evidence.uncertainty, latest)
+        if evidence.uncertainty is not None and latest is not None and row_weights is not None:
+            rows, extra = _rows_with_moments(evidence.uncertainty, latest)
             X, Y = np.vstack([X, rows[:, : layout.width]]), np.vstack([Y, rows[:, layout.width :]])
-            weights, shared = np.concatenate([weights, row_weights]), len(rows)
+            row_weights, shared = np.concatenate([row_weights, extra]), len(rows)
         support, signs = support_and_signs(self.constraints, layout, self.series, self.exog_columns)
         # The problem is about departures from the matrix that the penalty shrinks toward.
         centre = np.eye(layout.width, layout.series) * self.random_walk
-        centre *= (True if support is None else support) & (True if signs is None else signs == 0)
+        centre *= (True if support is None else support) & (True if signs is None else signs >= 0)
+        constraints = self.constraints
+        if signs is not None and (signs * centre).any():
+            constraints = [
+                *constraints,
+                OwnLagsNonNegative(tuple(np.flatnonzero((signs * centre).diagonal()).tolist())),
+            ]
+            signs = signs * (1 - centre)
         problem = Problem(
             X,
             Y - X @ centre if self.random_walk else Y,
             weights=_base_weights(layout, evidence.known),
-            row_weights=weights,
+            row_weights=row_weights,
             support=support,
             signs=signs,
-            constraints=general_constraints(self.constraints, scale, centre[: layout.lagged]),
+            constraints=general_constraints(constraints, scale, centre[: layout.lagged]),
             unpenalised=int(layout.intercept),
         )
         recipe, start = replace(self.recipe, penalty=self.recipe.penalty.with_lags(layout.lags)), None

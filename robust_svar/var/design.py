@@ -60,6 +60,7 @@ def exog_terms(exog_lags: Any, columns: pd.Index) -> tuple[tuple[int, int], ...]
     if isinstance(exog_lags, Mapping):
         unknown = [name for name in exog_lags if name not in columns]
         require(not unknown, f"exog_lags names {unknown}, but exog has the columns {list(columns)}.")
+    require(len(columns) or not np.any(exog_lags), "exog_lags is set, but fit was given no exog.")
     terms = []
     for column, name in enumerate(columns):
         wanted = exog_lags.get(name, 0) if isinstance(exog_lags, Mapping) else exog_lags

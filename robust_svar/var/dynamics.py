@@ -66,9 +66,10 @@ class Dynamics:
         roots = np.linalg.eigvals(companion)
         return roots[np.argsort(-np.abs(roots), kind="stable")]
 
-    def is_explosive(self) -> bool:
-        """Whether a root is on or outside the unit circle. Small row sums rule that out without the roots."""
-        return bool(np.abs(self.B[: self.layout.lagged]).sum(axis=0).max() >= 1 and abs(self.roots()[0]) >= 1)
+    def has_root_beyond(self, radius: float) -> bool:
+        """Whether a root is at least this large, for a radius of one or more. Small row sums rule that out."""
+        row_sums = np.abs(self.B[: self.layout.lagged]).sum(axis=0)
+        return bool(row_sums.max() >= 1 and abs(self.roots()[0]) >= radius)
 
     def in_units(self, series: Scaling, exog: Scaling) -> Dynamics:
         """These dynamics, fitted to standardised data, for the data as they were."""

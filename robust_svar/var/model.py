@@ -92,11 +92,14 @@ class SparseVAR(AnalysedVAR):
         outside = align_exog(exog, panel) if exog is not None else _no_exog(panel)
         convex = self._convex(panel, outside)
         layout = self._longest_layout(panel, outside, convex.recipe)
+        convex.check(layout)
         given = checks.complete_exog(outside, fills=self.clean)
         exog_scaling = standardise(given, self.intercept)
-        cleaner = Cleaner(panel, given, exog_scaling, self.intercept) if self.clean else None
+        cleaner = Cleaner(panel, given, exog_scaling, layout) if self.clean else None
         scaling = cleaner.scaling if cleaner else standardise(panel.values, self.intercept)
         plain, scaled_exog = Evidence(scaling.apply(panel.values)), exog_scaling.apply(given)
+        if not self.clean:
+            checks.check_range(plain.values, panel)
         checks.check_distinct(plain.values, panel)
         scores = None
         if self.lags == "auto" and layout.lags > 1:
@@ -151,7 +154,7 @@ class SparseVAR(AnalysedVAR):
         self.data_, self.exog_, self.fit_, self.repair_ = panel, exog, fitted.fit, repair
         self.scaling_, self.exog_scaling_ = scaling, exog_scaling
         self.dynamics_ = fitted.dynamics.in_units(scaling, exog_scaling)
-        if fitted.dynamics.is_explosive():
+        if fitted.dynamics.has_root_beyond(1 + 1e-9 if self.shrink_to == "random-walk" else 1):
             largest = abs(fitted.dynamics.roots()[0])
             note(
                 f"The fitted system is not stable: its largest root is {largest:.4f}, so forecasts do not settle. "

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from robust_svar.arrays import Floats, Mask
-from robust_svar.errors import require, require_choice
+from robust_svar.errors import require, require_between, require_choice
 from robust_svar.var.design import Layout
 
 
@@ -77,7 +77,7 @@ class Stable:
     norm: Literal["rows", "spectral"] = "rows"
 
     def __post_init__(self) -> None:
-        require(0 < self.bound < 1, f"Stable's bound must lie strictly between 0 and 1, not {self.bound!r}.")
+        require_between(self.bound, "Stable's bound", 0, 1, strictly=True)
         require_choice(self.norm, "Stable's norm", ("rows", "spectral"))
 
     def __call__(self, lag_matrices: list[Any]) -> Any:
@@ -110,6 +110,16 @@ class OnLagMatrices:
         return getattr(self.constraint, "__name__", repr(self.constraint))
 
 
+@dataclass(frozen=True)
+class OwnLagsNonNegative:
+    """`NonNegative` for own first lags that shrink toward one, whose departure may be negative."""
+
+    series: tuple[int, ...]
+
+    def __call__(self, lag_matrices: list[Any]) -> Any:
+        return lag_matrices[0][list(self.series), list(self.series)] >= 0
+
+
 def as_list(constraints: Any) -> list[Any]:
     given = (
         list(constraints)
@@ -120,10 +130,16 @@ def as_list(constraints: Any) -> list[Any]:
     )
     for each in given:
         require(
-            isinstance(each, _Entries) or callable(each),
-            f"A constraint is Zero, NonNegative, NonPositive, Stable or a function, not {each!r}.",
+            isinstance(each, _Entries) or (callable(each) and not isinstance(each, type)),
+            f"A constraint is Zero(), NonNegative(), NonPositive(), Stable() or a function, not {each!r}.",
         )
     return given
+
+
+def check_reach(constraints: list[Any], layout: Layout, series: pd.Index, exog: pd.Index) -> None:
+    for each in constraints:
+        reaches = not isinstance(each, _Entries) or each.mask(layout, series, exog).any()
+        require(reaches, f"{each!r} matches no coefficient: the series have lags 1 to {layout.lags}.")
 
 
 def support_and_signs(

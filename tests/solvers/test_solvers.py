@@ -238,8 +238,9 @@ def test_scad_and_mcp_give_their_thresholding_rules():
     scad = np.where(z <= 2, np.maximum(z - 1, 0), np.where(z <= 3.7, (2.7 * z - 3.7) / 1.7, z))
     mcp = np.where(z <= 3, np.maximum(z - 1, 0) * 1.5, z)
     for penalty, expected in ((SCAD(), scad), (MCP(), mcp)):
-        coef = solve(Problem(np.eye(5), z, penalty=penalty), 2, tol=1e-12).coef
-        np.testing.assert_allclose(coef[:, 0], expected, atol=1e-4)
+        for scaled, lam in ((penalty, 2), (4 * penalty, 0.5)):
+            coef = solve(Problem(np.eye(5), z, penalty=scaled), lam, tol=1e-12).coef
+            np.testing.assert_allclose(coef[:, 0], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("lams", [[], [-1], [np.nan], "many"])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -160,3 +161,27 @@ def test_predict_never_looks_ahead_and_agrees_with_forecast(model, seed, cut):
     other = np.vstack([series[:cut], 100 + series[cut:]])
     np.testing.assert_array_equal(model.predict(series)[: cut + 1], model.predict(other)[: cut + 1])
     np.testing.assert_allclose(model.forecast_from(series[:cut], 1)[0], model.predict(series)[cut], atol=1e-9)
+
+
+@pytest.mark.parametrize("period", [7, 150])
+def test_a_large_effect_of_an_exogenous_dummy_is_no_error(period):
+    events = 1.0 * (np.arange(500) % period == 3)
+    fitted = SparseVAR(1).fit(CLEAN.series + np.outer(events, [0, 15, 0, 0, 0, 0]), events)
+    assert not fitted.outliers_[events > 0].any()
+    assert fitted.exog_coef_[1, 0] == pytest.approx(15, abs=1.5)
+
+
+def test_a_shop_that_is_shut_at_weekends_keeps_its_zeros():
+    frame = pd.DataFrame(CLEAN.series, pd.date_range("2024-01-01", periods=500))
+    frame[1] = np.where(frame.index.day_of_week == 6, 0, 100 + frame[1])
+    assert not SparseVAR(1).fit(frame).outliers_[1][frame[1] == 0].any()
+
+
+def test_a_peg_is_no_code_but_a_code_is_found_among_few_levels_and_in_the_majority():
+    series, rng = CLEAN.series.copy(), np.random.default_rng(0)
+    series[:, 1] = np.where(np.arange(500) < 150, 7, 10 + 0.1 * series[:, 1])
+    series[:, 2] = rng.integers(0, 2, 500)
+    series[50:70, 2] = series[rng.random(500) < 0.6, 5] = -9999
+    outliers = SparseVAR(1).fit(series).outliers_
+    assert not outliers[:149, 1].any()
+    assert outliers[series == -9999].all()

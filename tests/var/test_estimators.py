@@ -21,7 +21,17 @@ from robust_svar import (
     Zero,
 )
 from robust_svar.datasets import load_macro
-from robust_svar.problems import SCAD, ExogenousGroup, HLag, Huber, Loss, Nuclear, Penalty, SeriesGroup
+from robust_svar.problems import (
+    SCAD,
+    ExogenousGroup,
+    HLag,
+    Huber,
+    Loss,
+    Nuclear,
+    Penalty,
+    Quantile,
+    SeriesGroup,
+)
 from robust_svar.studies import CellOutliers, VARScenario, sparse_process
 
 DRAW = VARScenario().draw(0)
@@ -115,8 +125,7 @@ def test_the_nuclear_norm_gives_a_low_rank():
 
 def test_shrinking_toward_a_random_walk():
     walks = np.random.default_rng(0).standard_normal((300, 3)).cumsum(axis=0)
-    with pytest.warns(Note, match="not stable"):
-        model = SparseVAR(2, shrink_to="random-walk", lam=1e9).fit(walks)
+    model = SparseVAR(2, shrink_to="random-walk", lam=1e9).fit(walks)
     np.testing.assert_allclose(model.coef_, [np.eye(3), np.zeros((3, 3))], atol=1e-12)
 
 
@@ -157,3 +166,41 @@ def test_no_intercept():
     model = OLSVAR(1, intercept=False).fit(DRAW.series + 3)
     np.testing.assert_allclose(model.coef_, VAR(DRAW.series + 3).fit(1, trend="n").coefs, atol=1e-9)
     assert not model.intercept_.any()
+
+
+def test_white_noise_mostly_gets_an_empty_model():
+    noises = np.random.default_rng(0).standard_normal((20, 200, 2))
+    assert sum(SparseVAR(1).fit(noise).coef_.any() for noise in noises) <= 3
+
+
+def test_a_quantile_loss_fits_each_series_own_quantile():
+    model = SparseVAR(1, loss=Quantile(0.9), lam=5.0).fit(DRAW.series)
+    np.testing.assert_allclose((DRAW.series < model.predict(DRAW.series))[1:].mean(axis=0), 0.9, atol=0.02)
+    np.testing.assert_allclose(model.sigma_.diagonal(), 1, atol=0.25)
+
+
+@pytest.mark.filterwarnings("ignore::robust_svar.Note")
+@pytest.mark.parametrize("kind", [SparseVAR, HAL, LAL])
+def test_a_series_that_is_exactly_predictable(kind):
+    series = np.c_[DRAW.series[:200, :2], np.arange(200)]
+    assert kind(1).fit(series).forecast(1)[0, 2] == pytest.approx(200)
+
+
+def test_a_sign_restriction_does_not_cancel_the_random_walk():
+    walks = np.random.default_rng(0).standard_normal((200, 3)).cumsum(axis=0)
+    model = SparseVAR(1, shrink_to="random-walk", lam=1e9, constraints=NonNegative()).fit(walks)
+    np.testing.assert_allclose(model.coef_[0], np.eye(3), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"constraints": Zero(lag=5)}, "matches no coefficient"),
+        ({"constraints": Stable}, r"Stable\(\)"),
+        ({"exog_lags": 2}, "no exog"),
+        ({"penalty": ExogenousGroup()}, "touches no coefficient"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        SparseVAR(1, **options).fit(DRAW.series)

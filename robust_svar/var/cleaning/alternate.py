@@ -16,8 +16,9 @@ from robust_svar.var.cleaning.beliefs import Beliefs
 from robust_svar.var.cleaning.filter import Filter
 from robust_svar.var.cleaning.kernels.account import KEPT
 from robust_svar.var.cleaning.report import shock_scores
+from robust_svar.var.cleaning.sentinels import ABSURD, find_sentinels, is_sentinel
 from robust_svar.var.cleaning.smoother import LONGEST_RUN, Smoother
-from robust_svar.var.cleaning.start import ABSURD, find_sentinels, first_guess, is_sentinel
+from robust_svar.var.cleaning.start import first_guess
 from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
 from robust_svar.var.design import Layout
 
@@ -36,14 +37,14 @@ class Repair:
 
 
 class Cleaner:
-    def __init__(self, panel: Panel, exog: Floats, exog_scaling: Scaling, centred: bool) -> None:
+    def __init__(self, panel: Panel, exog: Floats, exog_scaling: Scaling, layout: Layout) -> None:
         self.given, self.exog, self.exog_scaling = panel.values, exog_scaling.apply(exog), exog_scaling
         self.sentinels = find_sentinels(panel.values)
         self.rejected = is_sentinel(panel.values, self.sentinels)
         believed = np.where(self.rejected, np.nan, panel.values)
-        guess, suspect = first_guess(believed)
+        guess = first_guess(believed, layout.fixed(self.exog)[:, : len(layout.exog_terms)], panel.index)
         # Errors must not set the units either: a plain lasso or a group norm would feel them.
-        self.scaling = standardise(np.where(suspect, guess, believed), centred)
+        self.scaling = standardise(np.where(guess.suspect, guess.values, believed), layout.intercept)
         observed = self.scaling.apply(believed)
         self.rejected |= np.abs(observed) > ABSURD
         observed[self.rejected] = np.nan
@@ -52,7 +53,7 @@ class Cleaner:
                 count >= 3,
                 f"Series {name!r} has only {count} value(s) that are not codes or absurd. Drop it.",
             )
-        self.smoother = Smoother(observed, self.scaling.apply(guess), suspect, self.exog)
+        self.smoother = Smoother(observed, guess._replace(values=self.scaling.apply(guess.values)), self.exog)
 
     def evidence_for_lags(self, longest: Layout) -> Evidence:
         """The series cleaned under a short order, with their uncertainty across the longest."""

@@ -50,7 +50,7 @@ def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
 
 def neutral_prices() -> Floats:
     """Before anything is counted. Where the dynamics cannot tell, small events are shocks and huge ones errors."""
-    rates = np.zeros((2, KINDS))
+    rates = np.zeros((2, KINDS))  # five size classes a cell, whole rows a row, and runs that go on an error
     rates[SHOCKS] = [3e-3, 1e-3, 3e-4, 1e-4, 1e-4, 1e-2, 1.0]
     rates[ERRORS] = [1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 0.3]
     return _prices(rates)
@@ -58,7 +58,7 @@ def neutral_prices() -> Floats:
 
 def learned_prices(tally: Floats, rows: int, series: int) -> Floats:
     """From the events counted. A size that no shock has come near is taken to be an error."""
-    counts = tally.copy()
+    counts = tally.copy()  # to which prior counts are added, in the same columns
     counts[ERRORS] += [0.5, 1, 1, 1, 1, 0.5, 0.1]
     counts[SHOCKS] += [0.3, 0.02, 0.02, 0.01, 0.005, 0.05, 1]
     for size in range(1, WHOLE_ROW):

@@ -12,7 +12,7 @@ from robust_svar.drivers.scaling import Scaling
 from robust_svar.var.cleaning.beliefs import Beliefs, open_account
 from robust_svar.var.cleaning.kernels.account import KEPT, UNKNOWN
 from robust_svar.var.cleaning.kernels.passes import follow
-from robust_svar.var.cleaning.start import ABSURD, is_sentinel
+from robust_svar.var.cleaning.sentinels import ABSURD, is_sentinel
 from robust_svar.var.cleaning.turbulence import Tails
 
 _MEMORY = 200  # rows after which the filter has forgotten how it started

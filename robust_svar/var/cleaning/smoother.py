@@ -9,7 +9,7 @@ from robust_svar.drivers import pilot_fit, shrink_covariance
 from robust_svar.var.cleaning.beliefs import Beliefs, learned_prices, neutral_prices, open_account
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN
 from robust_svar.var.cleaning.kernels.passes import smooth
-from robust_svar.var.cleaning.start import typical_size
+from robust_svar.var.cleaning.start import Guess, typical_size
 from robust_svar.var.cleaning.turbulence import Tails
 from robust_svar.var.convex import Evidence
 from robust_svar.var.design import Layout
@@ -21,9 +21,11 @@ LONGEST_RUN = 12  # an offset that lasts longer is a change of level
 class Smoother:
     """The current account of standardised series, in which missing cells and sentinels are NaN."""
 
-    def __init__(self, observed: Floats, values: Floats, suspect: Mask, exog: Floats) -> None:
-        status = np.where(np.isnan(observed), UNKNOWN, np.where(suspect, ERROR, KEPT)).astype(np.int8)
-        self.account, self.exog = open_account(observed, status, values), exog
+    def __init__(self, observed: Floats, guess: Guess, exog: Floats) -> None:
+        status = np.where(np.isnan(observed), UNKNOWN, np.where(guess.suspect, ERROR, KEPT)).astype(np.int8)
+        self.account, self.exog = open_account(observed, status, guess.values), exog
+        self.seasonal = guess.seasonal
+        self.account.least_error[self.seasonal] = np.inf
         self.variance, self.prices = np.zeros(observed.shape), neutral_prices()
         self.lagged_uncertainty = np.zeros((0, 0))
         self.least_noise = _least_noise(observed)
@@ -51,15 +53,15 @@ class Smoother:
     def settle(self, layout: Layout, rounds: int = 25) -> None:
         """Alternate with an unpenalised or ridge fit, which is cheap, until the flags and the fit stand still."""
         old: Floats = np.zeros((layout.width, layout.series))
-        flagged = self.account.values.size
+        flags_move = True
         for count in range(rounds):
             moments, rows = self.evidence(layout).moments(layout, self.exog)
             pilot = pilot_fit(moments, rows, layout.series, int(layout.intercept))
-            searches = count < 3 or (count < 8 and flagged > 0.02 * self.errors.sum())
-            changed = self.sweep(layout, pilot.coef, pilot.used, searches)
-            flagged = changed if searches else 0
-            moved, old = np.abs(pilot.coef - old).max(), pilot.coef
-            if self.sweeps > 2 and flagged <= 0.02 * self.errors.sum() and moved < 0.5 / np.sqrt(rows):
+            # Later rounds only refill the unknown cells, which long gaps need many times.
+            searches = count < 3 or (count < 8 and flags_move)
+            flags_move = self.sweep(layout, pilot.coef, pilot.used, searches) > 0.02 * self.errors.sum()
+            fit_moves, old = np.abs(pilot.coef - old).max() > 0.5 / np.sqrt(rows), pilot.coef
+            if self.sweeps > 2 and not (flags_move or fit_moves):
                 break
 
     def sweep(self, layout: Layout, B: Floats, used: float, searches: bool = True, span: int = 0) -> int:
@@ -92,6 +94,7 @@ class Smoother:
         )
         as_recorded = np.where(account.status[rows] == UNKNOWN, np.nan, innovations + offsets[rows])
         account.least_error[rows] = self.tails.least_errors(as_recorded, trailing=False)
+        account.least_error[self.seasonal] = np.inf
 
     def centred(self, layout: Layout, B: Floats) -> tuple[Floats, Floats]:
         """B with the intercept that centres the innovations, as a quantile fit's does not, and those innovations."""

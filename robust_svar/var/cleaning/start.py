@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 from scipy.ndimage import median_filter
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.drivers.scaling import column_quantile
 
 _WINDOW = 13  # a running median of this many rows ignores runs of up to six
-ABSURD = 1e5  # deviations from the centre past which a value is not weighed at all
+
+
+class Guess(NamedTuple):
+    """Complete series; the cells that may be errors; and those that stand out but recur with the calendar."""
+
+    values: Floats
+    suspect: Mask
+    seasonal: Mask
 
 
 def typical_size(deviations: Floats) -> Floats:
@@ -18,38 +28,51 @@ def typical_size(deviations: Floats) -> Floats:
     return np.where(sizes > 0, sizes, np.inf)
 
 
-def find_sentinels(values: Floats) -> list[Floats]:
-    """For each series, the codes such as -9999: values that recur and lie far from all the others."""
-    centre = column_quantile(values, 0.5)
-    size, codes = typical_size(values - centre), []
-    for column, middle, unit in zip(values.T, centre, size, strict=True):
-        distinct, counts = np.unique(column[np.abs(column - middle) > 3 * unit], return_counts=True)
-        recurring = distinct[counts > 1]
-        found = [
-            code for code in recurring[:50] if not (np.abs(column[column != code] - code) < 3 * unit).any()
-        ]
-        # With a few levels only, as in an indicator, every value is far from the others.
-        codes.append(np.array(found if found and len(np.unique(column)) > 8 else []))
-    return codes
+def first_guess(observed: Floats, exog_terms: Floats, index: pd.Index) -> Guess:
+    """Suspects the cells far from their running median, net of what the exogenous terms explain.
 
-
-def is_sentinel(values: Floats, codes: list[Floats]) -> Mask:
-    found = np.zeros(values.shape, dtype=bool)
-    for at, each in enumerate(codes):
-        if len(each):
-            found[:, at] = np.isin(values[:, at], each)
-    return found
-
-
-def first_guess(observed: Floats) -> tuple[Floats, Mask]:
-    """Complete series, and the cells far from their running median. The search releases the innocent ones."""
-    filled, times = observed.copy(), np.arange(len(observed))
-    median = np.empty(observed.shape)
-    for at, column in enumerate(observed.T):
+    The search releases the innocent ones, but only if the first fit can still see why they stand out.
+    """
+    explained = _explained(observed, exog_terms) if exog_terms.size else np.zeros(observed.shape)
+    expected, times = explained.copy(), np.arange(len(observed))
+    for at, column in enumerate((observed - explained).T):
         known = column == column
-        median[:, at] = np.interp(times, times[known], median_filter(column[known], _WINDOW, mode="mirror"))
-    deviations = observed - median
-    suspect = np.abs(deviations) > 3.5 * typical_size(deviations)
-    replaced = suspect | np.isnan(observed)
-    filled[replaced] = median[replaced]
-    return filled, suspect
+        expected[:, at] += np.interp(
+            times, times[known], median_filter(column[known], _WINDOW, mode="mirror")
+        )
+    deviations = observed - expected
+    stands_out = np.abs(deviations) > 3.5 * typical_size(deviations)
+    seasonal = _recurring(np.where(stands_out, np.sign(deviations), 0.0), index)
+    suspect = stands_out & ~seasonal
+    return Guess(np.where(suspect | np.isnan(observed), expected, observed), suspect, seasonal)
+
+
+def _explained(observed: Floats, terms: Floats) -> Floats:
+    """Each series' least-absolute-deviations fit on the terms, less its intercept, by reweighting."""
+    deviations = observed - column_quantile(observed, 0.5)
+    sizes, design = typical_size(deviations), np.column_stack([terms, np.ones(len(terms))])
+    explained = np.zeros(observed.shape)
+    for at in np.flatnonzero(np.isfinite(sizes)):
+        known = deviations[:, at] == deviations[:, at]
+        X, y = design[known], np.clip(deviations[known, at] / sizes[at], -1e3, 1e3)
+        coef, weights = np.zeros(X.shape[1]), np.ones(len(y))
+        for _ in range(30):
+            weighted, old = X.T * weights, coef
+            coef = np.linalg.solve(weighted @ X + 1e-9 * np.eye(len(coef)), weighted @ y)
+            weights = 1 / np.maximum(np.abs(y - X @ coef), 0.05)
+            if np.abs(X @ (coef - old)).max() < 0.02:
+                break
+        explained[:, at] = terms @ coef[:-1] * sizes[at]
+    return explained
+
+
+def _recurring(signs: Floats, index: pd.Index) -> Mask:
+    """The cells that stand out the way most do at their time of day, on their weekday or in their month."""
+    recurring = np.zeros(signs.shape, dtype=bool)
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) and signs.any():
+        for season in map(np.asarray, (60 * index.hour + index.minute, index.day_of_week, index.month)):
+            counts = np.bincount(season)
+            usual = np.column_stack([np.bincount(season, column) for column in signs.T])
+            usual = np.sign(usual) * (np.abs(usual) > np.maximum(counts / 2, 3)[:, None])
+            recurring |= usual[season] * signs > 0
+    return recurring
