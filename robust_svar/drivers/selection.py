@@ -79,7 +79,7 @@ def select_lam(
     first = 0
     is_tall = sample.rows >= 10 * sample.problem.shape[0]
     if earlier is not None and search.refits:
-        first = max(min(np.count_nonzero(earlier.grid > earlier.lam), len(grid) - 1) - _LEAD, 0)
+        first = max(min(int(np.sum(earlier.grid > earlier.lam)), len(grid) - 1) - _LEAD, 0)
     elif search.sparsity == "entries" and search.refits and is_tall:
         # Held-out error exceeds training error by little where models are small, so BIC shows where to look.
         first = max(int(np.argmin(search.by_bic(is_rough=True).score)) - _LEAD, 0)

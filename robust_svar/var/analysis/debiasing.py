@@ -133,7 +133,7 @@ class Debiaser:
         dynamics, k = self._sparse, self.layout.series
         if not self.corrects_feedback:
             return np.empty((0, k, k))
-        damping = 1 / abs(dynamics.roots()[0]) if dynamics.is_explosive() else 1.0
+        damping = 1 / abs(dynamics.roots()[0]) if dynamics.has_root_beyond(1) else 1.0
         terms, lags = [], self.layout.lags
         for h, term in enumerate(islice(moving_average(dynamics.B[: lags * k], dynamics.sigma), _MEMORY)):
             terms.append(term * damping**h)

@@ -185,7 +185,7 @@ class AnalysedVAR(FittedVAR):
     def is_stable(self) -> bool:
         """Whether all roots lie inside the unit circle, so that impulses die out."""
         self._require_fitted()
-        return not standardised_dynamics(self).is_explosive()
+        return not standardised_dynamics(self).has_root_beyond(1)
 
     def whiteness(self, lags: int | None = None) -> Whiteness:
         """Test for autocorrelation left in the residuals, by default up to 10 lags past the model's."""

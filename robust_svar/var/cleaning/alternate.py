@@ -74,7 +74,7 @@ class Cleaner:
             if was_untouched and smoother.is_untouched:
                 break
             fitted = convex.fit(layout, smoother.evidence(layout), self.exog, scale, old, earlier=fitted.fit)
-            moved = np.sum((fitted.dynamics.B - old.B) ** 2) / max(np.count_nonzero(old.B), 1)
+            moved = np.sum((fitted.dynamics.B - old.B) ** 2) / max(int(np.count_nonzero(old.B)), 1)
             if moved * len(self.given) < 0.1:  # about a third of a standard error
                 break
         dynamics = replace(fitted.dynamics, sigma=self._innovation_covariance(fitted))
