@@ -21,7 +21,7 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from benchmarks.fit_cases import SCALING, WIDE, Case
+from benchmarks.fit_cases import SCALING, WIDE
 from benchmarks.speed_problems import SIZES, best_seconds, figure, print_header, print_row, simulate
 from robust_svar import AL, HAL, LAL, Note, SparseVAR
 from robust_svar.series import harmonics, weekday_dummies
@@ -45,10 +45,9 @@ def buildings(options: argparse.Namespace) -> None:
         print("\nThe buildings are skipped: give --data DIR.")
         return
     print_header("Estimator", "Seconds", "Peak memory, MB", "Solver", "Non-zero lag coefficients")
-    for estimator in (AL, HAL, LAL, SparseVAR):
-        print_row(
-            estimator.__name__, *in_child("spawn", options.limit, _fit_buildings, estimator, options.data)
-        )
+    estimators = {each.__name__: each for each in (AL, HAL, LAL, SparseVAR)}
+    for name, estimator in _chosen(estimators, options.only).items():
+        print_row(name, *in_child("spawn", options.limit, _fit_buildings, estimator, options.data))
 
 
 def wide(options: argparse.Namespace) -> None:
@@ -98,7 +97,7 @@ def _set_up() -> None:
     warnings.simplefilter("ignore", Note)
 
 
-def _chosen(cases: dict[str, Case], words: list[str]) -> dict[str, Case]:
+def _chosen(cases: dict[str, Any], words: list[str]) -> dict[str, Any]:
     return {name: case for name, case in cases.items() if any(word in name for word in words)}
 
 
