@@ -95,6 +95,7 @@ def plot_path(model: SparseVAR) -> Figure:
     for ax in axes:
         ax.axvline(lam, c="C3", ls="--", lw=1, label=f"lam = {lam:.3g}")
         ax.set(xscale="log", xlabel="lam")
+        ax.tick_params(axis="x", which="minor", labelbottom=np.ptp(np.log10(ax.get_xlim())) < 0.8)
         ax.invert_xaxis()
         ax.legend(frameon=False, fontsize=8)
     return figure
