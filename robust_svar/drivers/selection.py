@@ -22,7 +22,6 @@ from robust_svar.solvers import open_path
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.threads import one_thread
 
-_LEAST_CHARGE = 2.5  # about what a useless coefficient gains because its weight saw the held-out rows
 _PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
 
@@ -102,7 +101,7 @@ class _Search:
     ) -> None:
         problem = sample.problem
         self.sample, self.recipe, self.rule, self.grid, self.sparsity = sample, recipe, rule, grid, sparsity
-        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "sparse", "bic")
+        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "bic")
         self.squared = self.refits and recipe.refit == "gls"
         self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
         self.charge = float(np.log(max(sample.rows * problem.shape[1], 3))) / sample.information
@@ -145,43 +144,31 @@ class _Search:
         folds = [_Fold(self, *each) for each in fold_problems(self.sample, self.recipe.folds)]
         return self._scan(folds, first, self.rule)
 
-    def _discount(self, counted: Floats, chosen: float) -> Floats:
-        """What is taken off the charge for choices beyond the `chosen` number, which pay it in full.
-
-        The best useless coefficient can gain nearly the full charge by luck, but the i-th best only about
-        2·log(candidates / i). So many small effects that predict well together are let in.
-        """
-        ranks = np.arange(1, counted.max() - chosen + 2)
-        luck = np.maximum(self.charge, 2 * np.log(max(self.penalised.sum() - chosen, 1))) - 2 * np.log(ranks)
-        saved = self.charge - np.clip(luck, min(_LEAST_CHARGE, self.charge), self.charge)
-        return np.interp(counted - chosen, ranks, np.cumsum(saved))
-
     def _scan(self, folds: Sequence[_Fold], first: int, rule: str) -> Selection:
         """Go down the grid until the score has clearly passed its minimum."""
         pieces, dispersion = [], self.dispersion(folds[0].judge)
+        # A refit with half as many coefficients as observations is on its way to interpolating them.
+        most = 0.5 * self.sample.rows * folds[0].judge.shape[1] if self.refits else np.inf
         for at in track(range(first, len(self.grid), _PIECE), "Choosing lam"):
             pieces.append([fold.advance(self.grid[at : at + _PIECE]) for fold in folds])
             errors, nonzero, choices = np.concatenate(pieces, axis=1).T  # each is lam by fold
-            errors = errors / dispersion
+            errors, is_crowded = errors / dispersion, nonzero.mean(axis=1) > most
             counted = (nonzero if rule == "bic" else choices * self.refits).mean(axis=1)
             score = errors.sum(axis=1) + self.charge * counted
-            if rule == "auto":
-                score -= self._discount(counted, counted[np.argmin(score)])
-            # A refit with half as many coefficients as observations is on its way to interpolating them.
-            is_crowded = self.refits * nonzero.mean(axis=1) > 0.5 * self.sample.rows * folds[0].judge.shape[1]
             score[1:][is_crowded[1:]] = np.inf
-            best = int(np.argmax(score <= score.min() + 1e-9 * abs(score.min())))
-            is_full = is_crowded[-1] or (self.refits and nonzero[-1].min() == self.penalised.sum())
-            if is_full or _is_past(score, self.charge):
+            is_full = self.refits and nonzero[-1].min() == self.penalised.sum()
+            if is_crowded[-1] or is_full or _is_past(score, self.charge):
                 break
-        spread = np.sqrt(len(folds)) * errors.std(axis=1, ddof=min(len(folds) - 1, 1))
+        best = _best(score)
         if rule == "1se":
-            best = int(np.argmax(score <= score[best] + spread[best]))
+            best = int(np.argmax(score <= score[best] + _standard_error(errors[best])))
         elif self.refits:  # where several values give one model, the middle one is the safest from a change
             same = np.flatnonzero((nonzero == nonzero[best]).all(axis=1) & np.isfinite(score))
             best = int(same[(len(same) - 1) // 2])
         lams = self.grid[first : first + len(score)]
-        return Selection(rule, float(lams[best]), self.grid, lams, score, spread, nonzero.mean(axis=1))
+        return Selection(
+            rule, float(lams[best]), self.grid, lams, score, _standard_error(errors), nonzero.mean(axis=1)
+        )
 
 
 class _Fold:
@@ -220,6 +207,17 @@ class _Fold:
             refitted = self.refit(support, coef if self.last is None else self.last[1] * support)
             self.last = support, refitted, self.judge.objective(refitted, 0.0)
         return self.last[2]
+
+
+def _best(score: Floats) -> int:
+    """The first, and so the sparsest, of the scores that are least up to rounding."""
+    return int(np.argmax(score <= score.min() + 1e-9 * abs(score.min())))
+
+
+def _standard_error(by_fold: Floats) -> Floats:
+    """Of a sum over folds."""
+    folds = by_fold.shape[-1]
+    return np.sqrt(folds) * by_fold.std(axis=-1, ddof=min(folds - 1, 1))
 
 
 def _is_past(score: Floats, margin: float) -> bool:

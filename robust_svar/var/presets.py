@@ -22,7 +22,7 @@ class _Preset(SparseVAR):
         self,
         lags: int | Literal["auto"] = "auto",
         *,
-        lam: float | Sequence[float] | str = "sparse",
+        lam: float | Sequence[float] | str = "auto",
         clean: bool = False,
         intercept: bool = True,
         exog_lags: Any = 0,
