@@ -111,7 +111,7 @@ def defaults(options):
     """The measurement behind the default loss and rule for lam."""
     scenarios = {"Clean": None, "Size 10, rate 0.05": RowOutliers(10, 0.05), "Student-t(3)": HeavyTails(3)}
     variants = {"Default": {}, "Huber": {"loss": Huber()}, "Absolute": {"loss": Absolute()}}
-    variants |= {f'lam="{rule}"': {"lam": rule} for rule in ("min", "1se", "bic")}
+    variants |= {f'lam="{rule}"': {"lam": rule} for rule in ("sparse", "min", "1se", "bic")}
     print_header("RMSE (ME)", *scenarios)
     for name, changes in variants.items():
         model = SparseVAR(1, **changes)

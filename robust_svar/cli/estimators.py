@@ -52,7 +52,9 @@ class ModelOptions:
     max_lags: Annotated[int | None, _option("The highest order that BIC tries.", "N")] = None
     loss: Annotated[str | None, _option(f"{', '.join(LOSSES)}; a value as in huber:2.", "NAME")] = None
     penalty: Annotated[str | None, _option(f"{', '.join(PENALTIES)}; or a sum with +.", "NAME")] = None
-    lam: Annotated[str | None, _option("The penalty's weight, or a rule: auto, min, 1se, bic.", "X")] = None
+    lam: Annotated[
+        str | None, _option("The penalty's weight, or a rule: auto, sparse, min, 1se, bic.", "X")
+    ] = None
     clean: Annotated[bool | None, _option("Repair errors and gaps.", None, "--clean/--no-clean")] = None
     intercept: Annotated[bool | None, _option("Fit one.", None, "--intercept/--no-intercept")] = None
     exog_lags: Annotated[int | None, _option("Lags of the exogenous columns.", "N")] = None

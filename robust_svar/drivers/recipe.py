@@ -15,7 +15,7 @@ from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
 from robust_svar.solvers import Solver
 from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
 
-RULES = ("auto", "min", "1se", "bic")
+RULES = ("auto", "sparse", "min", "1se", "bic")
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,10 @@ class Recipe:
     """How to get from data to coefficients.
 
     Attributes:
-        lam: a number, a grid to choose from by the "auto" rule, or a rule. "auto" cross-validates the
-            refitted model and charges log(n·k) for each non-zero; "min" takes the least held-out error of the
-            penalised fit, and "1se" the largest lam within a standard error of it; "bic" uses no folds.
+        lam: a number, a grid to choose from by the "auto" rule, or a rule. "sparse" cross-validates the
+            refitted model and charges log(n·k) for each non-zero; "auto" lowers that charge where many small
+            effects predict well together; "min" takes the least held-out error of the penalised fit, and "1se"
+            the largest lam within a standard error of it; "bic" uses no folds.
         gamma: the power in the adaptive weights 1 / |pilot|^gamma. Zero gives equal weights.
         cv: a number of contiguous blocks, `BlockFolds` or `RollingFolds`.
         refit: the second stage: "gls", the estimator's own "loss", or None.

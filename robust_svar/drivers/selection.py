@@ -22,6 +22,8 @@ from robust_svar.solvers import open_path
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.threads import one_thread
 
+_LEAST_CHARGE = 2.5  # about what a useless coefficient gains because its weight saw the held-out rows
+_WORTHWHILE = 0.02  # a smaller gain in held-out error does not outlast a drift in the series
 _PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
 
@@ -101,7 +103,7 @@ class _Search:
     ) -> None:
         problem = sample.problem
         self.sample, self.recipe, self.rule, self.grid, self.sparsity = sample, recipe, rule, grid, sparsity
-        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "bic")
+        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "sparse", "bic")
         self.squared = self.refits and recipe.refit == "gls"
         self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
         self.charge = float(np.log(max(sample.rows * problem.shape[1], 3))) / sample.information
@@ -144,6 +146,17 @@ class _Search:
         folds = [_Fold(self, *each) for each in fold_problems(self.sample, self.recipe.folds)]
         return self._scan(folds, first, self.rule)
 
+    def _discount(self, counted: Floats, chosen: float) -> Floats:
+        """What is taken off the charge for choices beyond the `chosen` number, which pay it in full.
+
+        The best useless coefficient can gain nearly the full charge by luck, but the i-th best only about
+        2·log(candidates / i). So many small effects that predict well together are let in.
+        """
+        ranks = np.arange(1, counted.max() - chosen + 2)
+        luck = np.maximum(self.charge, 2 * np.log(max(self.penalised.sum() - chosen, 1))) - 2 * np.log(ranks)
+        saved = self.charge - np.clip(luck, min(_LEAST_CHARGE, self.charge), self.charge)
+        return np.interp(counted - chosen, ranks, np.cumsum(saved))
+
     def _scan(self, folds: Sequence[_Fold], first: int, rule: str) -> Selection:
         """Go down the grid until the score has clearly passed its minimum."""
         pieces, dispersion = [], self.dispersion(folds[0].judge)
@@ -156,6 +169,10 @@ class _Search:
             counted = (nonzero if rule == "bic" else choices * self.refits).mean(axis=1)
             score = errors.sum(axis=1) + self.charge * counted
             score[1:][is_crowded[1:]] = np.inf
+            if rule == "auto":
+                sparse, total = _best(score), errors.sum(axis=1)
+                is_worthwhile = total < total[sparse] - _WORTHWHILE * abs(total[sparse])
+                score -= is_worthwhile * self._discount(counted, counted[sparse])
             is_full = self.refits and nonzero[-1].min() == self.penalised.sum()
             if is_crowded[-1] or is_full or _is_past(score, self.charge):
                 break

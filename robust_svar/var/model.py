@@ -36,7 +36,7 @@ class SparseVAR(AnalysedVAR):
         lags: the order p, or "auto" for BIC up to `max_lags`.
         loss: any `Loss`; squared by default, which is the most accurate once the series are cleaned.
         penalty: any `Penalty`; L1 by default.
-        lam: a number, a list to choose from, or a rule: "auto", "min", "1se" or "bic". See `Recipe`.
+        lam: a number, a list to choose from, or a rule: "auto", "sparse", "min", "1se" or "bic". See `Recipe`.
         clean: whether to repair errors and fill gaps.
         intercept: whether to fit one. It is never penalised.
         exog_lags: n for lags 0 to n of each exogenous column, a list of lags, or a mapping by column.

@@ -22,7 +22,7 @@ class _Preset(SparseVAR):
         self,
         lags: int | Literal["auto"] = "auto",
         *,
-        lam: float | Sequence[float] | str = "auto",
+        lam: float | Sequence[float] | str = "sparse",
         clean: bool = False,
         intercept: bool = True,
         exog_lags: Any = 0,

@@ -12,6 +12,7 @@ from robust_svar.series import show_time
 _MOST_SERIES, _MOST_TERMS = 30, 12
 _RULES = {
     "auto": "cross-validation",
+    "sparse": "cross-validation",
     "min": "the least cross-validated error",
     "1se": "the one-standard-error rule",
     "bic": "BIC",
