@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dsyevd
 
 from robust_svar.arrays import Floats
-from robust_svar.errors import SolverError
+from robust_svar.errors import InputError, SolverError
 from robust_svar.problems import Problem
 from robust_svar.solvers.kernels.prox import Splitting
 from robust_svar.solvers.kernels.quadratic import Quadratic
@@ -41,6 +41,8 @@ class Spectral:
         if not self.omega_values[-1] > _SINGULAR * self.omega_values[0]:
             raise SolverError("numba cannot use a singular whitener.")
         rank = int(np.count_nonzero(self.gram_values > _SINGULAR * self.gram_values[0]))
+        if rank < m:
+            _check_spread(problem.X)
         self.gram_values[rank:] = 1.0
         left = np.ascontiguousarray((self.omega_basis / np.sqrt(self.omega_values)).T)
         right = self.gram_basis / np.sqrt(self.gram_values)
@@ -76,6 +78,16 @@ class Spectral:
         weights = (values * in_range, in_range / values, ~in_range / values)
         return Splitting(
             left, right, left.T.copy(), right.T.copy(), *weights, np.zeros(values.shape), np.full(1, 0.6)
+        )
+
+
+def _check_spread(X: Floats) -> None:
+    """A column that barely varies would pass for collinear with the intercept, and its effect be lost."""
+    spread = np.ptp(X, axis=0)
+    for column in np.flatnonzero((spread > 1e-14 * np.abs(X[0])) & (spread < 1e-5 * np.abs(X[0]))):
+        raise InputError(
+            f"Column {column} of X varies too little around its level of {X[0, column]:.3g} for double precision. "
+            "Subtract that level, or fit an estimator with an intercept."
         )
 
 

@@ -247,3 +247,9 @@ def test_scad_and_mcp_give_their_thresholding_rules():
 def test_a_bad_grid_is_refused(lams):
     with pytest.raises(InputError, match="lams must be"):
         solve_path(make(Squared(), L1()), lams)
+
+
+def test_a_column_lost_in_its_level_is_refused_rather_than_dropped():
+    problem = make(Squared(), L1())
+    with pytest.raises(InputError, match="Column 2 of X varies too little"):
+        solve(problem.replace(X=problem.X + 1e9 * (np.arange(7) == 2)), 1)
