@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Annotated, Any
 
 from robust_svar.cli.options import number_or_text, panel_option
-from robust_svar.errors import InputError, require, require_choice
+from robust_svar.errors import require, require_choice
 
 VARS = {"sparse": "SparseVAR", "al": "AL", "lal": "LAL", "hal": "HAL", "lasso": "LassoVAR", "ols": "OLSVAR"}
 FORECASTERS = ("blend", "nlinear", "dlinear", "rlinear", "linear", "film", "repeat")
@@ -104,7 +104,4 @@ def _term(text: str, known: dict[str, tuple[str, str | None]], flag: str) -> Any
     kind, parameter = known[name]
     require(parameter or not value, f"{flag} {name} takes no value.")
     arguments = {parameter: number_or_text(value)} if parameter and value else {}
-    try:
-        return getattr(import_module("robust_svar.problems"), kind)(**arguments)
-    except TypeError as error:
-        raise InputError(f"{flag} {name} takes a number, not {value!r}.") from error
+    return getattr(import_module("robust_svar.problems"), kind)(**arguments)

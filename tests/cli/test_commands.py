@@ -139,7 +139,7 @@ def test_the_demo_finds_its_three_mistakes(shell):
         ("fit data.csv --columns a,z", "no column 'z'"),
         ("fit data.csv --estimator best", "--estimator must be one of"),
         ("fit data.csv --estimator hal --loss absolute", "--loss does not apply"),
-        ("fit data.csv --loss quantile:high", "takes a number"),
+        ("fit data.csv --loss quantile:high", "tau must be a number"),
         ("fit data.csv --penalty l1:2", "takes no value"),
         ("fit data.csv --solver magic", "magic|MAGIC"),
         ("fit data.csv --harmonics daily", "period"),
