@@ -16,7 +16,7 @@ from robust_svar.studies import (
     VARScenario,
     sparse_process,
 )
-from robust_svar.var.cleaning.beliefs import Beliefs, neutral_prices, open_account
+from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, open_account
 from robust_svar.var.cleaning.kernels.account import UNKNOWN
 from robust_svar.var.cleaning.kernels.passes import smooth
 from robust_svar.var.design import Layout
@@ -55,7 +55,7 @@ def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags):
     account.innovation[lags:] = values[lags:] - layout.design(values, np.empty((rows, 0))) @ B
     account.pull[:] = account.innovation @ np.linalg.inv(sigma)
     moments, variance = np.zeros(((lags + 1) * k,) * 2), np.zeros((rows, k))
-    smooth(Beliefs(Dynamics(layout, B, sigma), neutral_prices()).model(5), account, False, moments, variance)
+    smooth(Beliefs(Dynamics(layout, B, sigma), first_prices()).model(5), account, False, moments, variance)
     np.testing.assert_allclose(account.values[unknown], gain @ values[~unknown], atol=1e-9)
     np.testing.assert_allclose(variance.ravel(), covariance.diagonal(), atol=1e-9)
     windows = [((t - np.arange(lags + 1))[:, None] * k + np.arange(k)).ravel() for t in range(lags, rows)]
@@ -63,7 +63,8 @@ def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags):
 
 
 @pytest.mark.parametrize(
-    "damage", [RowOutliers(10, 0.05), RowOutliers(3, 0.05), CellOutliers(6, 0.03), RunOutliers(8, 0.03)]
+    "damage",
+    [RowOutliers(10, 0.05), RowOutliers(3, 0.05), CellOutliers(5, 0.07, "outward"), RunOutliers(8, 0.03)],
 )
 def test_errors_are_found_and_the_fit_recovers(damage):
     draw = VARScenario(damage=damage).draw(0)

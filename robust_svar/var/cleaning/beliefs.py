@@ -48,12 +48,17 @@ def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
     return Account(observed, least_error, status, values, innovation, pull, np.ones(rows), tally, np.empty(k))
 
 
-def neutral_prices() -> Floats:
-    """Before anything is counted. Where the dynamics cannot tell, small events are shocks and huge ones errors."""
+def first_prices(suspects: float = 0.0) -> Floats:
+    """Before anything is counted, given the share of cells that stand out.
+
+    They lean toward errors. A shock taken for an error is soon exposed by the rows after it, while many errors
+    taken for shocks flatten the very dynamics that would expose them.
+    """
     rates = np.zeros((2, KINDS))  # five size classes a cell, whole rows a row, and runs that go on an error
-    rates[SHOCKS] = [3e-3, 1e-3, 3e-4, 1e-4, 1e-4, 1e-2, 1.0]
-    rates[ERRORS] = [1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 0.3]
-    return _prices(rates)
+    rates[SHOCKS] = [1e-3, 1e-3, 3e-4, 1e-4, 1e-4, 1e-2, 1.0]
+    rates[ERRORS] = [3e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-2, 0.7]
+    rates[:, :WHOLE_ROW] *= max(1.0, 200 * suspects)
+    return _prices(np.minimum(rates, 1.0))
 
 
 def learned_prices(tally: Floats, rows: int, series: int) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.drivers import pilot_fit, shrink_covariance
-from robust_svar.var.cleaning.beliefs import Beliefs, learned_prices, neutral_prices, open_account
+from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, learned_prices, open_account
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN
 from robust_svar.var.cleaning.kernels.passes import smooth
 from robust_svar.var.cleaning.start import Guess, typical_size
@@ -26,7 +26,7 @@ class Smoother:
         self.account, self.exog = open_account(observed, status, guess.values), exog
         self.seasonal = guess.seasonal
         self.account.least_error[self.seasonal] = np.inf
-        self.variance, self.prices = np.zeros(observed.shape), neutral_prices()
+        self.variance, self.prices = np.zeros(observed.shape), first_prices(guess.suspect.mean())
         self.lagged_uncertainty = np.zeros((0, 0))
         self.least_noise = _least_noise(observed)
         self.beliefs: Beliefs

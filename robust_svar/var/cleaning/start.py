@@ -41,7 +41,7 @@ def first_guess(observed: Floats, exog_terms: Floats, index: pd.Index) -> Guess:
             times, times[known], median_filter(column[known], _WINDOW, mode="mirror")
         )
     deviations = observed - expected
-    stands_out = np.abs(deviations) > 3.5 * typical_size(deviations)
+    stands_out = np.abs(deviations) > 3 * typical_size(deviations)
     seasonal = _recurring(np.where(stands_out, np.sign(deviations), 0.0), index)
     suspect = stands_out & ~seasonal
     return Guess(np.where(suspect | np.isnan(observed), expected, observed), suspect, seasonal)

@@ -42,6 +42,8 @@ class Tails(NamedTuple):
         pooled = min(pooled, np.median(shapes) + 0.1)
         # One series' shape is noisy, so it counts for less unless the others are heavy-tailed too.
         shapes = np.maximum(pooled, shapes - (0 if pooled > _SHAPES[1] else 3) * error)
+        if _has_bursts(sizes):  # flagging their peaks as errors would make the tails look normal
+            shapes = np.maximum(shapes, _SHAPES[2])
         familiar = min(0.75 * np.sort(np.abs(errors))[len(errors) // 5], 6.0) if len(errors) >= 10 else 0.0
         return Tails(usual, shapes, float(familiar))
 
@@ -61,3 +63,12 @@ class Tails(NamedTuple):
             # Four of the series' own deviations is too far for noise, except in the midst of a burst.
             least[:, at] = np.maximum(max(min(reach * usual, 4.0), self.familiar), min(reach, 9.0) * local)
         return least
+
+
+def _has_bursts(sizes: Floats) -> bool:
+    """Whether large innovations follow large ones, by over four standard errors across all series."""
+    known = sizes == sizes
+    above = np.where(known, np.sign(sizes - column_quantile(sizes, 0.5)), 0.0)
+    lags = range(1, min(9, len(sizes)))
+    agreement = sum(np.vdot(above[lag:], above[:-lag]) for lag in lags)
+    return bool(agreement > 4 * np.sqrt(len(lags) * known.sum()))
