@@ -131,7 +131,7 @@ class _Fitter:
             start = self._approach(lam) if self.first is None else self.first
             self.coef = self.first = solve(problem, lam, self.recipe.solver, tol, start).coef
             if self.refits:
-                self._refit(support_of(problem, self.first), settled=0.01)
+                self._refit(support_of(problem, self.first), is_final=False)
             else:
                 self._whiten()
             self.moved = whitener_change(before, self.sample)
@@ -151,7 +151,7 @@ class _Fitter:
         first = _solve_closely(problem, lam, self.recipe.solver, self.recipe.tol, self.first)
         self.coef = first.coef
         if self.refits:
-            stage = self._refit(support_of(problem, first.coef), settled=1e-7)
+            stage = self._refit(support_of(problem, first.coef), is_final=True)
         self._count()
         sigma = residual_covariance(self.sample, self.coef, self.used)
         sigma = shrink_covariance(sigma, self.sample.rows - self.used, floor=1e-10, rows_a_series=1)
@@ -159,20 +159,20 @@ class _Fitter:
             self.coef, sigma, self.used, convex_step(problem, first.coef, lam), first, stage, selection
         )
 
-    def _refit(self, support: Mask, settled: float) -> Problem:
+    def _refit(self, support: Mask, is_final: bool) -> Problem:
         """Iterated generalised least squares, or the same under the estimator's own loss."""
         recipe = self.recipe
         for _ in range(20):
             before = self.sample
             stage = second_stage(before.problem, recipe.refit == "gls").replace(support=support)
-            if settled < 0.01:
+            if is_final:
                 solution = _solve_closely(stage, 0.0, recipe.refit_solver, recipe.tol, self.coef)
             else:
                 solution = solve(stage, 0.0, recipe.refit_solver, recipe.search_tol(stage), self.coef)
             self.coef = solution.coef
             self._whiten()
             is_cheap = stage.loss.is_quadratic and not stage.constraints
-            if whitener_change(before, self.sample) < (settled if is_cheap else 0.01):
+            if whitener_change(before, self.sample) < (1e-7 if is_final and is_cheap else 0.01):
                 break
         return stage
 

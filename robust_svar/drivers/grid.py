@@ -43,8 +43,7 @@ def largest_lam(problem: Problem) -> float:
     # One Newton step in each entry alone gives the size that coefficients would have without a penalty.
     weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
     curvature = abs(np.vdot(slope, residuals)) / np.vdot(weighted, residuals)
-    hessian = np.outer(problem.moments.diagonal()[: problem.penalised], np.sum(problem.W**2, axis=1))
-    sizes = np.abs(pull) / (curvature * hessian + 1e-300)
+    sizes = np.abs(pull) / (curvature * problem.entry_sizes + 1e-300)
     norms = norms_of(problem)
     if norms is not None and has_closed_prox(norms):
         return 1.001 * _emptying_lam(norms, np.abs(pull), sizes)

@@ -96,6 +96,11 @@ class Problem:
             both *= np.sqrt(self.row_weights)[:, None]
         return both.T @ both
 
+    @property
+    def entry_sizes(self) -> Floats:
+        """For each penalised entry of B, the sum of squares that a unit of it adds to the whitened fit."""
+        return np.outer(self.moments.diagonal()[: self.penalised], np.sum(self.W**2, axis=1))
+
     def take(self, rows: Any, moments: Floats | None = None) -> Problem:
         """The same problem on some of its rows, whose `moments` may be known already."""
         row_weights = None if self.row_weights is None else self.row_weights[rows]

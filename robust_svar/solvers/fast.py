@@ -16,7 +16,7 @@ from robust_svar.solvers.interface import Path, Solver
 from robust_svar.solvers.kernels.goal import FEW_CELLS, Goal, allowed_gap
 from robust_svar.solvers.kernels.kinked import Kinked
 from robust_svar.solvers.kernels.path import Trail, follow
-from robust_svar.solvers.kernels.prox import Nested
+from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser
 from robust_svar.solvers.kernels.residuals import OwnSlope, loss_and_slope, set_residuals
 from robust_svar.solvers.kernels.separable import Separable, separable_value
 from robust_svar.solvers.loss_forms import ROUGH, LossForms, loss_refusal
@@ -105,7 +105,11 @@ class FastSession:
             if isinstance(first, Kinked) and self._finish(first, float(lam[0]), coef[0], results[0]):
                 return
             penalties.append(as_nested(self.penalty, (), self.spectral))
-        for penalty in penalties if self.name == Fast().name else ():
+        elif isinstance(
+            self.penalty, OwnMinimiser
+        ):  # each of the patient method's many steps would be a conic solve
+            penalties = []
+        for penalty in penalties:
             self._restart(coef[0] if np.isfinite(coef).all() else self.trail.coef[0])
             if self._follow(self.forms.patient, penalty, goal, lam, coef, results):
                 self.trail.lams[:] = np.nan  # the first method has no gradient at this solution

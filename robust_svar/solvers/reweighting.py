@@ -27,9 +27,7 @@ def convex_step(problem: Problem, coef: Floats, lam: float) -> Problem:
         return problem
     residuals = problem.residuals(coef)
     curvature = np.vdot(problem.loss.slope(residuals), residuals) / (np.vdot(residuals, residuals) or 1.0)
-    hessian = curvature * np.outer(
-        problem.moments.diagonal()[: problem.penalised], np.sum(problem.W**2, axis=1)
-    )
+    hessian = curvature * problem.entry_sizes
     size = np.abs(coef[: problem.penalised]) * hessian / np.maximum(lam * problem.weights, 1e-200)
     if isinstance(problem.penalty, Concave):
         return problem.replace(penalty=L1(), weights=problem.weights * problem.penalty.relative_slope(size))
