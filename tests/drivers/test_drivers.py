@@ -38,6 +38,7 @@ from robust_svar.problems import (
     Squared,
 )
 from robust_svar.solvers import solve, solve_path
+from tests.user_terms import RowGroups
 
 TRUE = np.zeros((6, 3))
 TRUE[[0, 1, 4], [0, 1, 2]] = 1.0, -0.7, 0.8
@@ -92,11 +93,6 @@ def test_a_singular_covariance_is_shrunk_until_it_can_whiten():
     sigma = shrink_covariance(singular := residuals.T @ residuals, 4)
     np.testing.assert_allclose(sigma.diagonal(), singular.diagonal())
     np.testing.assert_allclose(inverse_root(sigma) @ sigma @ inverse_root(sigma), np.eye(9), atol=1e-9)
-
-
-class RowGroups(Penalty):
-    def expression(self, b, weights):
-        return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1))
 
 
 class OwnL1(Penalty):

@@ -11,15 +11,11 @@ from robust_svar import DLinear, InputError, Linear, LinearBlend, NLinear, Repea
 from robust_svar.forecasters import descent, moments, residuals
 from robust_svar.forecasters.features import Features
 from robust_svar.forecasters.windows import Windows, cut_windows
-from robust_svar.problems import L1, Absolute, Huber, Loss, Norm, Penalty, Quantile, RowHuber, Squared
+from robust_svar.problems import L1, Absolute, Huber, Loss, Norm, Quantile, RowHuber, Squared
 from robust_svar.solvers import solve
+from tests.user_terms import LogCosh, RowGroups
 
 L, H = 14, 3
-
-
-class LogCosh(Loss):
-    def expression(self, r):
-        return cp.logistic(2 * r) - r
 
 
 class DeadZone(Loss):
@@ -44,11 +40,6 @@ class WorstStep(Loss):
 
     def expression(self, r):
         return cp.norm(r, "inf", axis=1)
-
-
-class RowGroups(Penalty):
-    def expression(self, b, weights):
-        return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1))
 
 
 @pytest.fixture

@@ -19,7 +19,6 @@ from robust_svar.problems import (
     HLag,
     Huber,
     LagGroup,
-    Loss,
     Norm,
     Nuclear,
     OwnOther,
@@ -32,16 +31,7 @@ from robust_svar.problems import (
     Squared,
 )
 from robust_svar.solvers import Conic, Fast, Solver, choice, solve, solve_path
-
-
-class LogCosh(Loss):
-    def expression(self, r):
-        return cp.logistic(2 * r) - r
-
-
-class RowGroups(Penalty):
-    def expression(self, b, weights):
-        return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1))
+from tests.user_terms import LogCosh, RowGroups
 
 
 class OwnL1(Penalty):

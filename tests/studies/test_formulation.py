@@ -13,16 +13,7 @@ from robust_svar.errors import InputError
 from robust_svar.problems import Absolute, Huber, Loss, Norm, Nuclear, Penalty, Problem, Quantile, Squared
 from robust_svar.problems.notation import Notation
 from robust_svar.solvers import explain, solve
-
-
-class LogCosh(Loss):
-    def expression(self, r):
-        return cp.logistic(2 * r) - r
-
-
-class RowGroups(Penalty):
-    def expression(self, b, weights):
-        return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1))
+from tests.user_terms import LogCosh, RowGroups
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import pickle
 
-import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,13 +25,12 @@ from robust_svar.problems import (
     ExogenousGroup,
     HLag,
     Huber,
-    Loss,
     Nuclear,
-    Penalty,
     Quantile,
     SeriesGroup,
 )
 from robust_svar.studies import CellOutliers, VARScenario, sparse_process
+from tests.user_terms import LogCosh, RowGroups
 
 DRAW = VARScenario().draw(0)
 FRAME = pd.DataFrame(DRAW.series, pd.date_range("2020-01-01", periods=500), list("abcdef"))
@@ -76,16 +74,6 @@ def test_the_papers_estimators_find_the_support_and_ecos_agrees(kind):
     conic = kind(1, lam=model.lam_, solver="ECOS").fit(DRAW.series)
     assert conic.fit_.first_stage.solver == "ECOS"
     np.testing.assert_allclose(conic.coef_, model.coef_, atol=1e-6)
-
-
-class LogCosh(Loss):
-    def expression(self, r):
-        return cp.logistic(2 * r) - r
-
-
-class RowGroups(Penalty):
-    def expression(self, b, weights):
-        return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1))
 
 
 def test_a_users_terms_work_with_cleaning_cv_cloning_and_pickling():
