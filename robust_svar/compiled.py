@@ -1,21 +1,27 @@
 """The one way in which this package compiles a function with numba."""
 
+import gc
 import sys
 import zlib
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import overload, register_jitable
+from numba.core.registry import CPUDispatcher
+from numba.core.typing.templates import infer_global
 
-from robust_svar.progress import is_shown
+from robust_svar.linking import Part, callee_type
+from robust_svar.progress import is_silenced
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise, but infinities and NaN keep their meaning.
 OPTIONS: dict[str, Any] = {
+    "nopython": True,
+    "_nrt": True,
     "error_model": "numpy",
     "nogil": True,
     "no_cfunc_wrapper": True,
@@ -23,19 +29,51 @@ OPTIONS: dict[str, Any] = {
 }
 
 
+_parts: dict[Any, Part] = {}
+
+
+class _Kernel(CPUDispatcher):
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """Another kernel links this one in as a part."""
+        part = _parts[self.py_func]
+        return callee_type(self.py_func, lambda _: part)
+
+    def compile(self, signature: Any) -> Any:
+        # Compiling makes millions of objects that stay alive, which the garbage collector would scan in vain.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk: beside the source or, if that is read-only, per user."""
-    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+    if numba.config.DISABLE_JIT:
+        return function
+    _parts[function] = Part(function, OPTIONS)
+    compiled = _Kernel(function, targetoptions=OPTIONS)
+    compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def inner(function: Function) -> Function:
     """A plain function that kernels can call too: it is compiled as a part of them."""
-    return cast(Function, register_jitable(**OPTIONS)(function))
+    return _as_part(function, OPTIONS)
 
 
 def leaf(function: Function) -> Function:
     """An `inner` function that creates no array. It skips reference counting, so it compiles and runs faster."""
-    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
+    return _as_part(function, OPTIONS | {"_nrt": False})
+
+
+def _as_part(function: Function, options: dict[str, Any]) -> Function:
+    part = _parts[function] = Part(function, options)
+    infer_global(function, callee_type(function, lambda _: part))
+    return function
 
 
 def folder_kernel(function: Function) -> Function:
@@ -54,11 +92,11 @@ def by_type(implementations: dict[type, Any]) -> Callable[..., Any]:
     def call(first: Any, *rest: Any) -> Any:
         return implementations[type(first)](first, *rest)
 
-    @overload(call, strict=False, jit_options=OPTIONS)
-    def _compiled(first: Any, *rest: Any) -> Any:
-        chosen = implementations[first.instance_class]
-        return getattr(chosen, "py_func", chosen)
+    def choose(arguments: Any) -> Part:
+        chosen = implementations[arguments[0].instance_class]
+        return _parts[getattr(chosen, "py_func", chosen)]
 
+    infer_global(call, callee_type(call, choose))
     return call
 
 
@@ -69,7 +107,7 @@ class _FirstCompilation(event.Listener):
 
     def on_start(self, started: Any) -> None:
         ours = str(started.data["dispatcher"].py_func.__module__).startswith("robust_svar")
-        if ours and not self.announced and is_shown():
+        if ours and not self.announced and not is_silenced():
             self.announced = True
             print("Compiling numerical kernels; later runs load them from a cache.", file=sys.stderr)
 

@@ -33,6 +33,11 @@ def is_shown() -> bool:
     return _redraws() if shown is None else shown
 
 
+def is_silenced() -> bool:
+    """Whether progress has been turned off, and is not just off by default."""
+    return _shown.get() is False
+
+
 class _Line:
     """The one status line, which lists every loop that is running, outermost first."""
 

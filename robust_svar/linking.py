@@ -1,0 +1,56 @@
+"""Makes numba optimise a kernel once, with all that it calls.
+
+Left to itself, numba optimises each function and generates its machine code, and does both again inside every
+caller, at every level of nesting. Here a callee is only translated, and the kernel that Python calls does the rest.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+from numba.core.typing.templates import AbstractTemplate
+
+
+class _UnoptimisedLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.flags.no_compile = state.flags.no_cpython_wrapper = True
+        state.library = _UnoptimisedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+class Part(CPUDispatcher):
+    """A function that kernels link in. It has no machine code of its own, so Python cannot call it."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options, pipeline_class=_PartCompiler)
+
+    def add_overload(self, result: Any) -> None:
+        self.overloads[result.signature.args] = result._replace(entry_point=result.fndesc)
+        self.targetctx.insert_user_function(result.fndesc, result.fndesc, [result.library])
+
+
+def callee_type(function: Callable[..., Any], choose: Callable[[Any], Part]) -> Any:
+    """The numba type under which a call to `function` goes to the part chosen for its arguments' types."""
+
+    class Template(AbstractTemplate):
+        key = staticmethod(function)
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            return types.Dispatcher(choose(arguments)).get_call_type(self.context, arguments, keywords)
+
+        def get_impl_key(self, signature: Any) -> Any:
+            return choose(signature.args).get_overload(signature)
+
+    return types.Function(Template)
