@@ -19,7 +19,8 @@ from robust_svar.solvers.kernels.path import Trail, follow
 from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser
 from robust_svar.solvers.kernels.residuals import OwnSlope, loss_and_slope, set_residuals
 from robust_svar.solvers.kernels.separable import Separable, separable_value
-from robust_svar.solvers.loss_forms import ROUGH, LossForms, loss_refusal
+from robust_svar.solvers.loss_forms import ROUGH, LossForms
+from robust_svar.solvers.own_loss import loss_refusal
 from robust_svar.solvers.penalty_forms import as_nested, norms_of, penalty_form, penalty_refusal
 from robust_svar.solvers.spectral import Spectral
 

@@ -12,7 +12,8 @@ from robust_svar.solvers.conic import Conic, ConicSession
 from robust_svar.solvers.fast import FastSession
 from robust_svar.solvers.interface import Session, Solver
 from robust_svar.solvers.kernels.prox import OwnMinimiser
-from robust_svar.solvers.loss_forms import is_piecewise_linear, loss_refusal
+from robust_svar.solvers.loss_forms import is_piecewise_linear
+from robust_svar.solvers.own_loss import loss_refusal
 from robust_svar.solvers.spectral import Spectral
 
 

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.problems import Loss, Problem
-from robust_svar.problems.term import evaluate
+from robust_svar.problems import Loss
 from robust_svar.solvers.kernels.goal import Goal, Trust
 from robust_svar.solvers.kernels.kinked import Kinked
 from robust_svar.solvers.kernels.residuals import Bounded, OwnSlope, Rows, loss_and_slope
 from robust_svar.solvers.kernels.smooth import Smooth
 from robust_svar.solvers.kernels.squared import LeastSquares
+from robust_svar.solvers.own_loss import value_and_slope
 from robust_svar.solvers.spectral import Spectral
 
 ROUGH = 1e-4  # ADMM gets this close to a piecewise-linear optimum quickly, and closer slowly
@@ -22,31 +22,6 @@ ROUGH = 1e-4  # ADMM gets this close to a piecewise-linear optimum quickly, and 
 def is_piecewise_linear(loss: Loss) -> bool:
     form = loss.dual_form()
     return form is not None and form.curvature == 0 and loss.acts_on == "cells"
-
-
-def loss_refusal(problem: Problem) -> str | None:
-    """Why the kernels cannot take this loss, or None if they can."""
-    if problem.loss.dual_form() is None and not _is_smooth_and_uniform(problem):
-        return f"{problem.loss!r} is not a smooth function of each cell"
-    return None
-
-
-def _is_smooth_and_uniform(problem: Problem) -> bool:
-    """Whether a user's loss is, as far as probes show, one smooth finite function applied to each cell."""
-    if problem.loss.acts_on != "cells":
-        return False
-    k = problem.shape[1]
-    reach = 4 * np.median(np.abs(problem.Y @ problem.W)) or 1.0
-    probes = np.repeat(reach * np.linspace(-1, 1, 401)[:, None] ** 3, k, axis=1)
-    with np.errstate(all="ignore"):
-        values = evaluate(problem.loss.expression, probes)
-        shuffled = np.random.default_rng(0).permuted(np.tile(np.arange(401), (k, 1)), axis=1).T
-        if not np.allclose(
-            evaluate(problem.loss.expression, probes[shuffled, 0]), values[shuffled, 0], rtol=1e-9
-        ):
-            return False
-        slopes = np.diff(values[:, 0]) / np.diff(probes[:, 0])
-        return bool(np.isfinite(slopes).all() and np.diff(slopes).max() < 0.1 * np.ptp(slopes))
 
 
 class LossForms:
@@ -67,7 +42,7 @@ class LossForms:
         self.rows, root = spectral.rows()
         self.loss: Bounded | OwnSlope
         if form is None:
-            self.loss = OwnSlope(lambda residuals: _own_loss(problem.loss, residuals, root))
+            self.loss = OwnSlope(lambda residuals: value_and_slope(problem.loss, residuals, root))
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
         response, slope = self.rows.response, self.rows.slope
@@ -128,8 +103,3 @@ def _concentration(design: Floats) -> float:
     """One for normal columns, and large where a few rows dominate one."""
     squares, totals = np.einsum("ij,ij->i", design, design), np.abs(design).sum(axis=1)
     return float(np.max(2 / np.pi * design.shape[1] * squares / (totals**2 + 1e-300), initial=1.0))
-
-
-def _own_loss(loss: Loss, residuals: Floats, root: Floats) -> tuple[float, Floats]:
-    plain = (residuals / root).T
-    return loss.total(plain, root**2), root * loss.slope(plain).T
