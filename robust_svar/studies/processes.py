@@ -7,9 +7,9 @@ from math import ceil, log
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import kernel
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.limits import check_design
+from robust_svar.series.recursion import add_lagged
 
 _LONGEST_BURN_IN = 100_000
 
@@ -68,10 +68,9 @@ class VARProcess:
 
     def respond(self, innovations: Floats) -> Floats:
         """The series, (T, k), that these innovations drive from a start at zero."""
-        lag, equation, source = (np.ascontiguousarray(each) for each in np.nonzero(self.coef))
         series = np.array(innovations, dtype=float, order="C")
         require(series.shape[1:] == (self.series,), f"innovations must have {self.series} columns.")
-        _recurse(series, lag + 1, equation, source, self.coef[lag, equation, source])
+        add_lagged(series[None], self.coef, 0)
         return series
 
 
@@ -140,13 +139,3 @@ def _largest_root(coef: Floats) -> float:
     companion = np.eye(lags * series, k=-series)
     companion[:series] = np.hstack(list(coef))
     return float(np.abs(np.linalg.eigvals(companion)).max())
-
-
-@kernel
-def _recurse(
-    series: Floats, lag: np.ndarray, equation: np.ndarray, source: np.ndarray, value: Floats
-) -> None:
-    for t in range(len(series)):
-        for entry in range(len(value)):
-            if lag[entry] <= t:
-                series[t, equation[entry]] += value[entry] * series[t - lag[entry], source[entry]]

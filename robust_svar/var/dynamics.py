@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from robust_svar.arrays import Floats
 from robust_svar.drivers.scaling import Scaling
+from robust_svar.series.recursion import add_lagged
 from robust_svar.var.design import Layout
+
+_LONG_RUN, _LIGHT_STEP = (
+    2000,
+    3000,
+)  # the steps from which, and the products a step up to which, a kernel pays
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +58,13 @@ class Dynamics:
         lags, k = self.layout.lags, self.layout.series
         past = np.broadcast_to(recent[..., recent.shape[-2] - lags :, :], (*inputs.shape[:-2], lags, k))
         path = np.concatenate([past, inputs], axis=-2)
+        steps, paths = inputs.shape[-2], path.size // path.shape[-2] // k
+        if steps >= _LONG_RUN and paths * np.count_nonzero(self.coef) <= _LIGHT_STEP:
+            path = np.ascontiguousarray(path)
+            add_lagged(path.reshape(paths, lags + steps, k), self.coef, lags)
+            return path[..., lags:, :]
         oldest_first = self.B[: lags * k].reshape(lags, k, k)[::-1].reshape(-1, k)
-        for step in range(inputs.shape[-2]):
+        for step in range(steps):
             window = path[..., step : step + lags, :]
             path[..., step + lags, :] += window.reshape(*inputs.shape[:-2], lags * k) @ oldest_first
         return path[..., lags:, :]

@@ -7,7 +7,7 @@ and the others by ridge regression, so that a wrongly dropped one does little ha
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _AMPLE = 2  # rows a regressor, from which no ridge is needed
 _RIDGE = 0.1  # a regressor, in units of the innovation variance that a series shares with no other
 _JITTER = 1e-14  # of the Gram matrix's diagonal: collinear regressors then show as unidentified
 _MEMORY = 100  # the most rows over which an innovation's effect on later regressors is followed
+_BLOCK = 48  # rows of the hat matrix's band that one matrix product gives
 
 
 class Equation(NamedTuple):
@@ -65,6 +66,7 @@ class Debiaser:
         residuals = np.where(precision > 0, Y - fitted, np.nan)
         self.Y = fitted + working_residuals(residuals, basis.last_stage.loss, basis.last_stage.W)
         self._latest: _Projection | None = None
+        self.ridge = cache(self._ridge)
 
     def equation(self, at: int) -> Equation:
         weights, start = self.weights[:, at], self._sparse.B[:, at]
@@ -85,7 +87,7 @@ class Debiaser:
         found = np.column_stack([self.equation(at).estimate for at in range(self.layout.series)])
         return np.where(np.isnan(found), self.basis.dynamics.B, found)
 
-    def ridge(self, rows: int) -> Floats:
+    def _ridge(self, rows: int) -> Floats:
         """(m,): the ridge on each regressor that was not selected; zero if `rows` are ample."""
         layout = self.layout
         ridge = np.zeros(layout.width)
@@ -111,7 +113,7 @@ class Debiaser:
             return self._latest
         inverse, kept = ridge_inverse(X.T @ X, ridge)
         hat = X @ inverse
-        overlaps = np.array([np.vdot(hat[:-h], X[h:]) for h in range(1, len(self._echoes) + 1)])
+        overlaps = _overlaps(hat, X, len(self._echoes))
         projection = _Projection(weights, inverse / kept, hat / kept, overlaps)
         self._latest = None if ridge.any() else projection
         return projection
@@ -140,6 +142,17 @@ class Debiaser:
             if np.abs(terms[-lags:]).max() < 1e-3 * np.abs(terms[0]).max():
                 break
         return np.stack(terms)
+
+
+def _overlaps(hat: Floats, X: Floats, count: int) -> Floats:
+    """For h from 1 to `count`, the sum over t of hat[t]·X[t + h]."""
+    if min(count, X.shape[1]) < _BLOCK // 2:
+        return np.array([np.vdot(hat[:-h], X[h:]) for h in range(1, count + 1)])
+    band = np.zeros((_BLOCK, _BLOCK + count))
+    for first in range(0, len(X), _BLOCK):
+        block = hat[first : first + _BLOCK] @ X[first : first + _BLOCK + count].T
+        band[: block.shape[0], : block.shape[1]] += block
+    return np.array([band.trace(h) for h in range(1, count + 1)])
 
 
 def ridge_inverse(gram: Floats, ridge: Floats) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -39,22 +40,43 @@ def regression_through_gaps(dynamics: Dynamics, values: Floats, exog: Floats, un
     layout, noise = dynamics.layout, dynamics.sigma.diagonal()
     X, Y, unseen = layout.design(values, exog), values[layout.start :], unknown[layout.start :]
     precision = np.where(unseen, 0.0, 1.0)
+    last = Doubt(np.empty(0, int), np.empty(0), np.empty((0, 0)))
+    centre = values.mean(axis=0) if unknown[: layout.start].any() else np.zeros(layout.series)
+    for firsts, length in _alike_stretches(unknown[layout.start - layout.lags :], layout.lags):
+        columns = np.flatnonzero(unknown[layout.start + firsts[0] - layout.lags :][: layout.lags][::-1])
+        means = np.tile(centre[columns % layout.series], (len(firsts), 1))
+        doubt = Doubt(columns, means, np.eye(len(columns)))
+        for rows in firsts + np.arange(length)[:, None]:
+            X[rows[:, None], doubt.columns] = doubt.means
+            doubt, variance = _advance(dynamics, doubt, X[rows] @ dynamics.B, Y[rows], unseen[rows[0]])
+            precision[rows] *= noise / variance
+        if firsts[-1] + length == len(X):
+            last = doubt._replace(means=doubt.means[-1])
+    return Regression(X, Y, precision, last)
+
+
+def _alike_stretches(unknown: Mask, lags: int) -> list[tuple[Ints, int]]:
+    """The first rows and the length of the stretches of the design that unknown cells touch, by pattern.
+
+    Each stretch starts afresh, so those with one pattern share their covariances and are filtered together.
+    """
     if not unknown.any():
-        return Regression(X, Y, precision, Doubt(np.empty(0, int), np.empty(0), np.empty((0, 0))))
-    columns = np.flatnonzero(unknown[layout.start - layout.lags : layout.start][::-1])
-    doubt = Doubt(columns, values.mean(axis=0)[columns % layout.series], np.eye(len(columns)))
-    touched = np.convolve(unknown.any(axis=1), np.ones(layout.lags + 1))[layout.start : len(values)]
-    for row in np.flatnonzero(touched):
-        X[row, doubt.columns] = doubt.means
-        doubt, variance = _advance(dynamics, doubt, X[row] @ dynamics.B, Y[row], unseen[row])
-        precision[row] *= noise / variance
-    return Regression(X, Y, precision, doubt)
+        return []
+    touched = np.convolve(unknown.any(axis=1), np.ones(lags + 1), "valid") > 0
+    edges = np.flatnonzero(np.diff(touched, prepend=False, append=False))
+    found = defaultdict(list)
+    for first, stop in edges.reshape(-1, 2).tolist():
+        found[stop - first, unknown[first : stop + lags].tobytes()].append(first)
+    return [(np.array(firsts), length) for (length, _), firsts in found.items()]
 
 
 def _advance(
     dynamics: Dynamics, doubt: Doubt, predicted: Floats, row: Floats, unseen: Mask
 ) -> tuple[Doubt, Floats]:
-    """The doubt about the next row's lags once this row is seen, and this row's variances beforehand."""
+    """The doubt about the next row's lags once this row is seen, and this row's variances beforehand.
+
+    `predicted`, `row` and the doubt's means have one row for each stretch.
+    """
     k, effect = dynamics.layout.series, dynamics.B[doubt.columns]
     carried = doubt.covariance @ effect
     variance = dynamics.sigma + effect.T @ carried
@@ -62,10 +84,10 @@ def _advance(
     with_row = np.concatenate([variance[unseen], carried[stay]])
     with_older = np.concatenate([carried[stay][:, unseen].T, doubt.covariance[stay][:, stay]])
     covariance = np.concatenate([with_row[:, unseen], with_older], axis=1)
-    means = np.concatenate([predicted[unseen], doubt.means[stay]])
-    if len(means) and seen.any():
+    means = np.concatenate([predicted[:, unseen], doubt.means[:, stay]], axis=1)
+    if means.size and seen.any():
         gain = np.linalg.solve(variance[seen][:, seen], with_row[:, seen].T).T
-        means += gain @ (row - predicted)[seen]
+        means += (row - predicted)[:, seen] @ gain.T
         covariance -= gain @ with_row[:, seen].T
     columns = np.concatenate([np.flatnonzero(unseen), doubt.columns[stay] + k])
     return Doubt(columns, means, covariance), variance.diagonal()

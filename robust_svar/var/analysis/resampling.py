@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -60,10 +61,14 @@ def innovations_of(basis: Basis, rng: np.random.Generator) -> Innovations:
     require(used.any(), f"No row after the first {start} was observed, so there is nothing to resample.")
     rows = (basis.values - dynamics.predict(basis.values, basis.exog))[start:][used]
     unknown, precision = basis.unknown[start:][used], np.linalg.inv(dynamics.sigma)
+    noise, alike = np.zeros(rows.shape), defaultdict(list)
+    noise[unknown] = rng.standard_normal(np.count_nonzero(unknown))
     for at in np.flatnonzero(unknown.any(axis=1)):
-        cells = unknown[at]
+        alike[unknown[at].tobytes()].append(at)
+    for ats in alike.values():
+        cells = unknown[ats[0]]
         spread = covariance_root(np.linalg.inv(precision[cells][:, cells]))
-        rows[at, cells] += spread @ rng.standard_normal(len(spread))
+        rows[np.ix_(ats, cells)] += noise[np.ix_(ats, cells)] @ spread.T
     mean = rows.mean(axis=0)
     stretch = np.sqrt(dynamics.sigma.diagonal() / np.maximum(np.mean(rows**2, axis=0), 1e-300))
     # A quantile fit's intercept is not the mean, so its residuals keep theirs.
@@ -89,6 +94,8 @@ class _Refitter:
     def __init__(self, basis: Basis, innovations: Innovations, ridge: Floats | None) -> None:
         self.basis, self.innovations, self.debiased = basis, innovations, ridge is not None
         self.ridge = np.zeros(basis.dynamics.layout.width) if ridge is None else ridge
+        self.limit = 1e8 * np.abs(basis.values).max()
+        self.drift = basis.dynamics.drift(basis.exog)[basis.dynamics.layout.start :]
         # With ample rows, debiasing a squared loss gives least squares from any start.
         ends_in_least_squares = self.debiased and basis.last_stage.loss.is_quadratic and not self.ridge.any()
         self.skips_penalty = basis.is_least_squares or ends_in_least_squares
@@ -99,15 +106,16 @@ class _Refitter:
         picks = np.random.default_rng(seed).integers(
             len(self.innovations.rows), size=(count, len(basis.values) - start)
         )
-        inputs = self.innovations.rows[picks] + dynamics.drift(basis.exog)[start:]
+        inputs = self.innovations.rows.take(picks, axis=0)
+        inputs += self.drift
         with np.errstate(over="ignore", invalid="ignore"):
             paths = dynamics.run(basis.values[:start], inputs)
         require(
-            np.abs(paths).max() < 1e8 * np.abs(basis.values).max(),
+            max(paths.max(), -paths.min()) < self.limit,
             "The fitted system explodes, so it cannot be bootstrapped. Difference the series, or add Stable().",
         )
         fits = [
-            self._fit(np.concatenate([basis.values[:start], path]), self.innovations.weights[rows])
+            self._fit(np.concatenate([basis.values[:start], path]), self.innovations.weights.take(rows))
             for path, rows in zip(paths, picks, strict=True)
         ]
         return Draws(*map(np.stack, zip(*fits, strict=True)))
@@ -131,7 +139,7 @@ class _Refitter:
     def _penalised(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         fit = self.basis.fit
         centre = self.basis.dynamics.B - fit.coef
-        rows = {"X": X, "Y": Y - X @ centre, "row_weights": weights}
+        rows = {"X": X, "Y": Y - X @ centre if centre.any() else Y, "row_weights": weights}
         problem = fit.problem.replace(**rows)
         coef = solve(problem, fit.lam, tol=_TOL, start=fit.first_stage.coef).coef
         if fit.refit_problem is not None:
