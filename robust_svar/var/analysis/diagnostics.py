@@ -1,8 +1,7 @@
-"""Checks of a VAR's assumptions: white residuals, and series without unit roots."""
+"""The test that a VAR's residuals are white."""
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +11,7 @@ from scipy.special import chdtrc
 
 from robust_svar.arrays import Floats
 from robust_svar.drivers import inverse_root
-from robust_svar.errors import InputError, require, require_choice, require_count
-from robust_svar.progress import track
-from robust_svar.series import as_panel
+from robust_svar.errors import require, require_count
 from robust_svar.var.analysis.basis import Basis
 
 
@@ -77,32 +74,3 @@ def _joint_statistic(residuals: Floats, known: Floats, lags: int) -> float:
         variances = known @ whitener**2
         pairs = np.maximum(lagged_sums(variances / variances.mean(axis=0)), 1e-300)
     return float(np.sum(lagged_sums(residuals @ whitener) ** 2 / pairs))
-
-
-def adf_tests(series: Any, regression: str = "c", max_lags: int | None = None) -> pd.DataFrame:
-    """The augmented Dickey-Fuller test of each series, by statsmodels. A small p-value says it is stationary.
-
-    `regression` is "c" for a constant, "ct" for a trend too, or "n" for neither. AIC chooses the lags. Rows
-    before a series starts or after it ends are left out; a gap within it is an error.
-    """
-    from statsmodels.tsa.stattools import adfuller
-
-    require_choice(regression, "regression", ("c", "ct", "n"))
-    if max_lags is not None:
-        require_count(max_lags, "max_lags", least=0)
-    panel, rows = as_panel(series), []
-    for at in track(range(len(panel.columns)), "Unit root tests"):
-        known = np.flatnonzero(~np.isnan(panel.values[:, at]))
-        for row in known[:-1][np.diff(known) > 1][:1]:
-            require(False, f"A value is missing in {panel.place(row + 1, at)}. Use a fitted model's adf().")
-        values = panel.values[known, at]
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", FutureWarning)  # about the type of the result
-                found = adfuller(values - (regression != "n") * values[:1], max_lags, regression)
-        except ValueError as error:
-            raise InputError(
-                f"Series {panel.columns[at]!r} cannot be tested for a unit root: {error}."
-            ) from error
-        rows.append(tuple(found)[:4])
-    return pd.DataFrame(rows, panel.columns, ["statistic", "p_value", "lags", "rows"])

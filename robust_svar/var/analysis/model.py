@@ -14,12 +14,13 @@ from robust_svar.series import Panel, future_exog
 from robust_svar.var.analysis import forecasts
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
-from robust_svar.var.analysis.diagnostics import Whiteness, adf_tests, whiteness_test
+from robust_svar.var.analysis.diagnostics import Whiteness, whiteness_test
 from robust_svar.var.analysis.forecasts import ForecastInterval, Paths, check_alpha
 from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition, response_bands
 from robust_svar.var.analysis.inference import GrangerTest, Inference
 from robust_svar.var.analysis.propagation import impact_of, impulse_kind, responses, variance_shares
 from robust_svar.var.analysis.resampling import Resampling
+from robust_svar.var.analysis.unit_roots import adf_tests
 from robust_svar.var.convex import ConvexVAR
 from robust_svar.var.fitted import FittedVAR
 
