@@ -15,10 +15,11 @@ from robust_svar.forecasters.origins import Ending, Origin
 from robust_svar.forecasters.preparation import Sample
 from robust_svar.forecasters.repair import fit_repairer
 from robust_svar.limits import MAX_COLUMNS
-from robust_svar.series import Panel, align_exog, as_panel
+from robust_svar.series import Panel, align_exog, as_panel, row_windows
 from robust_svar.var.analysis import ForecastInterval
 
 CONTEXT = 200  # the fewest rows of history kept for repairs, however short the look-back
+BATCH_CELLS = 200_000  # of one channel's windows at a time
 
 
 class Forecaster(Estimator):
@@ -157,6 +158,19 @@ class Forecaster(Estimator):
             forecasts[c] = self.map_.roll(inputs, steps, c) * units.scale[c] + units.baseline(ahead, c)
             spreads[:, c] = spread_of(inputs[:, -self.lookback :])
         return forecasts.transpose(1, 2, 0), spreads
+
+    def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int) -> Floats:
+        """(count, steps, k): `forecast_from` after each of the last `count` rows, in batches for a backtest.
+
+        `exog` runs `steps` rows past `values`.
+        """
+        rows = len(self.ending_.recent)
+        windows, known = row_windows(values, rows)[-count:], row_windows(exog, rows + steps)[-count:]
+        size = max(BATCH_CELLS // (rows + steps), 1)
+        batches = [slice(first, first + size) for first in range(0, count, size)]
+        return np.concatenate(
+            [self._ahead(windows[at], known[at] if exog.size else None, steps)[0] for at in batches]
+        )
 
     def _with_bounds(self, mean: Floats, spreads: Floats, alpha: float) -> tuple[Floats, Floats, Floats]:
         require(0 < alpha < 1, f"alpha must lie strictly between 0 and 1, not {alpha!r}.")

@@ -82,6 +82,11 @@ def take_rows(values: Floats, rows: Ints) -> Floats:
     return taken
 
 
+def row_windows(values: Floats, length: int) -> Floats:
+    """(T - length + 1, length, k): every run of `length` rows, as a read-only view."""
+    return np.lib.stride_tricks.sliding_window_view(values, length, axis=0).swapaxes(1, 2)
+
+
 def _place(row: object, column: object) -> str:
     return f"column {repr(column) if isinstance(column, str) else column}, row {show_time(row)}"
 

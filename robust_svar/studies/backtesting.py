@@ -141,7 +141,11 @@ def _forecast_block(
 
     model = fresh(estimator)
     model.fit(rows(panel, origins[0]), **known(origins[0]))
+    at_once = _forecast_at_once(model, panel, exog, slice(start, origins[-1]), len(origins), steps)
     predicted = np.full((len(origins), steps, len(panel.columns)), np.nan)
+    if at_once is not None:
+        within = np.add.outer(origins, np.arange(steps)) < len(panel.index)
+        return np.where(within[:, :, None], at_once, predicted)
     for position, origin in enumerate(track(origins, "Forecasts")):
         ahead = min(steps, len(panel.index) - origin)
         forecast = np.asarray(model.forecast_from(rows(panel, origin), ahead, **known(origin + ahead)))
@@ -152,6 +156,21 @@ def _forecast_block(
             )
         predicted[position, :ahead] = forecast.reshape(ahead, -1)
     return predicted
+
+
+def _forecast_at_once(
+    model: Any, panel: Panel, exog: Panel | None, rows: slice, count: int, steps: int
+) -> Floats | None:
+    """This package's own models need not read the history again at each origin.
+
+    None for a user's class, which may forecast in its own way, and where a missing value must be named.
+    """
+    known = (panel.values[:, :0] if exog is None else exog.values)[rows.start : rows.stop + steps]
+    if not type(model).__module__.startswith("robust_svar.") or np.isnan(known).any():
+        return None
+    known = np.pad(known, [(0, rows.stop - rows.start + steps - len(known)), (0, 0)])
+    forecasts: Floats = model._forecast_each(panel.values[rows], known, count, steps)
+    return forecasts if np.isfinite(forecasts).all() else None
 
 
 def fresh(estimator: Any) -> Any:

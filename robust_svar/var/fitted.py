@@ -14,7 +14,7 @@ from robust_svar.errors import require, require_count
 from robust_svar.estimator import Estimator
 from robust_svar.limits import check_cells
 from robust_svar.problems import Problem
-from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index
+from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index, row_windows
 from robust_svar.var.checks import complete_exog
 from robust_svar.var.cleaning.alternate import Repair
 from robust_svar.var.cleaning.report import flag_table
@@ -154,11 +154,8 @@ class FittedVAR(Estimator):
             given, index = np.vstack([self.exog_.values, ahead.values]), ahead.index
         else:
             given, index = self._exog_for(panel, exog, steps)
-        recent = (
-            panel.values if self.repair_ is None else self.repair_.filter.recent(panel.values, given[:rows])
-        )
         drift = self.dynamics_.drift(given[rows - layout.start :])[layout.start :]
-        return Origin(recent[-layout.lags :], drift, index, panel)
+        return Origin(self._recent(panel.values, given[:rows], 1)[0], drift, index, panel)
 
     def summary(self) -> Any:
         """The model, the choice of lam, what was repaired and the non-zero coefficients, as text."""
@@ -177,6 +174,20 @@ class FittedVAR(Estimator):
         table.insert(0, "equation", self.columns_.repeat(len(terms)))
         table["coef"] = self.dynamics_.B[: len(terms)].T.ravel()
         return table if zeros else table[table["coef"] != 0].reset_index(drop=True)
+
+    def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int) -> Floats:
+        """(count, steps, k): `forecast_from` after each of the last `count` rows, in one pass for a backtest.
+
+        `exog` runs `steps` rows past `values`.
+        """
+        drift = self.dynamics_.drift(exog)[len(values) - count + 1 :]
+        return self.dynamics_.run(self._recent(values, exog[: len(values)], count), row_windows(drift, steps))
+
+    def _recent(self, values: Floats, exog: Floats, count: int) -> Floats:
+        """(count, lags, k): the rows that a forecast starts from, after each of the last `count` rows."""
+        if self.repair_ is None:
+            return row_windows(values, self.lags_)[-count:]
+        return self.repair_.filter.recent(values, exog, count)
 
     def _history(self, series: Any, complete: slice) -> Panel:
         self._require_fitted()

@@ -2,9 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from robust_svar import OLSVAR, NLinear, SparseVAR
 from robust_svar.errors import InputError
 from robust_svar.plots import plot_backtest
-from robust_svar.studies import BacktestScenario, CellOutliers, Garch, Study, backtest
+from robust_svar.studies import (
+    BacktestScenario,
+    CellOutliers,
+    Garch,
+    Study,
+    VARScenario,
+    backtest,
+    paper_process,
+)
 
 
 class Drift:
@@ -78,3 +87,27 @@ def test_bad_backtests_are_named(frame):
     frame.iloc[55, 0] = np.nan
     with pytest.raises(InputError, match="forecast from row 2024-02-26"):
         backtest(Drift(), frame)
+
+
+@pytest.mark.parametrize(
+    "model", [SparseVAR(2, exog_lags=3), OLSVAR(2), NLinear(24, 3), NLinear(24, 6, clean=True)], ids=repr
+)
+@pytest.mark.parametrize("options", [{}, {"refit_every": 25, "window": 250}], ids=["once", "rolling"])
+def test_forecasts_in_one_pass_are_those_from_each_origin(model, options):
+    series = VARScenario(paper_process(), 400, CellOutliers(8, 0.02)).draw(0).series
+    if not isinstance(model, OLSVAR):
+        series[[350, 351, 380], [1, 1, 4]] = np.nan
+    exog = np.random.default_rng(1).normal(size=(400, 2))
+    calls = []
+
+    class OneByOne(type(model)):
+        def forecast_from(self, history, steps, exog=None):
+            calls.append(len(history))
+            return super().forecast_from(history, steps, exog)
+
+    quick, plain = (
+        backtest(each, series + exog[:, :1], test=60, steps=5, exog=exog, **options)
+        for each in (model, OneByOne(**model.get_params()))
+    )
+    assert len(calls) == 60
+    np.testing.assert_allclose(quick.predicted, plain.predicted, atol=1e-8)

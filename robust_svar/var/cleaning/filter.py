@@ -19,7 +19,7 @@ _MEMORY = 200  # rows after which the filter has forgotten how it started
 
 
 class Filtered(NamedTuple):
-    """Each row's one-step prediction, and the last rows as the filter believes them at the end."""
+    """Each row's one-step prediction, and the latest rows as believed after each of the last few."""
 
     predictions: Floats
     recent: Floats
@@ -37,7 +37,7 @@ class Filter:
     sentinels: list[Floats]
     patience: int
 
-    def run(self, values: Floats, exog: Floats) -> Filtered:
+    def run(self, values: Floats, exog: Floats, count: int = 0) -> Filtered:
         dynamics, observed = self.beliefs.dynamics, self.scaling.apply(values)
         unknown = ~(np.abs(observed) < ABSURD) | is_sentinel(values, self.sentinels)
         status = np.where(unknown, UNKNOWN, KEPT).astype(np.int8)
@@ -49,14 +49,16 @@ class Filter:
             as_recorded - dynamics.predict(as_recorded, exog), True
         )
         drift = dynamics.drift(exog)
-        follow(self.beliefs.model(self.patience), account, drift, predictions, doubt)
+        recent = np.zeros((count, dynamics.layout.lags, values.shape[1]))
+        follow(self.beliefs.model(self.patience), account, drift, predictions, doubt, recent)
         predictions[: dynamics.layout.start] = np.nan
-        account.values[-1] += doubt
-        recent = account.values[-dynamics.layout.lags :]
         return Filtered(self.scaling.undo(predictions + self.intercept_shift), self.scaling.undo(recent))
 
-    def recent(self, values: Floats, exog: Floats) -> Floats:
-        """The last rows, cleaned. Only as much of the history is read as can still matter."""
-        since_seen = np.argmax(~np.isnan(values[::-1]), axis=0).max()
-        tail = slice(-(since_seen + _MEMORY + 10 * self.beliefs.dynamics.layout.start), None)
-        return self.run(values[tail], exog[tail]).recent
+    def recent(self, values: Floats, exog: Floats, count: int = 1) -> Floats:
+        """(count, lags, k): the latest rows, cleaned, as they stood after each of the last `count` rows.
+
+        Only as much of the history is read as can still matter.
+        """
+        since_seen = np.argmax(~np.isnan(values[-count::-1]), axis=0).max()
+        tail = slice(-(count - 1 + since_seen + _MEMORY + 10 * self.beliefs.dynamics.layout.start), None)
+        return self.run(values[tail], exog[tail], count).recent

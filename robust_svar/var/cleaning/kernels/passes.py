@@ -55,11 +55,14 @@ def smooth(model: Model, account: Account, searches: bool, moments: Floats, vari
 
 
 @folder_kernel
-def follow(model: Model, account: Account, drift: Floats, predictions: Floats, doubt: Floats) -> None:
+def follow(
+    model: Model, account: Account, drift: Floats, predictions: Floats, doubt: Floats, recent: Floats
+) -> None:
     """Reveal one row at a time: predict it, then revise the account of the last few rows.
 
     `doubt` is added to the latest row before it predicts the next: where that row is only probably an
-    error, part of its jump is kept.
+    error, part of its jump is kept. `recent` (count, lags, k) gets the latest rows as they stood after
+    each of the last `count`.
     """
     rows, k = account.values.shape
     scores = np.empty(k)
@@ -92,3 +95,7 @@ def follow(model: Model, account: Account, drift: Floats, predictions: Floats, d
                 margin = attempt(model, account, t, t + 1, only(k, i), KEPT, t + 1, -np.inf)
                 chance = 1 / (1 + np.exp(margin / 2))
                 doubt[i] = chance * (account.observed[t, i] - account.values[t, i]) if chance > 0.15 else 0.0
+        place = t - rows + len(recent)
+        for at in range(min(t + 1, model.lags) * k if place >= 0 else 0):
+            lag, i = at // k, at % k
+            recent[place, model.lags - 1 - lag, i] = account.values[t - lag, i] + (0.0 if lag else doubt[i])
