@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from robust_svar.arrays import Floats
+
 _LONGEST_NAME, _MOST_TICKS = 22, 64
 
 
@@ -51,6 +53,11 @@ def time_axis(ax: Any, index: Any) -> Any:
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, times.tz, show_offset=False))
     return times if times.dtype.kind in "Miuf" else np.arange(len(times))
+
+
+def strands(rows: Floats) -> Floats:
+    """The rows in one line, with a NaN after each: matplotlib draws that far more quickly than many lines."""
+    return np.column_stack([rows, np.full(len(rows), np.nan)]).ravel()
 
 
 def shared_legend(figure: Any, axes: Sequence[Any]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robust_svar.errors import require
-from robust_svar.plots.canvas import name_ticks, panels
+from robust_svar.plots.canvas import name_ticks, panels, strands
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,13 +72,10 @@ def plot_path(model: SparseVAR) -> Figure:
     kept, sizes = path[lams == lam][0] != 0, np.abs(path).max(axis=0)
     for own, colour, label in [(~kept & (sizes > 0), "0.7", "dropped"), (kept, "C0", "kept")]:
         drawn = np.argsort(-sizes * own)[: min(own.sum(), _MOST_LINES)]
-        lines = (
-            axes[0].plot(lams, path[:, drawn], c=colour, lw=0.9 if len(drawn) < 50 else 0.4)
-            if own.any()
-            else []
-        )
-        for line in lines[:1]:
-            line.set_label(label + (f" (largest {len(drawn)})" if own.sum() > len(drawn) else ""))
+        if own.any():
+            label += f" (largest {len(drawn)})" if own.sum() > len(drawn) else ""
+            lines = strands(np.tile(lams, (len(drawn), 1))), strands(path[:, drawn].T)
+            axes[0].plot(*lines, c=colour, lw=0.9 if len(drawn) < 50 else 0.4, label=label)
     axes[0].set_ylabel("standardised coefficient")
     if selection is not None:
         excess = selection.score - selection.score.min()

@@ -9,7 +9,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Ints, Mask
 from robust_svar.errors import require
-from robust_svar.plots.canvas import name_ticks, panels, shared_legend, short_name, time_axis
+from robust_svar.plots.canvas import name_ticks, panels, shared_legend, short_name, strands, time_axis
 from robust_svar.series import as_panel
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from robust_svar.var import SparseVAR
 
 MOST_PANELS = 12
+_MOST_VECTOR_ROWS = 10_000  # past which an SVG of the marks would run to megabytes
 _ERROR, _SHOCK, _GAP = "#d1342f", "#e69500", "#1b9e77"
 
 
@@ -44,6 +45,8 @@ def plot_series(model: SparseVAR, series: Any = None) -> Figure:
                 ax, times[errors[:, at]], model.data_.values[errors[:, at], at], values, errors[:, at]
             )
         ax.set_title(short_name(model.columns_[at]), loc="left", size=9)
+        for line in ax.lines:
+            line.set_rasterized(len(values) > _MOST_VECTOR_ROWS)
     shared_legend(figure, axes)
     return figure
 
@@ -52,7 +55,8 @@ def _draw_errors(ax: Any, times: Any, recorded: Floats, cleaned: Floats, errors:
     """A wild value would flatten the series, so it is drawn at the edge, as an arrowhead."""
     reach = np.ptp(cleaned)
     shown = np.clip(recorded, cleaned.min() - reach, cleaned.max() + reach)
-    ax.vlines(times, cleaned[errors], shown, color=_ERROR, lw=0.6, alpha=0.5)
+    heights = strands(np.column_stack([cleaned[errors], shown]))
+    ax.plot(times.repeat(3), heights, c=_ERROR, lw=0.6, alpha=0.5)
     kinds = [
         ("x", shown == recorded, "error"),
         ("^", shown < recorded, "off scale"),
@@ -104,10 +108,9 @@ def plot_forecast(
         len(levels) and all(0 < level < 1 for level in levels),
         f"levels must lie between 0 and 1, not {levels!r}.",
     )
-    bands = {
-        level: np.array(model.forecast_interval(steps, 1 - level, **options)) for level in sorted(levels)
-    }
-    origin = model.origin(steps, options.get("exog"), options.get("history"))
+    ordered = sorted(set(levels))
+    origin, intervals = model._fan(steps, [1 - level for level in ordered], **options)
+    bands = dict(zip(ordered, np.array(intervals), strict=True))
     past = np.asarray(model.cleaned_) if options.get("history") is None else origin.history.values
     past, chosen = past[-max(4 * steps, 24) :], _chosen(model, series, np.zeros(len(model.columns_)))
     index = origin.history.index[-len(past) :].append(origin.index)

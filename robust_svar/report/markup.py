@@ -38,10 +38,19 @@ def picture(figure: Any, description: str) -> str:
     import matplotlib.pyplot as plt
 
     drawn = BytesIO()
+    _lay_out(figure)
     with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "report"}):
         figure.savefig(drawn, format="svg", dpi=150, metadata={"Date": None})
     plt.close(figure)
     return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{b64encode(drawn.getvalue()).decode()}">'
+
+
+def _lay_out(figure: Any) -> None:
+    """Fix the layout, so that saving draws once. Matplotlib would measure every tick again for each empty label."""
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
+        axis.set_label_coords(0.5, 0.5)
+    figure.get_layout_engine().execute(figure)
+    figure.set_layout_engine(None)
 
 
 def _cell(value: Any) -> str:

@@ -56,8 +56,8 @@ def forecast(model: SparseVAR, steps: int, exog: Any) -> Section:
         finding = (
             f"The last {steps} rows, which the fit has seen: a real forecast needs future exogenous values."
         )
-    bounds, times = model.forecast_interval(steps, **options), model.origin(steps, **options).index
-    index = pd.MultiIndex.from_product([times, model.columns_], names=["time", "series"])
+    origin, bounds = model._fan(steps, [_LEVEL], **options)
+    index = pd.MultiIndex.from_product([origin.index, model.columns_], names=["time", "series"])
     rows = pd.DataFrame(np.reshape(bounds, (3, -1)).T, index, ["forecast", "lower", "upper"]).reset_index()
     text = "The bands assume normal noise, and take the coefficients as known."
     text += (len(model.columns_) > MOST_PANELS) * f" The first {MOST_PANELS} series are drawn."

@@ -59,20 +59,20 @@ def check_alpha(alpha: object, name: str = "alpha") -> None:
     require(valid, f"{name} must lie between 0 and 1, such as 0.05, not {alpha!r}.")
 
 
-def gaussian_interval(model: FittedVAR, origin: Origin, alpha: float) -> ForecastInterval:
+def gaussian_intervals(model: FittedVAR, origin: Origin, alphas: list[float]) -> list[ForecastInterval]:
     """The forecast ± z·sd, where the variance at step h is the diagonal of the sum of Psi_j·Sigma·Psi_j'."""
     dynamics, steps = model.dynamics_, len(origin.drift)
     terms = islice(moving_average(dynamics.B[: dynamics.layout.lagged]), steps)
     variance = np.cumsum([np.vecdot(term @ dynamics.sigma, term) for term in terms], axis=0)
     if len(doubts := _start_doubts(model, origin)):
         variance += np.sum(dynamics.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
-    mean, half = dynamics.run(origin.recent, origin.drift), -ndtri(alpha / 2) * np.sqrt(variance)
-    return ForecastInterval(*map(origin.wrap, (mean, mean - half, mean + half)))
+    mean = dynamics.run(origin.recent, origin.drift)
+    return [_around(origin, mean, mean, -ndtri(alpha / 2) * np.sqrt(variance)) for alpha in alphas]
 
 
-def bootstrap_interval(
-    model: FittedVAR, origin: Origin, exog: Floats, alpha: float, plan: Resampling
-) -> ForecastInterval:
+def bootstrap_intervals(
+    model: FittedVAR, origin: Origin, exog: Floats, alphas: list[float], plan: Resampling
+) -> list[ForecastInterval]:
     """Quantiles of the error that a refitted model makes where the fitted one is the truth.
 
     `exog` holds the exogenous values up to the last step.
@@ -85,13 +85,21 @@ def bootstrap_interval(
     doubts, paths = _start_doubts(model, origin), max(_PATHS, plan.draws)
     carried = dynamics.run(doubts, np.zeros((len(doubts), steps, k)))
     pool, starts = pool * model.scaling_.scale, rng.standard_normal((paths, len(doubts)))
-    noise, refits, bounds = np.zeros((paths, k)), np.arange(paths) % plan.draws, np.empty((2, steps, k))
+    noise, refits = np.zeros((paths, k)), np.arange(paths) % plan.draws
+    shares, bounds = [[alpha / 2, 1 - alpha / 2] for alpha in alphas], np.empty((len(alphas), 2, steps, k))
     # Adding the oldest innovation last gives the same distribution, and lets the steps share their noise.
     for step, term in enumerate(islice(moving_average(dynamics.B[: dynamics.layout.lagged]), steps)):
         noise += pool[rng.permutation(paths + len(pool) - 1)[:paths] % len(pool)] @ term.T
         errors = noise + misses[refits, step] + starts @ carried[:, step]
-        bounds[:, step] = np.quantile(np.ascontiguousarray(errors.T), [alpha / 2, 1 - alpha / 2], axis=1)
-    middle, half = mean + bounds.mean(axis=0), np.maximum.accumulate(bounds[1] - bounds[0]) / 2
+        ordered = np.sort(errors.T.copy())  # quicker than the partitions that `quantile` would make
+        bounds[:, :, step] = np.quantile(ordered, shares, axis=1, overwrite_input=True)
+    return [
+        _around(origin, mean, mean + (low + high) / 2, np.maximum.accumulate(high - low) / 2)
+        for low, high in bounds
+    ]
+
+
+def _around(origin: Origin, mean: Floats, middle: Floats, half: Floats) -> ForecastInterval:
     return ForecastInterval(*map(origin.wrap, (mean, middle - half, middle + half)))
 
 

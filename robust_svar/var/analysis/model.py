@@ -22,7 +22,7 @@ from robust_svar.var.analysis.propagation import impact_of, impulse_kind, respon
 from robust_svar.var.analysis.resampling import Resampling
 from robust_svar.var.analysis.unit_roots import adf_tests
 from robust_svar.var.convex import ConvexVAR
-from robust_svar.var.fitted import FittedVAR
+from robust_svar.var.fitted import FittedVAR, Origin
 
 Method = Literal["gaussian", "bootstrap"]
 
@@ -51,20 +51,32 @@ class AnalysedVAR(FittedVAR):
         "gaussian" takes the coefficients as known. "bootstrap" resamples the residuals, and adds the error of
         `draws` refits. With `history`, `exog` covers it and the steps, as in `forecast_from`.
         """
-        check_alpha(alpha)
+        plan = {"draws": draws, "seed": seed, "n_jobs": n_jobs, "client": client}
+        return self._fan(steps, [alpha], exog, history, method, **plan)[1][0]
+
+    def _fan(
+        self,
+        steps: int,
+        alphas: list[float],
+        exog: Any = None,
+        history: Any = None,
+        method: Method = "gaussian",
+        **plan: Any,
+    ) -> tuple[Origin, list[ForecastInterval]]:
+        """`forecast_interval` at several levels, which share one origin and one bootstrap."""
+        for alpha in alphas:
+            check_alpha(alpha)
         require_choice(method, "method", ("gaussian", "bootstrap"))
         origin = self.origin(steps, exog, history)
         if method == "gaussian":
-            return forecasts.gaussian_interval(self, origin, alpha)
+            return origin, forecasts.gaussian_intervals(self, origin, alphas)
         if history is None and len(self.exog_columns_):
             given = np.vstack(
                 [self.exog_.values, future_exog(exog, self.data_.index, steps, self.exog_columns_).values]
             )
         else:
             given, _ = self._exog_for(origin.history, exog, steps)
-        return forecasts.bootstrap_interval(
-            self, origin, given, alpha, Resampling(draws, seed, n_jobs, client)
-        )
+        return origin, forecasts.bootstrap_intervals(self, origin, given, alphas, Resampling(**plan))
 
     def simulate(
         self,

@@ -26,7 +26,7 @@ _TOL = 1e-4  # far below the spread between draws
 class Resampling:
     """How many series to draw, from which seed, and where the work runs."""
 
-    draws: int
+    draws: int = 200
     seed: int = 0
     n_jobs: int = 1
     client: Any = None
