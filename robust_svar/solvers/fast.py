@@ -59,7 +59,7 @@ class FastSession:
         self.is_fresh = False
         coef, results = np.empty((len(lams), *self.spectral.unit.shape)), np.empty((len(lams), 2))
         first, goal, done = self.forms.first, self.forms.goal, 0
-        is_start_only = isinstance(first, Kinked) and (goal.tol < ROUGH or first.state[0].size < FEW_CELLS)
+        is_start_only = isinstance(first, Kinked) and (goal.tol < ROUGH or first.dual.size < FEW_CELLS)
         while done < len(lams):
             if is_start_only:
                 at, rough = slice(done, done + 1), goal._replace(tol=max(goal.tol, ROUGH))
@@ -118,7 +118,7 @@ class FastSession:
         raise SolverError(f"{self.name} did not reach a relative gap of {goal.tol:g} at lam={lam[0]:.6g}.")
 
     def _finish(self, method: Kinked, lam: float, coef: Floats, result: Floats) -> bool:
-        goal, rows = self.forms.goal, self.forms.rows
+        goal, rows = self.forms.goal, self.forms.exact_rows
 
         def objective(at: Floats) -> float:
             set_residuals(rows, at)
@@ -126,7 +126,7 @@ class FastSession:
             return loss + lam * separable_value(self.penalty, at)
 
         aim = allowed_gap(goal._replace(tol=min(goal.tol / 100, 1e-10)), objective(coef))
-        finished = interior.finish(rows, method.loss, self.penalty, lam, coef, method.state[0], aim)
+        finished = interior.finish(rows, method.loss, self.penalty, lam, coef, method.dual, aim)
         if finished is None or not finished[1] <= allowed_gap(goal, value := objective(finished[0])):
             return False
         coef[:] = finished[0]

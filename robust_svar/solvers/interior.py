@@ -23,10 +23,10 @@ def finish(
     """The coefficients and their duality gap, about `gap`; None if there are too many or the method fails."""
     # No gradient exceeds this, so it closes a side as well as infinity does.
     closed = (
-        2 * max(-loss.low, loss.high) * np.outer(np.abs(rows.mix_t).sum(1), np.abs(rows.design) @ loss.width)
+        2 * max(-loss.low, loss.high) * np.outer(np.abs(rows.mix_t).sum(1), loss.width @ np.abs(rows.design))
     )
     up, down = (np.minimum(max(lam, 1e-200) * side, closed) for side in (penalty.up, penalty.down))
-    pull = rows.mix_t @ dual @ rows.design.T
+    pull = rows.mix_t @ dual @ rows.design
     working = (coef != 0) | (pull > 0.9 * up) | (pull < -0.9 * down)
     for _ in range(12):
         if working.sum() > MOST_ENTRIES or len(coef) * working.any(axis=0).sum() ** 2 > _MOST_GRAM_CELLS:
@@ -35,7 +35,7 @@ def finish(
         if solved is None:
             return None
         coef, dual, reached = solved
-        pull = rows.mix_t @ dual @ rows.design.T
+        pull = rows.mix_t @ dual @ rows.design
         if not (~working & ((pull > up) | (pull < -down))).any():
             return coef, reached
         working |= (pull > 0.9 * up) | (pull < -0.9 * down)
@@ -49,7 +49,7 @@ class _Reduced:
         self, rows: Rows, loss: Bounded, working: Mask, up: Floats, down: Floats, ridge: Floats
     ) -> None:
         used = working.any(axis=0)
-        self.working, self.design, self.mix = working, rows.design[used], rows.mix
+        self.working, self.design, self.mix = working, rows.design.T[used], rows.mix
         self.equation, self.column = np.nonzero(working[:, used])
         self.kinked = (up + down)[working] > 1e-100
         self.ridge, self.cells = ridge[working], rows.response.size

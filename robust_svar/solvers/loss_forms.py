@@ -8,7 +8,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.problems import Loss
-from robust_svar.solvers.kernels.goal import Goal, Trust
+from robust_svar.solvers.kernels.goal import Goal, Trust, concentration
 from robust_svar.solvers.kernels.kinked import Kinked
 from robust_svar.solvers.kernels.residuals import Bounded, OwnSlope, Rows, loss_and_slope
 from robust_svar.solvers.kernels.smooth import Smooth
@@ -16,6 +16,9 @@ from robust_svar.solvers.kernels.squared import LeastSquares
 from robust_svar.solvers.own_loss import value_and_slope
 from robust_svar.solvers.spectral import Spectral
 
+_SINGLE_FROM = (
+    100_000  # products a pass; a smaller problem would never repay compiling for a second precision
+)
 ROUGH = 1e-4  # ADMM gets this close to a piecewise-linear optimum quickly, and closer slowly
 
 
@@ -39,29 +42,37 @@ class LossForms:
             least = 1e-10 if spectral.is_singular else 1e-18
             self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, 1e-6) + 1e-300, np.inf)
             return
-        self.rows, root = spectral.rows()
+        response, root, is_kinked = spectral.response(), spectral.root, is_piecewise_linear(problem.loss)
+        sizes = np.sort(np.abs(response[:, :: max(1, len(root) // 64)]), axis=None)
+        self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
         self.loss: Bounded | OwnSlope
         if form is None:
             self.loss = OwnSlope(lambda residuals: value_and_slope(problem.loss, residuals, root))
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
-        response, slope = self.rows.response, self.rows.slope
-        sizes = np.abs(response[:, :: max(1, len(root) // 64)]).ravel()
-        sizes.sort()
-        self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
-        ordinary = np.clip(response, -30 * self.size, 30 * self.size)
-        at_zero = abs(loss_and_slope(self.loss, ordinary, slope))
-        least = 1e-9 if spectral.is_singular or form is None or is_piecewise_linear(problem.loss) else 1e-13
-        self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300)
-        self.trust = Trust(
-            len(root), _concentration(self.rows.design), float(np.linalg.norm(ordinary)) + 1e-150
+            if (is_kinked or tol >= 1e-6) and self._gains_from_single_precision(response):
+                response = response.astype(np.float32)
+        self.rows = rows = spectral.rows(response)
+        ordinary = np.clip(response, -30 * self.size, 30 * self.size, out=rows.residuals)
+        at_zero, squares = (
+            abs(loss_and_slope(self.loss, ordinary, rows.slope)),
+            float(np.vdot(ordinary, ordinary)),
         )
-        if is_piecewise_linear(problem.loss):
-            self.first = self._kinked(most_steps=400, single=self._allows_single_precision())
+        least = 1e-9 if spectral.is_singular or form is None or is_kinked else 1e-13
+        self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300)
+        self.trust = Trust(len(root), concentration(rows.design), squares**0.5 + 1e-150)
+        if is_kinked:
+            self.first = self._kinked(rows, rows.slope, most_steps=400)
         else:
-            curvature = abs(np.vdot(slope, ordinary)) / (np.vdot(ordinary, ordinary) or 1.0) or 1.0
-            pulls, carried = np.zeros((2, *spectral.unit.shape)), np.array([curvature, at_zero, 0.0])
-            self.first = Smooth(self.rows, self.loss, pulls, carried, self.trust, most_steps=40)
+            curvature = abs(float(np.vdot(rows.slope, ordinary))) / (squares or 1.0) or 1.0
+            pulls, carried = np.zeros((2, *spectral.unit.shape)), np.array([curvature, at_zero, 0.0, 0.0])
+            self.first = Smooth(rows, self.loss, pulls, carried, self.trust, most_steps=40)
+
+    @cached_property
+    def exact_rows(self) -> Rows:
+        """The data in double precision."""
+        is_exact = self.rows.response.dtype == np.float64
+        return self.rows if is_exact else self.spectral.rows(self.spectral.response())
 
     @cached_property
     def brief(self) -> Kinked:
@@ -75,31 +86,24 @@ class LossForms:
             return self.first
         if isinstance(self.loss, OwnSlope):
             return self.first._replace(most_steps=500)
-        patient = self._kinked(most_steps=5000)
-        if isinstance(self.first, Kinked):
-            patient.state[:] = self.first.state
-        return patient
+        dual = self.first.dual if isinstance(self.first, Kinked) else self.rows.slope
+        return self._kinked(self.exact_rows, dual, most_steps=5000)
 
-    def _kinked(self, most_steps: int, single: bool = False) -> Kinked:
+    def _kinked(self, rows: Rows, start: Floats, most_steps: int) -> Kinked:
         assert isinstance(self.loss, Bounded)
-        rows = Rows(*(each.astype(np.float32) for each in self.rows)) if single else self.rows
-        state = np.zeros((3, *rows.response.shape), dtype=rows.response.dtype)
-        state[0] = self.rows.slope
-        return Kinked(
-            rows, self.loss, self.spectral.linear, state, np.array([self.size]), self.trust, most_steps
-        )
+        quadratic, dual = self.spectral.quadratic, start.astype(rows.response.dtype)
+        scores = rows.design @ quadratic.right[:, : quadratic.rank].astype(dual.dtype)
+        per_mean = np.full(quadratic.rank, len(scores) / max(quadratic.rank, 1), dual.dtype)
+        leverage = np.maximum(np.square(scores, out=scores) @ per_mean, 0.1)
+        pull = (rows.mix_t @ (dual @ rows.design)).astype(float)
+        carried = np.array([self.size, 0.2, self.size])
+        return Kinked(rows, self.loss, leverage, dual, pull, carried, self.trust, most_steps)
 
-    def _allows_single_precision(self) -> bool:
-        """It halves the cost of a pass, and its rounding is far below a rough gap unless the fit is very close."""
-        spectral = self.spectral
-        unexplained = 1 - 0.5 * np.vdot(spectral.linear, spectral.least_squares()) / (
-            spectral.constant or 1.0
-        )
-        is_tame = 1e-10 < self.size < 1e10 and np.abs(self.rows.response).max() < 100 * self.size
-        return bool(is_tame and unexplained > 2e-3 and spectral.gram_values[-1] > 1e-5)
-
-
-def _concentration(design: Floats) -> float:
-    """One for normal columns, and large where a few rows dominate one."""
-    squares, totals = np.einsum("ij,ij->i", design, design), np.abs(design).sum(axis=1)
-    return float(np.max(2 / np.pi * design.shape[1] * squares / (totals**2 + 1e-300), initial=1.0))
+    def _gains_from_single_precision(self, response: Floats) -> bool:
+        """It halves the cost of a pass, and its rounding is far below the gap unless the data are extreme."""
+        spectral, total = self.spectral, 2 * self.spectral.constant
+        if response.size * len(spectral.columns) < _SINGLE_FROM or spectral.is_singular:
+            return False
+        is_tame = 1e-10 < self.size < 1e10 and total < 100 * self.size**2 * response.size
+        is_close = np.vdot(spectral.linear, spectral.least_squares()) > 0.998 * total
+        return bool(is_tame and not is_close and np.trace(spectral.inverse.gram) < 1e6)

@@ -12,6 +12,8 @@ from robust_svar.solvers.kernels.prox import Nested, OwnProx
 from robust_svar.solvers.kernels.separable import Separable
 from robust_svar.solvers.spectral import Spectral
 
+_DENSE = 0.55  # from this share of non-zeros, the dual is the quicker problem
+
 
 def norms_of(problem: Problem) -> Norms | None:
     """The penalty as a sum of norms, less the groups that carry no weight."""
@@ -68,14 +70,15 @@ def penalty_form(norms: Norms | None, spectral: Spectral) -> Separable | Nested 
 
 def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separable:
     (m, k), penalised, unit = problem.shape, problem.penalised, spectral.unit
-    up, down, ridge = np.zeros((3, k, m))
+    up, down, ridge, last = np.zeros((4, k, m))
     up[:, :penalised] = down[:, :penalised] = norms.l1.T / unit[:, :penalised]
     ridge[:, :penalised] = 2 * norms.l2.T / unit[:, :penalised] ** 2
     if problem.signs is not None:
         up[problem.signs.T < 0] = down[problem.signs.T > 0] = np.inf
     if problem.support is not None:
         up[~problem.support.T] = down[~problem.support.T] = np.inf
-    return Separable(up, down, ridge, empty_factors(k, m), np.zeros(1))
+    carried = np.array([0.0, 0.0, 1.0 if ridge.any() else _DENSE])
+    return Separable(up, down, ridge, spectral.inverse, empty_factors(k, m), last, carried)
 
 
 def as_nested(entries: Separable, unsorted: tuple[Groups, ...], spectral: Spectral) -> Nested:

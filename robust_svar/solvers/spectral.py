@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
-from scipy.linalg.lapack import dsyevd
+from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
 
 from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, SolverError
@@ -11,6 +13,7 @@ from robust_svar.problems import Problem
 from robust_svar.solvers.kernels.prox import Splitting
 from robust_svar.solvers.kernels.quadratic import Quadratic
 from robust_svar.solvers.kernels.residuals import Rows
+from robust_svar.solvers.kernels.separable import Inverse
 
 _SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
 
@@ -36,17 +39,15 @@ class Spectral:
         self.linear = omega @ moments[m:, :m] / self.unit
         self.constant = 0.5 * float(np.vdot(omega, moments[m:, m:]))
         omega /= self.equations[:, None] * self.equations
-        self.omega_values, self.omega_basis = _eigen(omega)
-        self.gram_values, self.gram_basis = _eigen(gram)
-        if not self.omega_values[-1] > _SINGULAR * self.omega_values[0]:
+        left, equations = _inverse_root(omega)
+        if equations < len(omega):
             raise SolverError("numba cannot use a singular whitener.")
-        rank = int(np.count_nonzero(self.gram_values > _SINGULAR * self.gram_values[0]))
+        right, rank = _inverse_root(gram)
         if rank < m:
             _check_spread(problem.X)
-        self.gram_values[rank:] = 1.0
-        left = np.ascontiguousarray((self.omega_basis / np.sqrt(self.omega_values)).T)
-        right = self.gram_basis / np.sqrt(self.gram_values)
-        self.quadratic = Quadratic(gram, omega, left, right, rank, float(np.sqrt(2 * self.constant)))
+        self.quadratic = Quadratic(gram, omega, left.T.copy(), right, rank, (2 * self.constant) ** 0.5)
+        condition = float(np.vdot(left, left) * np.vdot(right, right)) if rank == m else np.inf
+        self.inverse = Inverse(right @ right.T, left @ left.T, 2e-16 * condition * (self.constant + 1e-300))
 
     @property
     def is_singular(self) -> bool:
@@ -57,24 +58,31 @@ class Spectral:
         left, right = self.quadratic.left, self.quadratic.right[:, : self.quadratic.rank]
         return left.T @ (left @ self.linear @ right) @ right.T
 
-    def rows(self) -> tuple[Rows, Floats]:
-        """The data, less the rows of weight zero, and the root of each row's weight."""
-        X, Y, weights = self.problem.X, self.problem.Y, self.problem.row_weights
-        root = np.ones(len(X))
-        if weights is not None:
-            kept = weights > 0
-            root = np.sqrt(weights[kept])
-            X, Y = X[kept] * root[:, None], Y[kept] * root[:, None]
-        design = np.divide(X.T, self.columns[:, None], order="C")
-        response = self.problem.W.T @ Y.T
-        mix_t = np.divide(self.problem.W, self.equations[:, None], order="C")
-        scratch = response.copy(), np.zeros(response.shape), np.zeros((2, *self.unit.shape))
-        return Rows(design, response, mix_t.T.copy(), mix_t, *scratch), root
+    @cached_property
+    def root(self) -> Floats:
+        """The root of each row's weight. Rows of weight zero are left out, here and in `response` and `rows`."""
+        weights = self.problem.row_weights
+        return np.ones(len(self.problem.X)) if weights is None else np.sqrt(weights[weights > 0])
+
+    def response(self) -> Floats:
+        return self.problem.W.T @ self._weighted(self.problem.Y).T
+
+    def rows(self, response: Floats) -> Rows:
+        """The data, in the precision of this `response`."""
+        X, dtype = self._weighted(self.problem.X), response.dtype
+        design = np.multiply(X, 1 / self.columns, out=np.empty(X.shape, dtype))
+        mix_t = np.ascontiguousarray(self.problem.W / self.equations[:, None], dtype)
+        scratch = np.empty_like(response), np.empty_like(response), np.empty((2, *self.unit.shape), dtype)
+        return Rows(design, response, mix_t.T.copy(), mix_t, *scratch)
+
+    def _weighted(self, values: Floats) -> Floats:
+        weights = self.problem.row_weights
+        return values if weights is None else values[weights > 0] * self.root[:, None]
 
     def splitting(self) -> Splitting:
         in_range = np.arange(len(self.columns)) < self.quadratic.rank
-        values = self.omega_values[:, None] * self.gram_values
-        left, right = self.omega_basis, self.gram_basis
+        (omega_values, left), (gram_values, right) = _eigen(self.quadratic.omega), _eigen(self.quadratic.gram)
+        values = omega_values[:, None] * np.where(in_range, gram_values, 1.0)
         weights = (values * in_range, in_range / values, ~in_range / values)
         return Splitting(
             left, right, left.T.copy(), right.T.copy(), *weights, np.zeros(values.shape), np.full(1, 0.6)
@@ -89,6 +97,19 @@ def _check_spread(X: Floats) -> None:
             f"Column {column} of X varies too little around its level of {X[0, column]:.3g} for double precision. "
             "Subtract that level, or fit an estimator with an intercept."
         )
+
+
+def _inverse_root(matrix: Floats) -> tuple[Floats, int]:
+    """Columns, as many as the rank, that are a root of the pseudo-inverse; the rest span the null space."""
+    lower, failed = dpotrf(matrix, lower=True)
+    if not failed:
+        root = dtrtri(lower, lower=True, overwrite_c=True)[0].T
+        if len(root) * np.vdot(root, root) < 0.1 / _SINGULAR:  # bounds the ratio of the eigenvalues
+            return root, len(root)
+    values, vectors = _eigen(matrix)
+    rank = int(np.count_nonzero(values > _SINGULAR * values[0]))
+    vectors[:, :rank] /= np.sqrt(values[:rank])
+    return vectors, rank
 
 
 def _eigen(matrix: Floats) -> tuple[Floats, Floats]:

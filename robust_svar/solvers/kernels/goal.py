@@ -6,6 +6,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import folder_kernel, leaf
+from robust_svar.solvers.kernels.quadratic import count_nonzero
 
 FEW_CELLS = 1000
 
@@ -43,6 +44,19 @@ class Radius(NamedTuple):
     widest: float
 
 
+@folder_kernel
+def concentration(design: Floats) -> float:
+    """One for normal columns, and large where a few rows dominate one."""
+    (n, m), sums, worst = design.shape, np.zeros((2, design.shape[1])), 1.0
+    for t in range(n):
+        for j in range(m):
+            sums[0, j] += abs(design[t, j])
+            sums[1, j] += design[t, j] ** 2
+    for j in range(m):
+        worst = max(worst, 2 / np.pi * n * sums[1, j] / (sums[0, j] ** 2 + 1e-300))
+    return worst
+
+
 @leaf
 def allowed_gap(goal: Goal, objective: float) -> float:
     return goal.tol * max(min(abs(objective), goal.ceiling), goal.floor)
@@ -51,10 +65,7 @@ def allowed_gap(goal: Goal, objective: float) -> float:
 @folder_kernel
 def search_radius(trust: Trust, coef: Floats, caution: float) -> Radius:
     """A small radius is safe only where many rows share the work of pinning each non-zero coefficient."""
-    nonzero, cells = 10, trust.rows * len(coef)
-    for i in range(coef.shape[0]):
-        for j in range(coef.shape[1]):
-            nonzero += coef[i, j] != 0
+    nonzero, cells = 10 + count_nonzero(coef), trust.rows * len(coef)
     if cells < max(FEW_CELLS, 6 * nonzero):
         return Radius(1e100, 0.0, trust.widest)
     doubt = (1 + 20 * nonzero / cells) * trust.concentration**2

@@ -1,11 +1,16 @@
-"""A loss with kinks: ADMM between the residuals and the coefficients, with Halpern's anchoring."""
+"""A loss with kinks: primal-dual splitting on the cells near a kink, with Halpern's anchoring.
+
+With every dual step equal to the stiffness it is ADMM, which always converges. Few cells are off their bounds
+at once, so far longer steps are stable. The boost that lengthens them grows until they strain, and is then cut.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import folder_kernel, inner
+from robust_svar.compiled import inner, leaf
+from robust_svar.solvers.kernels.band import Band, advance, move_dual, select_band, store_dual
 from robust_svar.solvers.kernels.goal import (
     Goal,
     Trust,
@@ -16,32 +21,55 @@ from robust_svar.solvers.kernels.goal import (
 )
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
-from robust_svar.solvers.kernels.quadratic import Quadratic, Target, assign, combine, dot, dual_norms
-from robust_svar.solvers.kernels.residuals import (
-    Bounded,
-    Rows,
-    loss_and_slope,
-    project,
-    pull_of,
-    set_residuals,
+from robust_svar.solvers.kernels.quadratic import (
+    Iterate,
+    Quadratic,
+    Target,
+    assign,
+    combine,
+    count_nonzero,
+    dot,
+    dual_norms,
+    remember,
+    sandwich,
+    squared_distance,
 )
+from robust_svar.solvers.kernels.residuals import CELLS, Bounded, Rows, loss_and_slope, set_residuals
 
-_STIFFNESS = 3.5  # of ADMM, over the residuals' typical size; the quickest in trials
+_STIFFNESS = 1.8  # over the curvature of the summed loss; the quickest in trials
+_SIZE, _BOOST, _TRAVEL = range(3)
 
 
 class Kinked(NamedTuple):
-    """`state` holds the dual variable, ADMM's point and its anchor; `carried` the residuals' typical size."""
+    """`pull` is minus the gradient that `dual` gives, and `leverage` is each row's over the mean.
+
+    `carried` holds the residuals' typical size, the boost, and how far fitted values moved in the last solve.
+    """
 
     rows: Rows
     loss: Bounded
-    linear: Floats
-    state: Floats
+    leverage: Floats
+    dual: Floats
+    pull: Floats
     carried: Floats
     trust: Trust
     most_steps: int
 
 
-@folder_kernel
+class _Round(NamedTuple):
+    """What stays fixed between two passes over all cells. `reach` is how far fitted values may move meanwhile."""
+
+    lam: float
+    allowed: float
+    size: float
+    curvature: float
+    stiffness: float
+    boost: float
+    reach: float
+    most_steps: int
+
+
+@leaf
 def _typical_size(residuals: Floats, size: float) -> float:
     """The mean absolute residual, with each capped at three times the answer."""
     for _ in range(6):
@@ -55,71 +83,94 @@ def _typical_size(residuals: Floats, size: float) -> float:
     return size
 
 
-@folder_kernel
-def _advance(
-    point: Floats, anchor: Floats, dual: Floats, residuals: Floats, stiffness: float, age: int
-) -> float:
-    """One reflected step, drawn toward the anchor. Returns the squared length of the plain step."""
-    share, total = 1 / (age + 1), 0.0
-    for i in range(point.shape[0]):
-        for t in range(point.shape[1]):
-            move = dual[i, t] + stiffness * residuals[i, t] - point[i, t]
-            point[i, t] = share * anchor[i, t] + (1 - share) * (point[i, t] + 2 * move)
-            total += move**2
-    return total
+@leaf
+def _plan(method: Kinked, lam: float, coef: Floats, allowed: float, travel: float, steps: int) -> _Round:
+    loss, carried, cells = method.loss, method.carried, method.dual.size
+    size = carried[_SIZE] = _typical_size(method.rows.residuals, carried[_SIZE])
+    softness = 2 * size / (loss.high - loss.low)
+    curvature = 1 / (softness + loss.curvature)  # of the summed loss, for residuals of this size
+    stiffness = 1 / (softness / _STIFFNESS + loss.curvature)
+    carried[_BOOST] = min(1.15 * carried[_BOOST], 1.0)
+    boost = carried[_BOOST] * cells / (count_nonzero(coef) + 5)
+    reach = 2 * max(travel, np.sqrt(allowed / curvature / cells))
+    if loss.acts_on != CELLS:  # the cells of a row share a bound, so none can be left out
+        boost, reach = 0.0, np.inf
+    return _Round(lam, allowed, size, curvature, stiffness, boost, reach, max(30, steps // 3))
+
+
+@inner
+def _run_round(
+    method: Kinked, quadratic: Quadratic, penalty: Any, plan: _Round, band: Band, at: Iterate
+) -> tuple[int, float, float]:
+    """Returns the steps taken, how far fitted values moved, and what the dual's infeasibility may cost.
+
+    The cost is infinite unless the band's own gap was met, and NaN if a quadratic was not solved.
+    """
+    rows, pull, stiffness, allowed = method.rows, method.pull, plan.stiffness, plan.allowed
+    work = np.empty((9, pull.shape[0], pull.shape[1]))
+    linear, point, anchor, spare, other = work[0], work[1], work[2], work[3], work[4]
+    base, last = work[5:7], work[7:]
+    radius = search_radius(method.trust, at.coef, 2.0)
+    affordable = affordable_infeasibility(radius, 0.2 * allowed, plan.curvature, plan.size)
+    combine(point, 1.0, at.curved, -1 / stiffness, pull)
+    assign(anchor, point)
+    remember(at, base)
+    first_length, length, slack, travel = 0.0, 0.0, 0.0, 0.0
+    for age in range(1, plan.most_steps + 1):
+        move_dual(band, rows, pull)
+        combine(linear, 1.0, point, 2 / stiffness, pull)
+        wanted = max(affordable, 0.1 * length * stiffness)
+        target = Target(0.5 * wanted / stiffness**2, max(0.2 * allowed, 0.1 * slack) / stiffness)
+        remember(at, last)
+        if not minimise(penalty, quadratic, plan.lam / stiffness, linear, at, target) <= 1:
+            return age, travel, np.nan
+        share = 1 / (age + 1)
+        length, slack, strain = advance(band, rows, at.coef, share)
+        combine(other, 2.0, at.curved, -2 / stiffness, pull)
+        combine(point, 1 - share, other, share - 1, point)
+        combine(point, 1.0, point, share, anchor)
+        travel = np.sqrt(squared_distance(at, base) / method.dual.size)
+        if slack <= allowed:
+            combine(linear, stiffness, at.subgradient, -1.0, pull)
+            squared, null = dual_norms(quadratic, linear, spare, other)
+            radius = search_radius(method.trust, at.coef, 2.0)
+            unmet = infeasibility_cost(radius, squared, plan.curvature, plan.size) + null
+            if slack + unmet <= 0.97 * allowed:
+                return age, travel, unmet
+        strain /= stiffness * squared_distance(at, last) + 1e-300
+        if age > 1 and strain > 1 and plan.boost > 0.1:
+            method.carried[_BOOST] /= 1.4 * min(strain, 3.0)
+            break
+        first_length = length if age == 1 else first_length
+        if length < 0.04 * first_length or 1.5 * travel > plan.reach:
+            break
+    return age, travel, np.inf
 
 
 @inner
 def solve_kinked(
     method: Kinked, quadratic: Quadratic, penalty: Any, lam: float, coef: Floats, trend: float, goal: Goal
 ) -> tuple[float, float]:
-    rows, loss = method.rows, method.loss
-    dual, point, anchor = method.state[0], method.state[1], method.state[2]
+    rows, loss, dual, carried = method.rows, method.loss, method.dual, method.carried
     work = np.empty((4, coef.shape[0], coef.shape[1]))
-    linear, subgradient, spare, other = work[0], work[1], work[2], work[3]
-    set_residuals(rows, coef)
-    objective = loss_and_slope(loss, rows.residuals, rows.slope)
-    radius = search_radius(method.trust, coef, 2.0)
-    jump = 0.5 * (loss.high - loss.low)
-    age, first_length, length = 0, 0.0, 0.0
-    size, stiffness, curvature, slack = 0.0, 0.0, 0.0, 0.0
-    for step in range(method.most_steps):
-        if age == 0:
-            size = method.carried[0] = _typical_size(rows.residuals, method.carried[0])
-            curvature = 1 / (size / jump + loss.curvature)  # of the summed loss, for residuals of this size
-            old, stiffness = stiffness, 1 / (size / (_STIFFNESS * jump) + loss.curvature)
-            if step == 0:
-                combine(point, 1.0, dual, stiffness, rows.residuals)
-            else:
-                project(loss, 1 / (1 + old * loss.curvature), point, dual)
-                combine(point, 1 - stiffness / old, dual, stiffness / old, point)
-            assign(anchor, point)
-        project(loss, 1 / (1 + stiffness * loss.curvature), point, dual)
-        combine(rows.slope, 2.0, dual, -1.0, point)
-        pull_of(rows, rows.slope, linear)
-        combine(linear, 1.0, method.linear, 1 / stiffness, linear)
-        cost = 0.2 * allowed_gap(goal, objective)
-        wanted = max(affordable_infeasibility(radius, cost, curvature, size), 0.05 * length)
-        target = Target(0.5 * wanted / stiffness**2, max(cost, 0.1 * slack) / stiffness)
-        if not minimise(penalty, quadratic, lam / stiffness, linear, coef, subgradient, target)[0] <= 1:
-            break
+    at, start = Iterate(coef, work[0], work[1]), work[2:]
+    sandwich(quadratic.omega, coef, quadratic.gram, at.subgradient, at.curved)
+    remember(at, start)
+    steps, unmet, travel = 0, np.inf, max(carried[_TRAVEL], 0.0 if trend else 0.05 * carried[_SIZE])
+    while True:
         set_residuals(rows, coef)
-        age += 1
-        length = _advance(point, anchor, dual, rows.residuals, stiffness, age)
-        if step % 3 == 2:
-            value = loss_and_slope(loss, rows.residuals, rows.slope)
-            objective = value + lam * penalty_value(penalty, coef)
-            slack = value + 0.5 * loss.curvature * dot(dual, dual) - dot(dual, rows.residuals)
-            if slack <= allowed_gap(goal, objective):
-                pull_of(rows, dual, linear)
-                combine(linear, stiffness, subgradient, -1.0, linear)
-                squared, null = dual_norms(quadratic, linear, spare, other)
-                radius = search_radius(method.trust, coef, 2.0)
-                gap = max(slack, 0.0) + infeasibility_cost(radius, squared, curvature, size) + null
-                if gap <= allowed_gap(goal, objective):
-                    return objective, gap
-        if age == 1:
-            first_length = length
-        elif length < 0.04 * first_length or age >= max(30, 0.3 * step):
-            age = 0
-    return objective, np.inf
+        value = loss_and_slope(loss, rows.residuals, rows.slope)
+        objective = value + lam * penalty_value(penalty, coef)
+        allowed = allowed_gap(goal, objective)
+        if unmet <= allowed:
+            gap = unmet + max(value + 0.5 * loss.curvature * dot(dual, dual) - dot(dual, rows.residuals), 0.0)
+            if gap <= allowed:
+                carried[_TRAVEL] = np.sqrt(squared_distance(at, start) / dual.size)
+                return objective, gap
+        if steps >= method.most_steps or np.isnan(unmet):
+            return objective, np.inf
+        plan = _plan(method, lam, coef, allowed, travel, steps)
+        band = select_band(rows, loss, dual, method.leverage, plan.reach, plan.stiffness, plan.boost)
+        taken, travel, unmet = _run_round(method, quadratic, penalty, plan, band, at)
+        store_dual(band, dual)
+        steps += taken

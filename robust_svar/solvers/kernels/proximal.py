@@ -7,7 +7,7 @@ from robust_svar.compiled import by_type, folder_kernel, inner
 from robust_svar.solvers.kernels.active_set import minimise_separable
 from robust_svar.solvers.kernels.anderson import MEMORY, extrapolate
 from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser, OwnProx, Splitting, prox
-from robust_svar.solvers.kernels.quadratic import Quadratic, Target, assign, combine, dot, sandwich
+from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, assign, combine, dot, sandwich
 from robust_svar.solvers.kernels.separable import Separable
 
 _ROUND = 40  # iterations between changes of the stiffness
@@ -41,11 +41,10 @@ def _minimise_by_prox(
     quadratic: Quadratic,
     lam: float,
     linear: Floats,
-    coef: Floats,
-    subgradient: Floats,
+    at: Iterate,
     target: Target,
-) -> tuple[float, float]:
-    split = penalty.splitting
+) -> float:
+    split, coef, subgradient = penalty.splitting, at.coef, at.subgradient
     k, m = coef.shape
     work = np.empty((7, k, m))
     rotated_linear, point, rotated, unrotated, spare = work[0], work[1], work[2], work[3], work[4]
@@ -93,8 +92,8 @@ def _minimise_by_prox(
         if gap <= 1:
             break
     combine(split.unit_subgradient, 1 / lam, subgradient, 0.0, coef)
-    sandwich(quadratic.omega, coef, quadratic.gram, spare, rotated)
-    return gap, 0.5 * dot(coef, rotated) - dot(coef, linear)
+    sandwich(quadratic.omega, coef, quadratic.gram, spare, at.curved)
+    return gap
 
 
 def _minimise_by_call(
@@ -102,12 +101,12 @@ def _minimise_by_call(
     quadratic: Quadratic,
     lam: float,
     linear: Floats,
-    coef: Floats,
-    subgradient: Floats,
+    at: Iterate,
     target: Target,
-) -> tuple[float, float]:
-    coef[:], subgradient[:] = penalty.minimise(lam, linear)
-    return 0.0, -0.5 * dot(coef, linear + subgradient)
+) -> float:
+    at.coef[:], at.subgradient[:] = penalty.minimise(lam, linear)
+    at.curved[:] = linear - at.subgradient
+    return 0.0
 
 
 # Each takes the arguments of `minimise_separable`, and returns what it does.

@@ -30,6 +30,14 @@ class Target(NamedTuple):
     null: float
 
 
+class Iterate(NamedTuple):
+    """Coefficients, their product with the Hessian, and a subgradient of the penalty there."""
+
+    coef: Floats
+    curved: Floats
+    subgradient: Floats
+
+
 @inner
 def sandwich(left: Floats, middle: Floats, right: Floats, spare: Floats, out: Floats) -> None:
     """out = left @ middle @ right."""
@@ -47,6 +55,15 @@ def dot(first: Floats, second: Floats) -> float:
 
 
 @folder_kernel
+def count_nonzero(values: Floats) -> int:
+    count = 0
+    for i in range(values.shape[0]):
+        for j in range(values.shape[1]):
+            count += values[i, j] != 0
+    return count
+
+
+@folder_kernel
 def combine(out: Floats, a: float, first: Floats, b: float, second: Floats) -> None:
     """out = a·first + b·second."""
     for i in range(out.shape[0]):
@@ -57,6 +74,22 @@ def combine(out: Floats, a: float, first: Floats, b: float, second: Floats) -> N
 @inner
 def assign(out: Floats, source: Floats) -> None:
     combine(out, 1.0, source, 0.0, source)
+
+
+@inner
+def remember(at: Iterate, mark: Floats) -> None:
+    assign(mark[0], at.coef)
+    assign(mark[1], at.curved)
+
+
+@folder_kernel
+def squared_distance(at: Iterate, mark: Floats) -> float:
+    """From a remembered iterate, under the Hessian: the sum of the squared changes in fitted values."""
+    total = 0.0
+    for i in range(mark.shape[1]):
+        for j in range(mark.shape[2]):
+            total += (at.coef[i, j] - mark[0, i, j]) * (at.curved[i, j] - mark[1, i, j])
+    return max(total, 0.0)
 
 
 @folder_kernel

@@ -7,13 +7,13 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
-from robust_svar.solvers.kernels.quadratic import assign, combine, sandwich
+from robust_svar.solvers.kernels.quadratic import assign, combine
 
 CELLS, ROWS, MATRIX = range(3)
 
 
 class Rows(NamedTuple):
-    """residuals = response - mix @ coef @ design, k by n. Rows are scaled by the root of their weight.
+    """residuals = response - mix @ coef @ design', k by n. Rows are scaled by the root of their weight.
 
     The arrays may be in single precision. `spare` holds two matrices of coef's shape in that precision.
     """
@@ -44,16 +44,23 @@ class OwnSlope(NamedTuple):
 
 
 @inner
-def set_residuals(rows: Rows, coef: Floats) -> None:
+def mixed_coef(rows: Rows, coef: Floats) -> Floats:
+    """The coefficients of the whitened equations, in the rows' precision."""
     assign(rows.spare[0], coef)
-    sandwich(rows.mix, rows.spare[0], rows.design, rows.spare[1], rows.residuals)
+    np.dot(rows.mix, rows.spare[0], rows.spare[1])
+    return rows.spare[1]
+
+
+@inner
+def set_residuals(rows: Rows, coef: Floats) -> None:
+    np.dot(mixed_coef(rows, coef), rows.design.T, rows.residuals)
     combine(rows.residuals, 1.0, rows.response, -1.0, rows.residuals)
 
 
 @inner
 def pull_of(rows: Rows, slope: Floats, out: Floats) -> None:
     """Minus the gradient in the coefficients, for a loss with this slope in the residuals."""
-    np.dot(slope, rows.design.T, rows.spare[0])
+    np.dot(slope, rows.design, rows.spare[0])
     np.dot(rows.mix_t, rows.spare[0], rows.spare[1])
     assign(out, rows.spare[1])
 

@@ -6,18 +6,31 @@ from robust_svar.arrays import Floats
 from robust_svar.compiled import folder_kernel
 from robust_svar.solvers.kernels.face import Factors
 
+GAP_PER_GAIN, DUAL_GAP_PER_GAIN, DENSE_FROM = range(3)
+
+
+class Inverse(NamedTuple):
+    """The inverses of the Hessian's factors, and the rounding error that they leave in a quadratic's value."""
+
+    gram: Floats
+    omega: Floats
+    error: float
+
 
 class Separable(NamedTuple):
     """up·max(a, 0) + down·max(-a, 0) + ridge·a²/2 for each entry a. Infinity closes a side.
 
-    The last two fields are what one solve leaves for the next.
+    One solve leaves the next its `factors`, its `last` subgradient, and in `carried` how the gap related to a
+    sweep's gain and from what share of non-zeros the dual is worth trying.
     """
 
     up: Floats
     down: Floats
     ridge: Floats
+    inverse: Inverse
     factors: Factors
-    gap_per_gain: Floats
+    last: Floats
+    carried: Floats
 
 
 @folder_kernel

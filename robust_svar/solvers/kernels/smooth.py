@@ -17,21 +17,24 @@ from robust_svar.solvers.kernels.goal import (
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
 from robust_svar.solvers.kernels.quadratic import (
+    Iterate,
     Quadratic,
     Target,
     assign,
     combine,
     dot,
     dual_norms,
+    remember,
     sandwich,
+    squared_distance,
 )
 from robust_svar.solvers.kernels.residuals import Rows, loss_and_slope, pull_of, set_residuals
 
 
 class Smooth(NamedTuple):
-    """`pulls` holds minus the gradient at the last two solutions, and `carried` three numbers from the last.
+    """`pulls` holds minus the gradient at the last two solutions, and `carried` four numbers from the last.
 
-    They are its curvature, its objective, and how many steps it took.
+    They are its curvature, its objective, how many steps it took, and the squared gradient that the first left.
     """
 
     rows: Rows
@@ -54,36 +57,39 @@ def _evaluate(method: Smooth, coef: Floats, pull: Floats) -> float:
 def solve_smooth(
     method: Smooth, quadratic: Quadratic, penalty: Any, lam: float, coef: Floats, trend: float, goal: Goal
 ) -> tuple[float, float]:
-    work = np.empty((7, coef.shape[0], coef.shape[1]))
-    anchor, anchor_pull, linear, subgradient = work[0], work[1], work[2], work[3]
-    spare, other, change = work[4], work[5], work[6]
+    work = np.empty((9, coef.shape[0], coef.shape[1]))
+    at, anchor, anchor_pull = Iterate(coef, work[0], work[1]), work[2:4], work[4]
+    linear, spare, other, change = work[5], work[6], work[7], work[8]
     pull, curvature, objective = method.pulls[0], method.carried[0], method.carried[1]
     radius = search_radius(method.trust, coef, 3.0)
-    assign(anchor, coef)
+    sandwich(quadratic.omega, coef, quadratic.gram, spare, at.curved)
+    remember(at, anchor)
     combine(anchor_pull, 1 + trend, pull, -trend, method.pulls[1])  # follows the path, which saves a pass
     assign(method.pulls[1], pull)
     if trend == 0:
         objective = _evaluate(method, coef, anchor_pull)
-    anchor_objective, flattest, squared, null = np.inf, curvature, 0.0, 0.0
+    anchor_objective, flattest, null = np.inf, curvature, 0.0
+    expected = method.carried[3] if trend else 0.0  # the squared gradient that the next step will leave
     for step in range(method.most_steps):
-        sandwich(quadratic.omega, anchor, quadratic.gram, spare, linear)
-        combine(linear, 1.0, linear, 1 / curvature, anchor_pull)
+        combine(linear, 1.0, anchor[1], 1 / curvature, anchor_pull)
         # Slow progress shows that the loss is much flatter in some direction than the steps have seen.
         doubt = max(1.0, max(step, method.carried[2]) / 2) ** 2
         cost = 0.3 * allowed_gap(goal, objective)
-        wanted = max(affordable_infeasibility(radius, cost, flattest / doubt, 0.0), 1e-3 * squared)
+        wanted = max(affordable_infeasibility(radius, cost, flattest / doubt, 0.0), 0.1 * expected)
         target = Target(0.5 * wanted / curvature**2, max(cost, 0.03 * null) / curvature)
-        if not minimise(penalty, quadratic, lam / curvature, linear, coef, subgradient, target)[0] <= 1:
+        if not minimise(penalty, quadratic, lam / curvature, linear, at, target) <= 1:
             break
         objective = _evaluate(method, coef, pull) + lam * penalty_value(penalty, coef)
-        combine(change, curvature, subgradient, -1.0, pull)
+        combine(change, curvature, at.subgradient, -1.0, pull)
         squared, null = dual_norms(quadratic, change, spare, other)
-        combine(change, 1.0, coef, -1.0, anchor)
-        sandwich(quadratic.omega, change, quadratic.gram, spare, other)
-        moved = dot(change, other)
+        expected = 0.1 * squared
+        if step == 0:
+            method.carried[3] = squared
+        moved = squared_distance(at, anchor)
         if (step or trend == 0) and moved > 0:
+            combine(change, 1.0, coef, -1.0, anchor[0])
             observed = (dot(change, anchor_pull) - dot(change, pull)) / moved
-            overshot = objective > anchor_objective + 1e-13 * abs(objective)
+            overshot = objective > anchor_objective + max(1e-13 * abs(objective), 0.1 * cost)
             curvature = max(observed, 2 * curvature if overshot else 0.2 * curvature)
             flattest = min(flattest, curvature)
             if overshot:
@@ -93,7 +99,7 @@ def solve_smooth(
         if gap <= allowed_gap(goal, objective):
             method.carried[0], method.carried[1], method.carried[2] = curvature, objective, step
             return objective, gap
-        assign(anchor, coef)
+        remember(at, anchor)
         assign(anchor_pull, pull)
         anchor_objective = objective
     return objective, np.inf

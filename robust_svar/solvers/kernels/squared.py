@@ -9,7 +9,7 @@ from robust_svar.compiled import inner
 from robust_svar.solvers.kernels.goal import Goal, allowed_gap
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
-from robust_svar.solvers.kernels.quadratic import Quadratic, Target
+from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, dot
 
 
 class LeastSquares(NamedTuple):
@@ -31,14 +31,14 @@ def solve_squared(
     trend: float,
     goal: Goal,
 ) -> tuple[float, float]:
-    subgradient = np.empty(coef.shape)
+    work = np.empty((2, coef.shape[0], coef.shape[1]))
+    at = Iterate(coef, work[0], work[1])
     objective, gap = method.last[0], np.inf
     for _ in range(8):
         wanted = 0.9 * allowed_gap(goal, objective)
         target = Target(wanted / method.curvature, wanted / method.curvature)
-        reached, value = minimise(
-            penalty, quadratic, lam / method.curvature, method.linear, coef, subgradient, target
-        )
+        reached = minimise(penalty, quadratic, lam / method.curvature, method.linear, at, target)
+        value = 0.5 * dot(coef, at.curved) - dot(coef, method.linear)
         objective = method.curvature * max(method.constant + value, 0.0) + lam * penalty_value(penalty, coef)
         gap = wanted * reached
         if gap <= allowed_gap(goal, objective) or not reached <= 1:
