@@ -1,7 +1,9 @@
 """Independent tasks on this process, on joblib workers or on a Dask cluster, with the same results."""
 
 import threading
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from numbers import Integral
@@ -15,6 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
+# Dask spends milliseconds on each task, so quick ones travel in batches that grow to about this long.
+_BATCH_SECONDS, _QUEUED_A_THREAD = 0.3, 4
 # CVXPY is not thread-safe, so the threads of one Dask worker take turns.
 _one_task_a_process = threading.RLock()
 
@@ -112,19 +116,26 @@ def _on_dask(function: Callable[[Any], Any], tasks: Sequence[Any], client: Any) 
             client = stack.enter_context(_connect(client))
         # A task, not scattered data, so that the scheduler can rebuild it when a worker dies.
         shared = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
-        # Items travel as bytes, or Dask would look inside tuples and lists for tasks of its own.
-        packed = [cloudpickle.dumps(task) for task in enumerate(tasks)]
-        futures = client.map(_on_dask_worker, packed, function=shared, pure=False)
-        stack.callback(client.cancel, futures)
-        for future in distributed.as_completed(futures, loop=client.loop):
-            yield future.result()
-            future.release()
+        waiting, running, size = deque(enumerate(tasks)), distributed.as_completed(loop=client.loop), 1
+        stack.callback(lambda: client.cancel(list(running.futures)))
+        while waiting or not running.is_empty():
+            room = _QUEUED_A_THREAD * max(sum(client.nthreads().values()), 1) - running.count()
+            while waiting and room > 0:
+                # Items travel as bytes, or Dask would look inside tuples and lists for tasks of its own.
+                packed = cloudpickle.dumps([waiting.popleft() for _ in range(min(size, len(waiting)))])
+                running.add(client.submit(_on_dask_worker, packed, shared, pure=False))
+                room -= 1
+            answers, seconds = next(running).result()
+            size = max(min(int(len(answers) * _BATCH_SECONDS / (seconds + 1e-6)), 2 * len(answers)), 1)
+            yield from answers
 
 
-def _on_dask_worker(packed: bytes, function: Callable[[Any], Any]) -> tuple[int, Any, list[str]]:
+def _on_dask_worker(packed: bytes, function: Callable[[Any], Any]) -> tuple[list[Any], float]:
+    """A batch's answers, and the seconds that it took."""
     import cloudpickle
 
-    return _on_worker(function, *cloudpickle.loads(packed))
+    start = time.perf_counter()
+    return [_on_worker(function, *task) for task in cloudpickle.loads(packed)], time.perf_counter() - start
 
 
 def _connect(address: str) -> Any:
