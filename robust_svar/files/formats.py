@@ -101,9 +101,11 @@ def _workbook_cells(content: bytes, sheet: str | None, decimal: str) -> Cells:
 
 
 def _cell_text(cell: object, decimal: str) -> str:
-    if isinstance(cell, datetime):  # a workbook holds times as fractions of a day, so they drift
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, datetime) and cell.microsecond:  # times are held as fractions of a day, so they drift
         cell += timedelta(microseconds=round(cell.microsecond, -4) - cell.microsecond)
-    return str(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else str(cell)
+    return str(cell)
 
 
 def _parquet_sheet(content: bytes) -> Sheet:

@@ -73,6 +73,8 @@ def _find_decimal_mark(sheet: Sheet, names: list[str]) -> str:
     texts = texts[:: len(texts) // 50 + 1]
     if sheet.separator == "," and all(_is_plain(sheet.columns[name][:50]) for name in texts):
         return "."
+    if sheet.separator != ";" and all(sheet.plain_numbers(name) is not None for name in texts):
+        return "."
     cells, _ = _tidy(trimmed(pa.chunked_array([pa.array(sheet.columns[name].take(rows)) for name in texts])))
     point, comma = matches(cells, _pattern(".")), matches(cells, _pattern(","))
     if (point != comma).any():
@@ -99,12 +101,8 @@ def _column_numbers(sheet: Sheet, name: str, decimal: str, markers: set[str]) ->
     column = sheet.columns[name]
     if pa.types.is_temporal(column.type):
         return None
-    if decimal == "." or not is_text(column):
-        try:
-            column[:100].cast(pa.float64(), safe=False)  # a cast that fails is slow, so try a little first
-            return np.asarray(column.cast(pa.float64(), safe=False))
-        except pa.ArrowInvalid:
-            pass  # not all plain numbers
+    if (decimal == "." or not is_text(column)) and sheet.plain_numbers(name) is not None:
+        return sheet.plain_numbers(name)
     if _is_words(column):
         return None
     text = trimmed(column)

@@ -9,13 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, require
+from robust_svar.files.sheet import Column
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 WORKBOOK_SHAPE = (1_048_575, 16_383)  # Excel's limits, less the header and the index
+TEXT = pa.large_string()
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
@@ -77,11 +83,33 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = True) -> N
 
 def as_csv(frame: pd.DataFrame, *, index: bool = True, separator: str = ",") -> str:
     """CSV in which text that a spreadsheet would run, such as `=1+1`, has an apostrophe before it."""
-    table = frame.reset_index(allow_duplicates=True) if index else frame.copy()
-    for position, dtype in enumerate(table.dtypes):
-        if dtype.kind == "O" and not isinstance(dtype, pd.PeriodDtype):
-            table.isetitem(position, table.iloc[:, position].astype(object).map(_inert))
-    return str(table.rename(columns=_inert).to_csv(index=False, sep=separator, lineterminator="\n"))
+    table = frame.reset_index(allow_duplicates=True) if index else frame
+    is_float = (table.dtypes == np.float64).to_numpy()
+    numbers, rows = _float_fields(table.iloc[:, is_float].to_numpy(float).ravel("F")), len(table)
+    fields = [
+        numbers.slice(before * rows, rows) if is_float[at] else _text_fields(table.iloc[:, at], separator)
+        for at, before in enumerate(np.cumsum(is_float) - 1)
+    ]
+    lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, TEXT), null_handling="replace")
+    header = table.head(0).rename(columns=_inert).to_csv(index=False, sep=separator, lineterminator="\n")
+    return "\n".join([header[:-1], *(line or '""' for line in lines.to_pylist()), ""])
+
+
+def _float_fields(values: Floats) -> Column:
+    """As `repr` spells them. Arrow is far quicker, and agrees on fractions of ordinary size."""
+    text, size = pa.array(values, from_pandas=True).cast(TEXT), np.abs(values)
+    unusual = (size < 1e-4) | (size >= 1e9) | (size == np.rint(size))
+    return pc.replace_with_mask(text, unusual, pa.array(map(repr, values[unusual].tolist()), TEXT))
+
+
+def _text_fields(column: pd.Series, separator: str) -> Column:
+    if column.dtype.kind == "O" and not isinstance(column.dtype, pd.PeriodDtype):
+        column = column.astype(object).map(_inert)
+    text = pa.array(column.astype(str).mask(column.isna()), from_pandas=True).cast(TEXT)
+    if column.dtype.kind != "O":
+        return text
+    doubled = pc.replace_substring(text, '"', '""')
+    return pc.replace_substring_regex(doubled, f'(?s)^(.*[{separator}"\r\n].*)$', r'"\1"')
 
 
 def _inert(cell: Any) -> Any:

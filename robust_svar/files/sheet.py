@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_svar.arrays import Ints, Mask
+from robust_svar.arrays import Floats, Ints, Mask
 from robust_svar.errors import InputError
 
 Column = Any  # an Arrow array: text from CSV and Excel, any type from Parquet
@@ -22,6 +22,13 @@ class Sheet:
     rows: Ints  # each row's number in the file, as a spreadsheet shows it
     separator: str | None = None  # of a delimited file
     transforms: dict[str, str] = field(default_factory=dict)  # FRED-MD's code for each column
+    _plain: dict[str, Floats | None] = field(default_factory=dict, init=False)
+
+    def plain_numbers(self, name: str) -> Floats | None:
+        """The column as floats, if every cell is a bare number with a decimal point, or empty."""
+        if name not in self._plain:
+            self._plain[name] = as_floats(self.columns[name])
+        return self._plain[name]
 
     def keep(self, rows: Mask) -> "Sheet":
         """The sheet with only the marked rows."""
@@ -42,6 +49,16 @@ class Sheet:
 def is_text(column: Column) -> bool:
     """Whether the column holds strings."""
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def as_floats(column: Column) -> Floats | None:
+    """None unless Arrow can read every cell as it stands."""
+    try:
+        if len(column) > 1000:
+            column[:100].cast(pa.float64(), safe=False)  # a cast that fails is slow, so try a little first
+        return np.asarray(column.cast(pa.float64(), safe=False))
+    except pa.ArrowInvalid:
+        return None
 
 
 def trimmed(column: Column) -> Column:

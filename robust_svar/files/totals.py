@@ -1,11 +1,12 @@
 """Recognising a row of totals that has no label to say so."""
 
+import re
 import warnings
 
 import numpy as np
 
 from robust_svar.errors import InputError, Note, note
-from robust_svar.files.numbers import read_numbers
+from robust_svar.files.numbers import ANY_NUMBER, read_numbers
 from robust_svar.files.sheet import Sheet
 
 FEWEST_ROWS = 6  # among fewer, a row may equal the sum of the others by chance
@@ -28,6 +29,9 @@ def drop_unlabelled_total(sheet: Sheet, decimal: str | None) -> Sheet:
 
 def _vote(sheet: Sheet, name: str, decimal: str | None) -> int:
     """1 if the column ends in its own sum, -1 if it does not, and 0 if it gives no evidence."""
+    last = sheet.columns[name][-1].as_py()
+    if isinstance(last, str) and not re.fullmatch(ANY_NUMBER, last.strip(), re.IGNORECASE):
+        return 0
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Note)

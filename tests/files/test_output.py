@@ -8,6 +8,7 @@ import pytest
 from robust_svar import InputError, read_table
 from robust_svar.datasets import load_macro
 from robust_svar.files import atomic_path, check_output, write_table
+from robust_svar.files.output import as_csv
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet"])
@@ -25,6 +26,29 @@ def test_text_stays_text_in_spreadsheets(tmp_path):
     write_table(frame, tmp_path / "out.xlsx")
     cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B1"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+def test_csv_is_spelt_as_pandas_spells_it():
+    rng = np.random.default_rng(0)
+    sizes = rng.normal(size=600) * 10.0 ** rng.integers(-20, 20, 600)
+    frame = pd.DataFrame(
+        {
+            "any, size": np.append(sizes[6:], [np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-4]),
+            "text": ["plain", 'a "quote"', "a,b", "two\nlines", None, "tab\there"] * 100,
+            "whole": sizes.round(),
+            "single": np.float32(sizes),
+            "count": pd.array([1, None] * 300),
+            "flag": sizes > 0,
+            "kind": pd.Categorical(["a", None] * 300),
+            "day": pd.date_range("2020", periods=600).where(sizes > 0),
+            "quarter": pd.period_range("1900Q1", periods=600, freq="Q"),
+        },
+        pd.date_range("2020", periods=600, freq="h", tz="Asia/Seoul", name="time"),
+    )
+    for table in (frame, frame[:0], frame[["day"]], frame[["whole"]]):
+        for index, mark in ((True, ","), (False, "\t")):
+            expected = table.to_csv(index=index, sep=mark, lineterminator="\n")
+            assert as_csv(table, index=index, separator=mark) == expected
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
