@@ -44,8 +44,8 @@ class Beliefs:
 def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
     rows, k = observed.shape
     least_error, innovation, pull = np.zeros((3, rows, k))
-    tally = np.zeros((2, KINDS))
-    return Account(observed, least_error, status, values, innovation, pull, np.ones(rows), tally, np.empty(k))
+    weight, cost, tally = np.ones(rows), np.full(rows, np.nan), np.zeros((2, KINDS))
+    return Account(observed, least_error, status, values, innovation, pull, weight, cost, tally, np.empty(k))
 
 
 def first_prices(suspects: float = 0.0) -> Floats:

@@ -42,15 +42,12 @@ class Filter:
         unknown = ~(np.abs(observed) < ABSURD) | is_sentinel(values, self.sentinels)
         status = np.where(unknown, UNKNOWN, KEPT).astype(np.int8)
         account = open_account(observed, status, np.where(unknown, 0.0, observed))
-        predictions, doubt = np.empty(values.shape), np.zeros(values.shape[1])
         exog = self.exog_scaling.apply(exog)
         as_recorded = np.where(unknown, np.nan, observed)
         account.least_error[:] = self.tails.least_errors(
             as_recorded - dynamics.predict(as_recorded, exog), True
         )
-        drift = dynamics.drift(exog)
-        recent = np.zeros((count, dynamics.layout.lags, values.shape[1]))
-        follow(self.beliefs.model(self.patience), account, drift, predictions, doubt, recent)
+        predictions, recent = follow(self.beliefs.model(self.patience), account, dynamics.drift(exog), count)
         predictions[: dynamics.layout.start] = np.nan
         return Filtered(self.scaling.undo(predictions + self.intercept_shift), self.scaling.undo(recent))
 

@@ -22,6 +22,7 @@ class Model(NamedTuple):
 
     Row l·k + i of `effect` is what a unit in series i adds to the innovation l rows later; `pull` is
     effect @ omega and `cross` is pull @ effect'. `subsets[n]` is the price of naming n cells of a row.
+    The first k rows of `effect` are the identity, so effect[i] also serves to mark series i alone.
     """
 
     effect: Floats
@@ -35,10 +36,10 @@ class Model(NamedTuple):
 
 
 class Account(NamedTuple):
-    """For each row: the values believed, their innovation z, omega @ z, and the row's weight.
+    """For each row: the values believed, their innovation z, omega @ z, and the row's weight and cost.
 
-    An error smaller than `least_error` costs extra. `tally` counts the events that pricing meets,
-    and `spare` is scratch space of one row.
+    A cost of NaN is out of date, and so is that row's weight. An error smaller than `least_error` costs extra.
+    `tally` counts the events that pricing meets, and `spare` is scratch space of one row.
     """
 
     observed: Floats
@@ -48,13 +49,14 @@ class Account(NamedTuple):
     innovation: Floats
     pull: Floats
     weight: Floats
+    cost: Floats
     tally: Floats
     spare: Floats
 
 
 @leaf
 def _size_class(squared: float) -> int:
-    return int(squared > 36) + int(squared > 144) + int(squared > 576) + int(squared > 2304)
+    return (squared > 36) + (squared > 144) + (squared > 576) + (squared > 2304)
 
 
 @leaf
@@ -137,9 +139,12 @@ def price_errors(model: Model, account: Account, t: int) -> float:
 
 @leaf
 def cost(model: Model, account: Account, first: int, stop: int) -> float:
+    """The summed cost of these rows, whose costs and weights it brings up to date."""
     total = 0.0
     for t in range(first, stop):
-        total += price_innovation(model, account, t) + price_errors(model, account, t)
+        if np.isnan(account.cost[t]):
+            account.cost[t] = price_innovation(model, account, t) + price_errors(model, account, t)
+        total += account.cost[t]
     return total
 
 
@@ -149,7 +154,7 @@ def shift(model: Model, account: Account, t: int, i: int, change: float, end: in
     k = len(account.spare)
     account.values[t, i] += change
     for row in range(t, min(t + model.lags + 1, end)):
-        at = (row - t) * k + i
+        at, account.cost[row] = (row - t) * k + i, np.nan
         for j in range(k):
             account.innovation[row, j] += change * model.effect[at, j]
             account.pull[row, j] += change * model.pull[at, j]

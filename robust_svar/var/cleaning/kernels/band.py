@@ -3,62 +3,72 @@
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import inner
+from robust_svar.compiled import inner, leaf
 from robust_svar.var.cleaning.kernels.account import Account, Model, gradient, precision, shift
 
 
 @inner
 def refill(model: Model, account: Account, cells: Ints, span: int, end: int) -> tuple[Floats, Ints]:
-    """Set the cells, given as rising positions t·k + i, to their mean given all the others.
+    """Set the cells, given as pairs (t, i) in time order, to their mean given all the others.
 
     Returns the factor of their precision. Its row a is factor[starts[a] : starts[a + 1]], from the diagonal
     to the last cell within `span` rows, so time and memory are linear in the number of cells.
     """
-    k, n = len(account.spare), len(cells)
-    starts, last = np.zeros(n + 1, np.int64), 0
+    n, last = len(cells), 0
+    starts = np.empty(n + 1, np.int64)
+    starts[0] = 0
     for a in range(n):
-        while last < n and cells[last] // k <= cells[a] // k + span:
+        while last < n and cells[last, 0] <= cells[a, 0] + span:
             last += 1
         starts[a + 1] = starts[a] + last - a
-    factor, step = np.zeros(starts[n]), np.zeros(n)
+    factor, step = np.empty(starts[n]), np.empty(n)
     for a in range(n):
-        row, t, i = factor[starts[a] : starts[a + 1]], cells[a] // k, cells[a] % k
-        for b in range(len(row)):
-            row[b] += precision(model, account, t, i, cells[a + b] // k, cells[a + b] % k, end, True)
-        pivot = np.sqrt(max(row[0], 1e-12))
-        for b in range(len(row)):
-            row[b] /= pivot
-        row[0] = pivot
-        step[a] = (step[a] - gradient(model, account, t, i, end, True)) / pivot
-        for b in range(1, len(row)):
-            step[a + b] -= row[b] * step[a]
-            below, tail = factor[starts[a + b] :], row[b:]
-            for c in range(len(tail)):
-                below[c] -= tail[0] * tail[c]
-    for a in range(n - 1, -1, -1):
-        row = factor[starts[a] : starts[a + 1]]
-        for b in range(1, len(row)):
-            step[a] -= row[b] * step[a + b]
-        step[a] /= row[0]
-        shift(model, account, cells[a] // k, cells[a] % k, step[a], end)
+        t, i = cells[a, 0], cells[a, 1]
+        step[a] = -gradient(model, account, t, i, end, True)
+        for b in range(starts[a + 1] - starts[a]):
+            later, j = cells[a + b, 0], cells[a + b, 1]
+            factor[starts[a] + b] = precision(model, account, t, i, later, j, end, True)
+    _solve(factor, starts, step)
+    for a in range(n):
+        shift(model, account, cells[a, 0], cells[a, 1], step[a], end)
     return factor, starts
+
+
+@leaf
+def _solve(band: Floats, starts: Ints, vector: Floats) -> None:
+    """Overwrite a banded matrix with its Cholesky factor, and the vector with the matrix's inverse times it."""
+    for a in range(len(vector)):
+        row, size = band[starts[a] :], starts[a + 1] - starts[a]
+        row[0] = pivot = np.sqrt(max(row[0], 1e-12))
+        vector[a] /= pivot
+        for b in range(size - 1, 0, -1):
+            row[b] = share = row[b] / pivot
+            vector[a + b] -= share * vector[a]
+            below, tail = band[starts[a + b] :], row[b:]
+            for c in range(size - b):
+                below[c] -= share * tail[c]
+    for a in range(len(vector) - 1, -1, -1):
+        for b in range(1, starts[a + 1] - starts[a]):
+            vector[a] -= band[starts[a] + b] * vector[a + b]
+        vector[a] /= band[starts[a]]
 
 
 @inner
 def invert(factor: Floats, starts: Ints) -> None:
     """Overwrite the factor with the entries of the covariance that lie in its band (Takahashi's recurrence)."""
+    product = np.empty(len(starts))
     for a in range(len(starts) - 2, -1, -1):
-        row = factor[starts[a] : starts[a + 1]]
-        product = np.zeros(len(row))
-        for b in range(1, len(row)):
+        row, size = factor[starts[a] :], starts[a + 1] - starts[a]
+        for b in range(size - 1, 0, -1):
             below, tail, out = factor[starts[a + b] :], row[b:], product[b:]
-            total = below[0] * tail[0]
-            for c in range(1, len(tail)):
+            share = tail[0]
+            total = below[0] * share
+            for c in range(1, size - b):
                 total += below[c] * tail[c]
-                out[c] += below[c] * tail[0]
-            out[0] += total
+                out[c] += below[c] * share
+            out[0] = total
         own = 1.0
-        for b in range(1, len(row)):
+        for b in range(1, size):
             own += row[b] * product[b]
             row[b] = -product[b] / row[0]
         row[0] = own / row[0] ** 2

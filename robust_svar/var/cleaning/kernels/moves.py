@@ -33,6 +33,28 @@ def _may_flag(model: Model, account: Account, t: int, i: int) -> bool:
     return t - run_start(account, t, i) < model.longest_run
 
 
+@leaf
+def _back_up(account: Account, low: int, saved: Floats) -> None:
+    k = len(account.spare)
+    for at in range(len(saved)):
+        t = low + at
+        for i in range(k):
+            saved[at, i], saved[at, k + i] = account.status[t, i], account.values[t, i]
+            saved[at, 2 * k + i], saved[at, 3 * k + i] = account.innovation[t, i], account.pull[t, i]
+        saved[at, -2], saved[at, -1] = account.weight[t], account.cost[t]
+
+
+@leaf
+def _restore(account: Account, low: int, saved: Floats) -> None:
+    k = len(account.spare)
+    for at in range(len(saved)):
+        t = low + at
+        for i in range(k):
+            account.status[t, i], account.values[t, i] = saved[at, i], saved[at, k + i]
+            account.innovation[t, i], account.pull[t, i] = saved[at, 2 * k + i], saved[at, 3 * k + i]
+        account.weight[t], account.cost[t] = saved[at, -2], saved[at, -1]
+
+
 @inner
 def attempt(
     model: Model, account: Account, first: int, stop: int, series: Floats, status: int, end: int, bar: float
@@ -45,13 +67,12 @@ def attempt(
     low, high = max(first - lags, 0), min(stop + lags, end)
     reach = min(high + lags + 1, end)
     before = cost(model, account, low, reach)
-    saved, nearby, changed = np.empty((reach - low, 4, k)), 0, 0
-    for t in range(low, reach):
+    saved, nearby, changed = np.empty((reach - low, 4 * k + 2)), 0, 0
+    _back_up(account, low, saved)
+    for t in range(low, high):
         for i in range(k):
-            saved[t - low, 0, i], saved[t - low, 1, i] = account.status[t, i], account.values[t, i]
-            saved[t - low, 2, i], saved[t - low, 3, i] = account.innovation[t, i], account.pull[t, i]
-            nearby += t < high and account.status[t, i] != KEPT
-    cells, count = np.empty((high - low) * k, np.int64), 0
+            nearby += account.status[t, i] != KEPT
+    cells, count = np.empty(((high - low) * k, 2), np.int64), 0
     for t in range(low, high):
         inside = first <= t < stop
         for i in range(k):
@@ -62,13 +83,13 @@ def attempt(
                     account.status[t, i] = status
                     changed += 1
             if account.status[t, i] != KEPT and (nearby <= _NEIGHBOURS or inside or series[i]):
-                cells[count] = t * k + i
+                cells[count, 0], cells[count, 1] = t, i
                 count += 1
     if not changed:
         return np.inf
     if status == ERROR:  # the rows that these cells disturb looked like shocks until now
         for t in range(max(first, model.start), high):
-            account.weight[t] = 1.0
+            account.weight[t], account.cost[t] = 1.0, np.nan
     after = cost(model, account, low, reach) if status == KEPT else np.inf
     for _ in range(2 if count else 0):
         refill(model, account, cells[:count], lags, end)
@@ -78,9 +99,5 @@ def attempt(
         if not has_shocks or after > before + 30 + 4 * count:
             break
     if not after - before < bar:
-        for t in range(low, reach):
-            for i in range(k):
-                account.status[t, i], account.values[t, i] = saved[t - low, 0, i], saved[t - low, 1, i]
-                account.innovation[t, i], account.pull[t, i] = saved[t - low, 2, i], saved[t - low, 3, i]
-        cost(model, account, low, reach)  # puts the weights back
+        _restore(account, low, saved)
     return after - before

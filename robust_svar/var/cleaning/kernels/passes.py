@@ -3,99 +3,144 @@
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import folder_kernel, inner
+from robust_svar.compiled import folder_kernel, inner, leaf
 from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost
 from robust_svar.var.cleaning.kernels.band import invert, refill
 from robust_svar.var.cleaning.kernels.moves import attempt
-from robust_svar.var.cleaning.kernels.search import is_quiet, only, visit
+from robust_svar.var.cleaning.kernels.search import is_quiet, visit
+
+_REFILL, _SEARCH, _FOLLOW = range(3)
 
 
-@inner
-def _unknown(account: Account, first: int, stop: int) -> Ints:
-    k = len(account.spare)
-    cells, count = np.empty((stop - first) * k, np.int64), 0
-    for t in range(first, stop):
-        for i in range(k):
-            cells[count] = t * k + i
-            count += account.status[t, i] != KEPT
-    return cells[:count]
-
-
-@folder_kernel
 def smooth(model: Model, account: Account, searches: bool, moments: Floats, variance: Floats) -> None:
     """One sweep, after which the tally and the weights are up to date.
 
     The unknown cells' conditional variances go to `variance`. Their weighted covariances are added to
     `moments`, which is ordered as [y_t, y_(t-1), ...] and may span more lags than the model.
     """
+    account.cost[:] = np.nan  # the model is new
+    _run(model, account, _SEARCH if searches else _REFILL, moments, variance)
+
+
+def follow(model: Model, account: Account, drift: Floats, count: int) -> tuple[Floats, Floats]:
+    """Reveal one row of a new account at a time: predict it, then revise the account of the last few rows.
+
+    Returns the predictions, and (count, lags, k): the latest rows as they stood after each of the last `count`.
+    Where the latest row is only probably an error, part of its jump is kept, in both.
+    """
+    k = drift.shape[1]
+    predictions, recent = drift.copy(), np.zeros((count, model.lags * k))
+    _run(model, account, _FOLLOW, predictions, recent)
+    return predictions, recent.reshape(count, model.lags, k)
+
+
+@folder_kernel
+def _run(model: Model, account: Account, task: int, first: Floats, second: Floats) -> None:
+    """Both passes in one kernel, so that the search, which is most of either, is compiled once."""
+    if task == _FOLLOW:
+        _follow(model, account, first, second)
+        return
+    _smooth(model, account, task == _SEARCH)
+    _add_uncertainty(model, account, first, second)
+    _count_events(model, account)
+
+
+@inner
+def _unknown(account: Account, first: int, stop: int) -> Ints:
+    k = len(account.spare)
+    cells, count = np.empty(((stop - first) * k, 2), np.int64), 0
+    for t in range(first, stop):
+        for i in range(k):
+            cells[count, 0], cells[count, 1] = t, i
+            count += account.status[t, i] != KEPT
+    return cells[:count]
+
+
+@leaf
+def _search(model: Model, account: Account, first: int, end: int, scratch: Floats) -> None:
+    scores, marks = scratch[0], scratch[1]
+    for t in range(first, end):
+        if not is_quiet(model, account, t, end, scores):
+            visit(model, account, t, end, scores, marks)
+
+
+@inner
+def _smooth(model: Model, account: Account, searches: bool) -> None:
     end, k = account.values.shape
-    span, scores = len(moments) // k - 1, np.empty(k)
     cells = _unknown(account, 0, end)
     for _ in range(2):
         refill(model, account, cells, model.lags, end)
         cost(model, account, 0, end)
-    for t in range(end if searches else 0):
-        if not is_quiet(model, account, t, end, scores):
-            visit(model, account, t, end, scores)
-    cells = _unknown(account, 0, end)
+    if searches:
+        _search(model, account, 0, end, np.empty((2, k)))
+
+
+@inner
+def _add_uncertainty(model: Model, account: Account, moments: Floats, variance: Floats) -> None:
+    end, k = account.values.shape
+    span, cells = len(moments) // k - 1, _unknown(account, 0, end)
     covariance, starts = refill(model, account, cells, span, end)
     invert(covariance, starts)
     for a in range(len(cells)):
-        t, i = cells[a] // k, cells[a] % k
+        t, i = cells[a, 0], cells[a, 1]
         variance[t, i] = covariance[starts[a]]
         for b in range(starts[a + 1] - starts[a]):
-            later, j = cells[a + b] // k, cells[a + b] % k
-            for row in range(max(later, span, model.start), min(t + span + 1, end)):
+            later, j = cells[a + b, 0], cells[a + b, 1]
+            for row in range(max(later, max(span, model.start)), min(t + span + 1, end)):
                 part = account.weight[row] * covariance[starts[a] + b] * (1.0 if b else 0.5)
                 moments[(row - t) * k + i, (row - later) * k + j] += part
                 moments[(row - later) * k + j, (row - t) * k + i] += part
+
+
+@leaf
+def _count_events(model: Model, account: Account) -> None:
     for kind in range(account.tally.shape[1]):
         account.tally[0, kind] = account.tally[1, kind] = 0.0
-    cost(model, account, 0, end - 1)  # the last row has no future to tell an error from a shock
+    for t in range(len(account.cost)):
+        account.cost[t] = np.nan
+    cost(model, account, 0, len(account.cost) - 1)  # the last row has no future to tell an error from a shock
 
 
-@folder_kernel
-def follow(
-    model: Model, account: Account, drift: Floats, predictions: Floats, doubt: Floats, recent: Floats
-) -> None:
-    """Reveal one row at a time: predict it, then revise the account of the last few rows.
-
-    `doubt` is added to the latest row before it predicts the next: where that row is only probably an
-    error, part of its jump is kept. `recent` (count, lags, k) gets the latest rows as they stood after
-    each of the last `count`.
-    """
-    rows, k = account.values.shape
-    scores = np.empty(k)
-    for t in range(rows):
-        for j in range(k):
-            predictions[t, j] = drift[t, j]
-        for at in range(k, (min(t, model.lags) + 1) * k):
-            value = account.values[t - at // k, at % k] + (doubt[at - k] if at < 2 * k else 0.0)
-            for j in range(k):
-                predictions[t, j] -= value * model.effect[at, j]
+@leaf
+def _reveal(model: Model, account: Account, t: int, doubt: Floats, prediction: Floats) -> None:
+    """Complete the prediction, which holds the drift, and set the row's innovation."""
+    k = len(doubt)
+    for lag in range(1, min(t, model.lags) + 1):
         for i in range(k):
-            surprise = account.values[t, i] - predictions[t, i]
+            value = account.values[t - lag, i]
             for j in range(k):
-                surprise -= doubt[j] * model.effect[k + j, i]
-            account.innovation[t, i] = surprise
-            for j in range(k):
-                account.pull[t, j] += surprise * model.cross[i, j]
-        account.weight[t] = t >= model.start
+                prediction[j] -= value * model.effect[lag * k + i, j]
+    for i in range(k):
+        account.innovation[t, i] = surprise = account.values[t, i] - prediction[i]
+        for j in range(k):
+            account.pull[t, j] += surprise * model.cross[i, j]
+    for i in range(k):
+        for j in range(k if doubt[i] else 0):
+            prediction[j] -= doubt[i] * model.effect[k + i, j]
+    account.weight[t] = t >= model.start
+
+
+@inner
+def _follow(model: Model, account: Account, predictions: Floats, recent: Floats) -> None:
+    rows, k = account.values.shape
+    scratch, doubt = np.empty((2, k)), np.empty(k)
+    for i in range(k):
+        doubt[i] = 0.0
+    for t in range(rows):
+        _reveal(model, account, t, doubt, predictions[t])
         cells = _unknown(account, max(t - model.lags - 6, 0), t + 1)
-        for _ in range(2 if len(cells) and cells[-1] // k >= t - model.lags else 0):
+        for _ in range(2 if len(cells) and cells[-1, 0] >= t - model.lags else 0):
             refill(model, account, cells, model.lags, t + 1)
             cost(model, account, t, t + 1)
         cost(model, account, t, t + 1)
-        for row in range(max(t - model.lags, 0), t + 1):
-            if not is_quiet(model, account, row, t + 1, scores):
-                visit(model, account, row, t + 1, scores)
+        _search(model, account, max(t - model.lags, 0), t + 1, scratch)
         for i in range(k):
             doubt[i] = 0.0
             if account.status[t, i] == ERROR:
-                margin = attempt(model, account, t, t + 1, only(k, i), KEPT, t + 1, -np.inf)
+                margin = attempt(model, account, t, t + 1, model.effect[i], KEPT, t + 1, -np.inf)
                 chance = 1 / (1 + np.exp(margin / 2))
                 doubt[i] = chance * (account.observed[t, i] - account.values[t, i]) if chance > 0.15 else 0.0
         place = t - rows + len(recent)
-        for at in range(min(t + 1, model.lags) * k if place >= 0 else 0):
-            lag, i = at // k, at % k
-            recent[place, model.lags - 1 - lag, i] = account.values[t - lag, i] + (0.0 if lag else doubt[i])
+        for lag in range(min(t + 1, model.lags) if place >= 0 else 0):
+            for i in range(k):
+                recent[place, i - (lag + 1) * k] = account.values[t - lag, i] + (0.0 if lag else doubt[i])

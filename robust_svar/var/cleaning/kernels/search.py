@@ -3,7 +3,7 @@
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import inner, leaf
+from robust_svar.compiled import leaf
 from robust_svar.var.cleaning.kernels.account import (
     ERROR,
     ERRORS,
@@ -30,14 +30,6 @@ def _take_largest(scores: Floats) -> int:
     return best if found else -1
 
 
-@inner
-def only(k: int, i: int) -> Floats:
-    """Marks series i alone."""
-    marks = np.zeros(k)
-    marks[i] = 1.0
-    return marks
-
-
 @leaf
 def _best_run(model: Model, account: Account, t: int, i: int, end: int) -> int:
     """The row after the run from t that one common offset explains best."""
@@ -52,8 +44,8 @@ def _best_run(model: Model, account: Account, t: int, i: int, end: int) -> int:
     return stop
 
 
-@inner
-def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -> None:
+@leaf
+def _release(model: Model, account: Account, t: int, end: int, scores: Floats, marks: Floats) -> None:
     """Try to restore the row's errors: all, the small ones, and then each with its run or alone."""
     k, count = len(scores), 0
     for i in range(k):
@@ -64,10 +56,9 @@ def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -
         for first in range(t, max(t - 3, -1), -1):
             if attempt(model, account, first, t + 1, scores, KEPT, end, _GAIN) < _GAIN:
                 return
-        small = np.empty(k)
         for i in range(k):
-            small[i] = scores[i] > 1 / (1 + SUSPECT)
-        if attempt(model, account, t, t + 1, small, KEPT, end, _GAIN) < _GAIN:
+            marks[i] = scores[i] > 1 / (1 + SUSPECT)
+        if attempt(model, account, t, t + 1, marks, KEPT, end, _GAIN) < _GAIN:
             return
     for _ in range(count if count < k else min(k, 3)):
         i = _take_largest(scores)
@@ -75,9 +66,9 @@ def _release(model: Model, account: Account, t: int, end: int, scores: Floats) -
         if (
             first == t
             or not is_last
-            or attempt(model, account, first, t + 1, only(k, i), KEPT, end, _GAIN) >= _GAIN
+            or attempt(model, account, first, t + 1, model.effect[i], KEPT, end, _GAIN) >= _GAIN
         ):
-            attempt(model, account, t, t + 1, only(k, i), KEPT, end, _GAIN)
+            attempt(model, account, t, t + 1, model.effect[i], KEPT, end, _GAIN)
 
 
 @leaf
@@ -117,9 +108,9 @@ def is_quiet(model: Model, account: Account, t: int, end: int, scores: Floats) -
     return True
 
 
-@inner
-def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> None:
-    """Improve the account around row t, seeing only the rows before `end`. `scores` is scratch space."""
+@leaf
+def visit(model: Model, account: Account, t: int, end: int, scores: Floats, marks: Floats) -> None:
+    """Improve the account around row t, seeing only the rows before `end`. The last two are scratch rows."""
     k, errors = len(scores), 0
     for i in range(k):
         errors += account.status[t, i] == ERROR
@@ -127,15 +118,16 @@ def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> N
             offset = account.observed[t - 1, i] - account.values[t - 1, i]
             if account.status[t, i] == ERROR or lead(model, account, t, i) * np.sign(offset) > 2:
                 # The series has not come back, so it has moved.
-                attempt(model, account, run_start(account, t, i), t + 1, only(k, i), KEPT, end, np.inf)
+                attempt(model, account, run_start(account, t, i), t + 1, model.effect[i], KEPT, end, np.inf)
     if errors:
-        _release(model, account, t, end, scores)
+        _release(model, account, t, end, scores, marks)
     if _score(model, account, t, end, scores):
-        everything = np.ones(k)
+        for i in range(k):
+            marks[i] = 1.0
         for stop in range(t + 1, min(t + min(model.longest_run, 2), end) + 1):
             is_tried = stop == t + 1 or account.weight[t + 1] < 1
-            if is_tried and attempt(model, account, t, stop, everything, ERROR, end, _GAIN) < _GAIN:
-                _release(model, account, t, end, scores)  # perhaps only a few of them were to blame
+            if is_tried and attempt(model, account, t, stop, marks, ERROR, end, _GAIN) < _GAIN:
+                _release(model, account, t, end, scores, marks)  # perhaps only a few of them were to blame
                 return
         attempt(model, account, t, t + 1, scores, ERROR, end, _GAIN)
     failures = 0
@@ -143,7 +135,7 @@ def visit(model: Model, account: Account, t: int, end: int, scores: Floats) -> N
         i = _take_largest(scores)
         if i < 0:
             break
-        failures += attempt(model, account, t, t + 1, only(k, i), ERROR, end, _GAIN) >= _GAIN
+        failures += attempt(model, account, t, t + 1, model.effect[i], ERROR, end, _GAIN) >= _GAIN
         stop = _best_run(model, account, t, i, end)
         if stop > t + 1:
-            attempt(model, account, t, stop, only(k, i), ERROR, end, _GAIN)
+            attempt(model, account, t, stop, model.effect[i], ERROR, end, _GAIN)
