@@ -11,7 +11,10 @@ from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.typed_passes import NativeLowering
 from numba.core.typing.templates import AbstractTemplate
+
+from robust_svar.borrowing import BorrowingLowering
 
 
 class _UnoptimisedLibrary(JITCodeLibrary):
@@ -27,7 +30,12 @@ class _PartCompiler(Compiler):
         state = self.state
         state.flags.no_compile = state.flags.no_cpython_wrapper = True
         state.library = _UnoptimisedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
-        return super().define_pipelines()
+        [steps] = super().define_pipelines()
+        steps.passes = [
+            (BorrowingLowering if step is NativeLowering else step, _) for step, _ in steps.passes
+        ]
+        steps.finalize()
+        return [steps]
 
 
 class Part(CPUDispatcher):

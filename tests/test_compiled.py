@@ -1,8 +1,13 @@
-"""The decorators, which reach into numba: each run is a new process with a cache of its own."""
+"""Compilation, which reaches into numba. What depends on a process's history runs in a new process."""
 
 import os
 import subprocess
 import sys
+
+import numba
+import pytest
+
+from robust_svar import rehearsal
 
 PROGRAM = """
 import gc
@@ -33,9 +38,20 @@ def filled(how, size):
         out[at] = entry(how, at)
     return out
 
+@inner
+def field(how, other, is_own):
+    chosen = how.values
+    if not is_own:
+        chosen = other
+    return how.values, chosen
+
 @kernel
 def run(how, size):
     return filled(how, size=size)
+
+@kernel
+def outlives(size, is_own):
+    return field(Twice(filled(Plus(1.0), size)), filled(Plus(2.0), size), is_own)
 
 entry = by_type({Twice: twice, Plus: plus})
 """
@@ -47,6 +63,7 @@ import pytest
 for function in (run, filled):
     assert function(Twice(np.arange(3.0)), 3).tolist() == [0, 2, 4]
     assert function(Plus(0.5), 2).tolist() == [0.5, 1.5]
+assert [each.tolist() for each in outlives(2, True) + outlives(2, False)] == [[1, 2]] * 3 + [[2, 3]]
 counts = rtsys.get_allocation_stats()
 assert counts.mi_alloc == counts.mi_free > 0
 with pytest.raises(ValueError, match="negative size"):
@@ -64,3 +81,34 @@ def test_parts_link_into_cached_kernels_and_only_the_first_run_says_so(tmp_path)
         run = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         assert run.returncode == 0, run.stderr
         assert run.stderr.count("Compiling numerical kernels") == announcements
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_a_rehearsal_starts_only_on_compiling_and_may_fail(tmp_path, monkeypatch, works):
+    done = tmp_path / "done"
+    body = f"open({str(done)!r}, 'x').close()" if works else "raise RuntimeError"
+    (tmp_path / f"rehearsed_{works}.py").write_text(f"def call(): {body}")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(rehearsal, "cpu_count", lambda: 2)
+    call = __import__(f"rehearsed_{works}").call
+    with rehearsal.rehearsing(call):
+        pass
+    assert not done.exists()
+    with rehearsal.rehearsing(call):
+        assert numba.njit(lambda: 1)() == 1
+    assert done.exists() == works
+
+
+def test_the_rehearsed_lasso_needs_the_kernels_of_the_default_fit():
+    program = """
+from robust_svar import SparseVAR
+from robust_svar.datasets import load_macro
+from robust_svar.solvers.first_use import solve_a_lasso
+from robust_svar.solvers.kernels.path import follow
+
+solve_a_lasso()
+rehearsed = follow.signatures
+SparseVAR().fit(load_macro())
+assert follow.signatures == rehearsed
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

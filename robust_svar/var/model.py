@@ -95,25 +95,18 @@ class SparseVAR(AnalysedVAR):
         convex.check(layout)
         given = checks.complete_exog(outside, fills=self.clean)
         exog_scaling = standardise(given, self.intercept)
-        cleaner = Cleaner(panel, given, exog_scaling, layout) if self.clean else None
-        scaling = cleaner.scaling if cleaner else standardise(panel.values, self.intercept)
-        plain, scaled_exog = Evidence(scaling.apply(panel.values)), exog_scaling.apply(given)
-        if not self.clean:
-            checks.check_range(plain.values, panel)
-        checks.check_distinct(plain.values, panel)
+        fitter = (Cleaner if self.clean else _AsRecorded)(convex, panel, given, exog_scaling, layout)
+        checks.check_distinct(fitter.scaling.apply(panel.values), panel)
         scores = None
         if self.lags == "auto" and layout.lags > 1:
-            evidence = cleaner.evidence_for_lags(layout) if cleaner else plain
-            scores = lag_scores(*evidence.moments(layout, scaled_exog), layout, self._sparse_order)
+            moments, rows = fitter.evidence_for_lags(layout).moments(layout, fitter.exog)
+            scores = lag_scores(moments, rows, layout, self._sparse_order)
             layout = replace(layout, lags=int(np.argmin(scores)) + 1)
-        if cleaner:
-            fitted, repair = cleaner.fit(convex, layout)
-        else:
-            fitted, repair = convex.fit(layout, plain, scaled_exog, scaling.scale), None
+        fitted, repair = fitter.fit(layout)
         self.lag_scores_ = (
             None if scores is None else pd.Series(scores, pd.RangeIndex(1, len(scores) + 1), name="BIC")
         )
-        self._keep(panel, replace(outside, values=given), fitted, repair, scaling, exog_scaling)
+        self._keep(panel, replace(outside, values=given), fitted, repair, fitter.scaling, exog_scaling)
         return self
 
     def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
@@ -160,6 +153,24 @@ class SparseVAR(AnalysedVAR):
                 f"The fitted system is not stable: its largest root is {largest:.4f}, so forecasts do not settle. "
                 "Difference the series that trend, or add the constraint Stable()."
             )
+
+
+class _AsRecorded:
+    """Takes the place of a `Cleaner`, and believes every value."""
+
+    def __init__(
+        self, convex: ConvexVAR, panel: Panel, exog: Floats, exog_scaling: Scaling, layout: Layout
+    ) -> None:
+        self.convex, self.exog = convex, exog_scaling.apply(exog)
+        self.scaling = standardise(panel.values, layout.intercept)
+        self.evidence = Evidence(self.scaling.apply(panel.values))
+        checks.check_range(self.evidence.values, panel)
+
+    def evidence_for_lags(self, longest: Layout) -> Evidence:
+        return self.evidence
+
+    def fit(self, layout: Layout) -> tuple[ConvexFit, None]:
+        return self.convex.fit(layout, self.evidence, self.exog, self.scaling.scale), None
 
 
 def _no_exog(panel: Panel) -> Panel:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,9 @@ from robust_svar.drivers import shrink_covariance, standardise
 from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import require
 from robust_svar.progress import track
+from robust_svar.rehearsal import rehearsing
 from robust_svar.series import Panel
+from robust_svar.solvers.first_use import solve_a_lasso
 from robust_svar.var.cleaning.beliefs import Beliefs
 from robust_svar.var.cleaning.filter import Filter
 from robust_svar.var.cleaning.kernels.account import KEPT
@@ -37,7 +40,12 @@ class Repair:
 
 
 class Cleaner:
-    def __init__(self, panel: Panel, exog: Floats, exog_scaling: Scaling, layout: Layout) -> None:
+    """Fits the series as it repairs them. `layout` is the longest that will be tried."""
+
+    def __init__(
+        self, convex: ConvexVAR, panel: Panel, exog: Floats, exog_scaling: Scaling, layout: Layout
+    ) -> None:
+        self.convex = convex
         self.given, self.exog, self.exog_scaling = panel.values, exog_scaling.apply(exog), exog_scaling
         self.sentinels = find_sentinels(panel.values)
         self.rejected = is_sentinel(panel.values, self.sentinels)
@@ -58,13 +66,13 @@ class Cleaner:
     def evidence_for_lags(self, longest: Layout) -> Evidence:
         """The series cleaned under a short order, with their uncertainty across the longest."""
         short = replace(longest, lags=min(longest.lags, 2))
-        self.smoother.settle(short)
+        self._settle(short)
         self.smoother.sweep(short, self.smoother.beliefs.dynamics.B, short.width / 2, False, longest.lags)
         return self.smoother.evidence(longest)
 
-    def fit(self, convex: ConvexVAR, layout: Layout) -> tuple[ConvexFit, Repair]:
-        smoother, scale = self.smoother, self.scaling.scale
-        smoother.settle(layout)
+    def fit(self, layout: Layout) -> tuple[ConvexFit, Repair]:
+        convex, smoother, scale = self.convex, self.smoother, self.scaling.scale
+        self._settle(layout)
         fitted = first = convex.fit(
             layout, smoother.evidence(layout), self.exog, scale, smoother.beliefs.dynamics
         )
@@ -79,6 +87,13 @@ class Cleaner:
                 break
         dynamics = replace(fitted.dynamics, sigma=self._innovation_covariance(fitted))
         return ConvexFit(dynamics, replace(fitted.fit, selection=first.fit.selection)), self._repair(fitted)
+
+    def _settle(self, layout: Layout) -> None:
+        """On a first run, the solver that comes next is compiled at the same time as the smoother."""
+        recipe = self.convex.recipe
+        needs_lasso = recipe.loss.is_quadratic and recipe.solver in ("auto", "numba")
+        with rehearsing(solve_a_lasso) if needs_lasso else nullcontext():
+            self.smoother.settle(layout)
 
     def _innovation_covariance(self, fitted: ConvexFit) -> Floats:
         """With the shocks at full weight, since the future will have them too."""
