@@ -1,5 +1,6 @@
 """The `robust-svar` command. Numerical libraries are imported inside commands, so `--help` is quick."""
 
+import gc
 from importlib import import_module
 from typing import Annotated
 
@@ -43,4 +44,10 @@ for _name in COMMANDS:
 
 def main() -> None:
     """Run the command line."""
-    app(prog_name="robust-svar")
+    # The libraries hold half a million objects for good. Searching them for garbage, as they are imported and
+    # again on exit, would take a third of a short run.
+    gc.set_threshold(100_000)
+    try:
+        app(prog_name="robust-svar")
+    finally:
+        gc.freeze()
