@@ -21,6 +21,8 @@ from robust_svar.var.restrictions import (
     support_and_signs,
 )
 
+_BLOCK = 4096  # rows of the design that are built at once, so that they stay in the processor's cache
+
 
 class Evidence(NamedTuple):
     """Complete series, with what cleaning knows about how far to trust them.
@@ -43,11 +45,18 @@ class Evidence(NamedTuple):
 
     def moments(self, layout: Layout, exog: Floats) -> tuple[Floats, float]:
         """[X Y]'[X Y], and the sum of the row weights."""
-        both = np.concatenate([layout.design(self.values, exog), self.values[layout.start :]], axis=1)
-        weights = np.ones(len(both)) if self.weights is None else self.weights[layout.start :]
-        both *= np.sqrt(weights)[:, None]
-        moments = both.T @ both
-        return moments if self.uncertainty is None else moments + self.uncertainty, float(weights.sum())
+        start, size = layout.start, layout.width + layout.series
+        weights = np.ones(len(self.values)) if self.weights is None else self.weights
+        moments = np.zeros((size, size)) if self.uncertainty is None else self.uncertainty.copy()
+        for first in range(start, len(self.values), _BLOCK):
+            rows = slice(first - start, first + _BLOCK)
+            values = np.asfortranarray(
+                self.values[rows]
+            )  # whole columns are copied much faster than short rows
+            both = np.concatenate([layout.design(values, exog[rows]), values[start:]], axis=1)
+            both *= np.sqrt(weights[first : first + _BLOCK])[:, None]
+            moments += both.T @ both
+        return moments, float(weights[start:].sum())
 
 
 class ConvexFit(NamedTuple):

@@ -51,6 +51,13 @@ class Layout:
         lagged = [values[self.start - lag : len(values) - lag] for lag in range(1, self.lags + 1)]
         return np.concatenate([*lagged, self.fixed(exog)[self.start :]], axis=1)
 
+    def times(self, values: Floats, exog: Floats, B: Floats) -> Floats:
+        """X @ B, without building X."""
+        product, k = self.fixed(exog)[self.start :] @ B[self.lagged :], self.series
+        for lag in range(1, self.lags + 1):
+            product += values[self.start - lag : len(values) - lag] @ B[(lag - 1) * k : lag * k]
+        return product
+
     def exog_names(self, columns: pd.Index) -> list[Any]:
         return [f"{columns[column]}.L{lag}" if lag else columns[column] for column, lag in self.exog_terms]
 

@@ -42,7 +42,8 @@ class Smoother:
         return bool((self.account.status == KEPT).all() and self.account.weight.min() == 1)
 
     def evidence(self, layout: Layout) -> Evidence:
-        k, known = layout.series, np.mean(self.account.status == KEPT, axis=0)
+        k, rows = layout.series, len(self.account.status)
+        known = 1 - np.bincount(np.flatnonzero(self.account.status != KEPT) % k, minlength=k) / rows
         uncertainty = None
         if len(self.lagged_uncertainty) >= layout.lagged + k and self.lagged_uncertainty.any():
             places = np.r_[layout.width : layout.width + k, : layout.lagged]
@@ -99,7 +100,7 @@ class Smoother:
     def centred(self, layout: Layout, B: Floats) -> tuple[Floats, Floats]:
         """B with the intercept that centres the innovations, as a quantile fit's does not, and those innovations."""
         values, weights = self.account.values, self.account.weight[layout.start :]
-        innovations = values[layout.start :] - layout.design(values, self.exog) @ B
+        innovations = values[layout.start :] - layout.times(values, self.exog, B)
         if not layout.intercept:
             return B, innovations
         mean = weights @ innovations / weights.sum()

@@ -34,15 +34,16 @@ class Tails(NamedTuple):
     @staticmethod
     def of(innovations: Floats, errors: Floats) -> Tails:
         """From the kept cells' innovations, with NaN elsewhere, and the errors' offsets."""
-        sizes = np.abs(innovations)
-        usual = np.nan_to_num(column_quantile(sizes, 0.5)) + 1e-300
+        sizes = np.abs(innovations, order="F")  # all that follows works down the columns
+        medians = column_quantile(sizes, 0.5)
+        usual = np.nan_to_num(medians) + 1e-300
         shapes = np.clip(np.nan_to_num(column_quantile(sizes, 0.9)), usual, _SHAPES[-1] * usual) / usual
         error = 3.0 / np.sqrt(np.maximum(np.count_nonzero(sizes == sizes, axis=0), 1))
         pooled = shapes.mean() - error.mean() / np.sqrt(len(shapes))
         pooled = min(pooled, np.median(shapes) + 0.1)
         # One series' shape is noisy, so it counts for less unless the others are heavy-tailed too.
         shapes = np.maximum(pooled, shapes - (0 if pooled > _SHAPES[1] else 3) * error)
-        if _has_bursts(sizes):  # flagging their peaks as errors would make the tails look normal
+        if _has_bursts(sizes, medians):  # flagging their peaks as errors would make the tails look normal
             shapes = np.maximum(shapes, _SHAPES[2])
         familiar = min(0.75 * np.sort(np.abs(errors))[len(errors) // 5], 6.0) if len(errors) >= 10 else 0.0
         return Tails(usual, shapes, float(familiar))
@@ -65,10 +66,10 @@ class Tails(NamedTuple):
         return least
 
 
-def _has_bursts(sizes: Floats) -> bool:
+def _has_bursts(sizes: Floats, medians: Floats) -> bool:
     """Whether large innovations follow large ones, by over four standard errors across all series."""
     known = sizes == sizes
-    above = np.where(known, np.sign(sizes - column_quantile(sizes, 0.5)), 0.0)
+    above = np.ascontiguousarray(np.where(known, np.sign(sizes - medians), 0.0))
     lags = range(1, min(9, len(sizes)))
     agreement = sum(np.vdot(above[lag:], above[:-lag]) for lag in lags)
     return bool(agreement > 4 * np.sqrt(len(lags) * known.sum()))

@@ -35,18 +35,40 @@ def refill(model: Model, account: Account, cells: Ints, span: int, end: int) -> 
 
 
 @leaf
+def _eliminate(band: Floats, starts: Ints, first: int, a: int) -> None:
+    """Take the factor's rows from `first` on out of row a: four at a time where they end together."""
+    row, above = band[starts[a] :], first
+    while above < a:
+        size = starts[above + 1] - starts[above]
+        at, length = starts[above] + a - above, size - (a - above)
+        w = band[at:]
+        if above + 4 <= a and starts[above + 4] - starts[above] == 4 * size - 6:
+            x, y, z = band[at + size - 1 :], band[at + 2 * size - 3 :], band[at + 3 * size - 6 :]
+            w0, x0, y0, z0 = w[0], x[0], y[0], z[0]
+            for c in range(length):
+                row[c] -= w0 * w[c] + x0 * x[c] + y0 * y[c] + z0 * z[c]
+            above += 4
+        else:
+            w0 = w[0]
+            for c in range(length):
+                row[c] -= w0 * w[c]
+            above += 1
+
+
+@leaf
 def _solve(band: Floats, starts: Ints, vector: Floats) -> None:
     """Overwrite a banded matrix with its Cholesky factor, and the vector with the matrix's inverse times it."""
+    first = 0  # the first row that reaches column a
     for a in range(len(vector)):
-        row, size = band[starts[a] :], starts[a + 1] - starts[a]
-        row[0] = pivot = np.sqrt(max(row[0], 1e-12))
-        vector[a] /= pivot
-        for b in range(size - 1, 0, -1):
-            row[b] = share = row[b] / pivot
-            vector[a + b] -= share * vector[a]
-            below, tail = band[starts[a + b] :], row[b:]
-            for c in range(size - b):
-                below[c] -= share * tail[c]
+        while starts[first + 1] - starts[first] <= a - first:
+            first += 1
+        _eliminate(band, starts, first, a)
+        at = starts[a]
+        band[at] = pivot = np.sqrt(max(band[at], 1e-12))
+        vector[a] = solved = vector[a] / pivot
+        for b in range(1, starts[a + 1] - at):
+            band[at + b] = share = band[at + b] / pivot
+            vector[a + b] -= share * solved
     for a in range(len(vector) - 1, -1, -1):
         for b in range(1, starts[a + 1] - starts[a]):
             vector[a] -= band[starts[a] + b] * vector[a + b]
