@@ -49,6 +49,10 @@ class _Kernel(CPUDispatcher):
             if was_collecting:
                 gc.enable()
 
+    # CPython maps and unmaps 16 kB of frames whenever a call crosses the end of a block, which numba's deep
+    # calls do 100,000 times. One large frame makes it take a block with room for them all.
+    compile.__code__ = compile.__code__.replace(co_stacksize=70_000)
+
 
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk: beside the source or, if that is read-only, per user."""
