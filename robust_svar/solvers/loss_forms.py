@@ -102,7 +102,7 @@ class LossForms:
     def _gains_from_single_precision(self, response: Floats) -> bool:
         """It halves the cost of a pass, and its rounding is far below the gap unless the data are extreme."""
         spectral, total = self.spectral, 2 * self.spectral.constant
-        if response.size * len(spectral.columns) < _SINGLE_FROM or spectral.is_singular:
+        if response.size * len(spectral.columns) < _SINGLE_FROM:
             return False
         is_tame = 1e-10 < self.size < 1e10 and total < 100 * self.size**2 * response.size
         is_close = np.vdot(spectral.linear, spectral.least_squares()) > 0.998 * total

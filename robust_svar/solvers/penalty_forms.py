@@ -7,7 +7,7 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.problems import Problem
 from robust_svar.problems.penalties import Groups, Norms
-from robust_svar.solvers.kernels.face import empty_factors
+from robust_svar.solvers.kernels.blocks import empty_factors
 from robust_svar.solvers.kernels.prox import Nested, OwnProx
 from robust_svar.solvers.kernels.separable import Separable
 from robust_svar.solvers.spectral import Spectral
@@ -77,8 +77,10 @@ def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separ
         up[problem.signs.T < 0] = down[problem.signs.T > 0] = np.inf
     if problem.support is not None:
         up[~problem.support.T] = down[~problem.support.T] = np.inf
-    carried = np.array([0.0, 0.0, 1.0 if ridge.any() else _DENSE])
-    return Separable(up, down, ridge, spectral.inverse, empty_factors(k, m), last, carried)
+    has_ridge = ridge.any()
+    carried = np.array([0.0, 0.0, 1.0 if has_ridge else _DENSE])
+    coupling = spectral.coupling() if spectral.is_collinear and not has_ridge else np.inf
+    return Separable(up, down, ridge, spectral.inverse, empty_factors(k, m), coupling, last, carried)
 
 
 def as_nested(entries: Separable, unsorted: tuple[Groups, ...], spectral: Spectral) -> Nested:

@@ -53,6 +53,15 @@ class Spectral:
     def is_singular(self) -> bool:
         return self.quadratic.rank < len(self.columns)
 
+    @property
+    def is_collinear(self) -> bool:
+        return self.is_singular or self.inverse.gram.trace() > 1e3 * len(self.columns)
+
+    def coupling(self) -> float:
+        """A bound on how far omega's diagonal exceeds omega, in any direction."""
+        root = np.sqrt(self.quadratic.omega.diagonal())
+        return float(np.max(np.abs(self.inverse.omega) @ root * root))
+
     def least_squares(self) -> Floats:
         """The unpenalised minimiser of the squared loss; the shortest one, if there are many."""
         left, right = self.quadratic.left, self.quadratic.right[:, : self.quadratic.rank]

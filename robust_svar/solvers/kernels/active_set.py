@@ -3,7 +3,8 @@
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import folder_kernel, leaf
+from robust_svar.compiled import folder_kernel, inner, leaf
+from robust_svar.solvers.kernels.blocks import inverse_norm, refactor
 from robust_svar.solvers.kernels.dense import minimise_dense
 from robust_svar.solvers.kernels.newton import newton_step
 from robust_svar.solvers.kernels.quadratic import (
@@ -11,11 +12,12 @@ from robust_svar.solvers.kernels.quadratic import (
     Quadratic,
     Target,
     assign,
+    combine,
     count_nonzero,
     dual_norms,
 )
 from robust_svar.solvers.kernels.separable import DENSE_FROM, GAP_PER_GAIN, Separable
-from robust_svar.solvers.kernels.sweep import Descent, sweep
+from robust_svar.solvers.kernels.sweep import new_descent, set_product, sweep
 
 _NEAR = 0.8  # a zero entry is swept once its subgradient has reached this share of the bound
 
@@ -51,40 +53,84 @@ def _cancel(penalty: Separable, lam: float, linear: Floats, at: Iterate, excess:
     return missed
 
 
+@inner
+def _sparse_gap(
+    penalty: Separable, quadratic: Quadratic, lam: float, at: Iterate, excess: Floats, most: float
+) -> float:
+    """A duality gap that collinear columns do not inflate while they stay at zero. It holds up to `most`.
+
+    A Newton step on some entries cancels their excess, and moves no other gradient by more than the root of
+    twice the gap. So the entries that are further than that from their bound need not take part.
+    """
+    (k, m), factors = excess.shape, penalty.factors
+    place, spare = np.empty((k, m), np.int64), np.zeros((2, m))
+    for i in range(k):
+        count = 0
+        for j in range(m):
+            v = at.subgradient[i, j]
+            room = min(lam * penalty.up[i, j] - v, lam * penalty.down[i, j] + v)
+            place[i, j] = room**2 <= 2 * most * quadratic.omega[i, i] * quadratic.gram[j, j]
+            count += place[i, j]
+        if count > min(factors.order.shape[1], 0.7 * quadratic.rank):
+            return np.inf
+    refactor(quadratic, place, spare[0], factors, spare[1])
+    return 0.5 * penalty.coupling * inverse_norm(factors, excess, spare[1])
+
+
+@inner
+def _gap(
+    penalty: Separable,
+    quadratic: Quadratic,
+    lam: float,
+    linear: Floats,
+    at: Iterate,
+    target: Target,
+    work: Floats,
+) -> tuple[float, float]:
+    """For the excess in work[0]: the least duality gap found, over the target, and its null-space part."""
+    sparse = np.inf
+    if penalty.coupling < np.inf:
+        sparse = _sparse_gap(penalty, quadratic, lam, at, work[0], target.gap) / target.gap
+    if sparse <= 1:
+        combine(at.subgradient, 1.0, linear, -1.0, at.curved)
+        at.error[0] = np.sqrt(2 * sparse * target.gap)
+    elif quadratic.rank == linear.shape[1] or sparse > 1e4:
+        squared, null = dual_norms(quadratic, work[0], work[1], work[2])
+        whole = 0.5 * squared / target.gap + null / target.null
+        if not whole >= sparse:
+            return whole, null
+    return sparse, 0.0
+
+
 @folder_kernel
 def minimise_separable(
     penalty: Separable, quadratic: Quadratic, lam: float, linear: Floats, at: Iterate, target: Target
 ) -> float:
     """Improve `at.coef` and fill in the rest of `at`. Returns the duality gap as a multiple of the target."""
-    (k, m), coef, carried = linear.shape, at.coef, penalty.carried
-    work, order = np.empty((4, k, m)), np.empty((k, m + 1), np.uint32)
-    product, excess, spare, out = work[0], work[1], work[2], work[3]
+    (k, m), coef, carried, at.error[0] = linear.shape, at.coef, penalty.carried, 0.0
     density = count_nonzero(coef) / coef.size
     if density > carried[DENSE_FROM] and target.gap > penalty.inverse.error:
-        gap = minimise_dense(penalty, quadratic, lam, linear, at, target, work, order)
+        gap = minimise_dense(penalty, quadratic, lam, linear, at, target)
         assign(penalty.last, at.subgradient)
         if gap <= 1:
             return gap
         carried[DENSE_FROM] = 0.3 + 0.7 * density
-    np.dot(coef, quadratic.gram, product)
-    descent = Descent(quadratic.gram, quadratic.omega, linear, coef, product, order, spare)
-    _list_candidates(penalty, lam, coef, order)
+    descent, work = new_descent(quadratic.gram, quadratic.omega, linear, coef), np.empty((3, k, m))
+    set_product(descent, coef)
+    _list_candidates(penalty, lam, coef, descent.order)
     gain = np.inf
     for _ in range(300):
         previous = gain
         gain, moved = sweep(descent, penalty, lam, False)
         # The gap costs as much as a sweep, so it is worked out only when the gain suggests it is needed.
         guess = gain * carried[GAP_PER_GAIN] / target.gap
-        in_newton_time = (gain / previous) ** (
-            3 + 0.3 * moved / k
-        )  # what sweeps gain while a Newton step runs
+        in_newton_time = (gain / previous) ** (3 + 0.3 * moved / k)  # what sweeps gain while one step runs
         if guess > 1.2 and guess * in_newton_time <= 1:
             continue
-        np.dot(quadratic.omega, product, at.curved)
-        missed = _cancel(penalty, lam, linear, at, excess)
+        np.dot(quadratic.omega, descent.product, at.curved)
+        missed = _cancel(penalty, lam, linear, at, work[0])
         assign(penalty.last, at.subgradient)
-        squared, null = dual_norms(quadratic, excess, spare, out)
-        gap = 0.5 * squared / target.gap + null / target.null
+        gap, null = _gap(penalty, quadratic, lam, linear, at, target, work)
         if not missed:
             carried[GAP_PER_GAIN] = min(gap * target.gap / gain, 1e6)
         if gap <= 1:
@@ -93,8 +139,8 @@ def minimise_separable(
             gain = np.inf
         elif max(guess, gap) * in_newton_time > 1:
             wanted = (0.3 / gap) ** 2 if null > target.null else 0.1 / gap
-            newton_step(quadratic, penalty, lam, coef, excess, min(max(wanted, 1e-4), 0.1))
-            np.dot(coef, quadratic.gram, product)
+            newton_step(quadratic, penalty, lam, coef, work[0], min(max(wanted, 1e-4), 0.1))
+            set_product(descent, coef)
             gain, carried[GAP_PER_GAIN] = np.inf, 0.0
-        _list_candidates(penalty, lam, coef, order)
+        _list_candidates(penalty, lam, coef, descent.order)
     return np.inf

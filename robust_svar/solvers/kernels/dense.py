@@ -9,7 +9,7 @@ from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
 from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, combine, dot, sandwich
 from robust_svar.solvers.kernels.separable import DUAL_GAP_PER_GAIN, Separable
-from robust_svar.solvers.kernels.sweep import Descent, sweep
+from robust_svar.solvers.kernels.sweep import new_descent, set_product, sweep
 
 _MOST_SWEEPS = 8
 
@@ -29,32 +29,26 @@ def _list_candidates(penalty: Separable, lam: float, coef: Floats, order: Ints) 
 
 @inner
 def minimise_dense(
-    penalty: Separable,
-    quadratic: Quadratic,
-    lam: float,
-    linear: Floats,
-    at: Iterate,
-    target: Target,
-    work: Floats,
-    order: Ints,
+    penalty: Separable, quadratic: Quadratic, lam: float, linear: Floats, at: Iterate, target: Target
 ) -> float:
     """As `minimise_separable`, but it gives up after a few sweeps."""
-    (k, m), (coef, curved, subgradient), inverse = linear.shape, at, penalty.inverse
-    product, dropped, spare, zeros = work[0], work[1], work[2], work[3]
+    (k, m), (coef, curved, subgradient, _), inverse = linear.shape, at, penalty.inverse
+    work = np.empty((3, k, m))
+    dropped, spare, zeros = work[0], work[1], work[2]
     for i in range(k):
         for j in range(m):
             low, high = -lam * penalty.down[i, j], lam * penalty.up[i, j]
             bound = high if coef[i, j] > 0 else (low if coef[i, j] < 0 else np.inf)
             subgradient[i, j] = bound if abs(bound) < np.inf else min(max(penalty.last[i, j], low), high)
             spare[i, j], zeros[i, j] = subgradient[i, j] - linear[i, j], 0.0
-    _list_candidates(penalty, lam, coef, order)
-    np.dot(spare, inverse.gram, product)
-    descent = Descent(inverse.gram, inverse.omega, zeros, subgradient, product, order, spare)
+    descent = new_descent(inverse.gram, inverse.omega, zeros, subgradient)
+    set_product(descent, spare)
+    _list_candidates(penalty, lam, coef, descent.order)
     for done in range(1, _MOST_SWEEPS + 1):
         gain, _ = sweep(descent, penalty, lam, True)
         if gain * penalty.carried[DUAL_GAP_PER_GAIN] > 1.2 * target.gap and done < _MOST_SWEEPS:
             continue
-        np.dot(inverse.omega, product, dropped)  # minus the minimiser for this subgradient
+        np.dot(inverse.omega, descent.product, dropped)  # minus the minimiser for this subgradient
         for i in range(k):
             for j in range(m):
                 side = lam * penalty.up[i, j] if dropped[i, j] < 0 else -lam * penalty.down[i, j]
@@ -67,5 +61,5 @@ def minimise_dense(
             combine(spare, 1.0, linear, -1.0, subgradient)
             combine(curved, 1.0, curved, 1.0, spare)
             return gap / target.gap
-        _list_candidates(penalty, lam, coef, order)
+        _list_candidates(penalty, lam, coef, descent.order)
     return np.inf

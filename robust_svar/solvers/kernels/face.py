@@ -10,9 +10,8 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
+from robust_svar.solvers.kernels.blocks import Factors, forward, refactor
 from robust_svar.solvers.kernels.quadratic import Quadratic
-
-_MOST_FACTOR_ENTRIES = 1_000_000
 
 
 class Face(NamedTuple):
@@ -27,63 +26,6 @@ class Face(NamedTuple):
     ridge: Floats
 
 
-class Factors(NamedTuple):
-    """For each equation, the Cholesky factor of its block on columns `order[:size]`, packed by rows.
-
-    The diagonal holds reciprocals. Columns past the capacity are preconditioned by their diagonal alone.
-    """
-
-    packed: Floats
-    order: Ints
-    size: Ints
-
-
-def empty_factors(k: int, m: int) -> Factors:
-    capacity = min(m, int((2 * _MOST_FACTOR_ENTRIES / k) ** 0.5))
-    packed = np.empty((k, capacity * (capacity + 1) // 2))
-    return Factors(packed, np.zeros((k, capacity), dtype=np.int64), np.zeros(k, dtype=np.int64))
-
-
-@leaf
-def _forward(packed: Floats, vector: Floats, size: int) -> None:
-    for a in range(size):
-        row = packed[a * (a + 1) // 2 :]
-        total = 0.0
-        for b in range(a):
-            total += row[b] * vector[b]
-        vector[a] = (vector[a] - total) * row[a]
-
-
-@leaf
-def _refactor(quadratic: Quadratic, face: Face, factors: Factors, pending: Floats) -> None:
-    """Keep each factor up to the first column that has left the face, and append the rest."""
-    gram, (k, m) = quadratic.gram, face.place.shape
-    for i in range(k):
-        packed, order, own = factors.packed[i], factors.order[i], quadratic.omega[i, i]
-        for j in range(m):
-            pending[j] = face.place[i, j]
-        size, old_size = 0, factors.size[i]
-        while size < old_size and pending[order[size]]:
-            pending[order[size]] = 0.0
-            size += 1
-        # Long-standing columns go first again, since the newest are the likeliest to leave.
-        for turn in range(size, old_size + m):
-            j = order[turn] if turn < old_size else turn - old_size
-            if pending[j] and size < len(order):
-                pending[j] = 0.0
-                row = packed[size * (size + 1) // 2 :]
-                for a in range(size):
-                    row[a] = own * gram[j, order[a]]
-                _forward(packed, row, size)
-                pivot = own * gram[j, j] + face.ridge[face.place[i, j] - 1]
-                for a in range(size):
-                    pivot -= row[a] ** 2
-                row[size] = 1.0 / np.sqrt(max(pivot, 1e-11 * own))
-                order[size] = j
-                size += 1
-        factors.size[i] = size
-
-
 @leaf
 def _precondition(face: Face, factors: Factors, residual: Floats, vector: Floats, out: Floats) -> None:
     for at in range(len(out)):
@@ -92,7 +34,7 @@ def _precondition(face: Face, factors: Factors, residual: Floats, vector: Floats
         packed, order, size = factors.packed[i], factors.order[i], factors.size[i]
         for a in range(size):
             vector[a] = residual[face.place[i, order[a]] - 1]
-        _forward(packed, vector, size)
+        forward(packed, vector, size)
         for a in range(size - 1, -1, -1):
             row = packed[a * (a + 1) // 2 :]
             value = vector[a] * row[a]
@@ -139,7 +81,7 @@ def solve_on_face(
     """
     work = np.zeros((3, len(step)))
     direction, preconditioned, curved = work[0], work[1], work[2]
-    _refactor(quadratic, face, factors, spare[0])
+    refactor(quadratic, face.place, face.ridge, factors, spare[0])
     norm, goal = np.inf, 0.0
     for iteration in range(500):
         _precondition(face, factors, residual, spare[0], preconditioned)

@@ -29,7 +29,8 @@ from robust_svar.solvers.kernels.quadratic import (
     combine,
     count_nonzero,
     dot,
-    dual_norms,
+    infeasibility,
+    new_iterate,
     remember,
     sandwich,
     squared_distance,
@@ -131,8 +132,7 @@ def _run_round(
         combine(point, 1.0, point, share, anchor)
         travel = np.sqrt(squared_distance(at, base) / method.dual.size)
         if slack <= allowed:
-            combine(linear, stiffness, at.subgradient, -1.0, pull)
-            squared, null = dual_norms(quadratic, linear, spare, other)
+            squared, null = infeasibility(quadratic, at, stiffness, pull, spare, other)
             radius = search_radius(method.trust, at.coef, 2.0)
             unmet = infeasibility_cost(radius, squared, plan.curvature, plan.size) + null
             if slack + unmet <= 0.97 * allowed:
@@ -152,8 +152,7 @@ def solve_kinked(
     method: Kinked, quadratic: Quadratic, penalty: Any, lam: float, coef: Floats, trend: float, goal: Goal
 ) -> tuple[float, float]:
     rows, loss, dual, carried = method.rows, method.loss, method.dual, method.carried
-    work = np.empty((4, coef.shape[0], coef.shape[1]))
-    at, start = Iterate(coef, work[0], work[1]), work[2:]
+    at, start = new_iterate(coef), np.empty((2, coef.shape[0], coef.shape[1]))
     sandwich(quadratic.omega, coef, quadratic.gram, at.subgradient, at.curved)
     remember(at, start)
     steps, unmet, travel = 0, np.inf, max(carried[_TRAVEL], 0.0 if trend else 0.05 * carried[_SIZE])

@@ -31,11 +31,22 @@ class Target(NamedTuple):
 
 
 class Iterate(NamedTuple):
-    """Coefficients, their product with the Hessian, and a subgradient of the penalty there."""
+    """Coefficients, their product with the Hessian, and a subgradient of the penalty there.
+
+    The subgradient may be off by a vector whose norm under the inverse Hessian is at most `error[0]`.
+    """
 
     coef: Floats
     curved: Floats
     subgradient: Floats
+    error: Floats
+
+
+@inner
+def new_iterate(coef: Floats) -> Iterate:
+    work = np.empty((3, coef.shape[0], coef.shape[1]))
+    work[2, 0, 0] = 0.0
+    return Iterate(coef, work[0], work[1], work[2, 0])
 
 
 @inner
@@ -102,3 +113,13 @@ def dual_norms(quadratic: Quadratic, excess: Floats, spare: Floats, out: Floats)
             null += out[i, j] ** 2
             out[i, j] = 0.0
     return dot(out, out), quadratic.reach * np.sqrt(null)
+
+
+@inner
+def infeasibility(
+    quadratic: Quadratic, at: Iterate, scale: float, pull: Floats, spare: Floats, out: Floats
+) -> tuple[float, float]:
+    """The `dual_norms` of what a loss's pull leaves of `scale` times the subgradient."""
+    combine(out, scale, at.subgradient, -1.0, pull)
+    squared, null = dual_norms(quadratic, out, spare, out)
+    return (np.sqrt(squared) + scale * at.error[0]) ** 2, null

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import folder_kernel
-from robust_svar.solvers.kernels.face import Factors
+from robust_svar.solvers.kernels.blocks import Factors
 
 GAP_PER_GAIN, DUAL_GAP_PER_GAIN, DENSE_FROM = range(3)
 
@@ -20,6 +20,7 @@ class Inverse(NamedTuple):
 class Separable(NamedTuple):
     """up·max(a, 0) + down·max(-a, 0) + ridge·a²/2 for each entry a. Infinity closes a side.
 
+    The equations' own blocks overstate the Hessian by at most `coupling`; infinity says not to rely on them.
     One solve leaves the next its `factors`, its `last` subgradient, and in `carried` how the gap related to a
     sweep's gain and from what share of non-zeros the dual is worth trying.
     """
@@ -29,6 +30,7 @@ class Separable(NamedTuple):
     ridge: Floats
     inverse: Inverse
     factors: Factors
+    coupling: float
     last: Floats
     carried: Floats
 

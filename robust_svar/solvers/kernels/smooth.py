@@ -17,13 +17,13 @@ from robust_svar.solvers.kernels.goal import (
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
 from robust_svar.solvers.kernels.quadratic import (
-    Iterate,
     Quadratic,
     Target,
     assign,
     combine,
     dot,
-    dual_norms,
+    infeasibility,
+    new_iterate,
     remember,
     sandwich,
     squared_distance,
@@ -57,9 +57,9 @@ def _evaluate(method: Smooth, coef: Floats, pull: Floats) -> float:
 def solve_smooth(
     method: Smooth, quadratic: Quadratic, penalty: Any, lam: float, coef: Floats, trend: float, goal: Goal
 ) -> tuple[float, float]:
-    work = np.empty((9, coef.shape[0], coef.shape[1]))
-    at, anchor, anchor_pull = Iterate(coef, work[0], work[1]), work[2:4], work[4]
-    linear, spare, other, change = work[5], work[6], work[7], work[8]
+    work = np.empty((6, coef.shape[0], coef.shape[1]))
+    at, anchor, anchor_pull = new_iterate(coef), work[:2], work[2]
+    linear, spare, change = work[3], work[4], work[5]
     pull, curvature, objective = method.pulls[0], method.carried[0], method.carried[1]
     radius = search_radius(method.trust, coef, 3.0)
     sandwich(quadratic.omega, coef, quadratic.gram, spare, at.curved)
@@ -80,8 +80,7 @@ def solve_smooth(
         if not minimise(penalty, quadratic, lam / curvature, linear, at, target) <= 1:
             break
         objective = _evaluate(method, coef, pull) + lam * penalty_value(penalty, coef)
-        combine(change, curvature, at.subgradient, -1.0, pull)
-        squared, null = dual_norms(quadratic, change, spare, other)
+        squared, null = infeasibility(quadratic, at, curvature, pull, spare, change)
         expected = 0.1 * squared
         if step == 0:
             method.carried[3] = squared

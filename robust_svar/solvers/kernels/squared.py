@@ -9,7 +9,7 @@ from robust_svar.compiled import inner
 from robust_svar.solvers.kernels.goal import Goal, allowed_gap
 from robust_svar.solvers.kernels.prox import penalty_value
 from robust_svar.solvers.kernels.proximal import minimise
-from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, dot
+from robust_svar.solvers.kernels.quadratic import Quadratic, Target, dot, new_iterate
 
 
 class LeastSquares(NamedTuple):
@@ -31,8 +31,7 @@ def solve_squared(
     trend: float,
     goal: Goal,
 ) -> tuple[float, float]:
-    work = np.empty((2, coef.shape[0], coef.shape[1]))
-    at = Iterate(coef, work[0], work[1])
+    at = new_iterate(coef)
     objective, gap = method.last[0], np.inf
     for _ in range(8):
         wanted = 0.9 * allowed_gap(goal, objective)

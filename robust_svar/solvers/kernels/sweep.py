@@ -2,44 +2,57 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import leaf
+from robust_svar.compiled import inner, leaf
+from robust_svar.solvers.kernels.quadratic import count_nonzero
 from robust_svar.solvers.kernels.separable import Separable
 
 
 class Descent(NamedTuple):
-    """`product` is kept at values @ gram, up to a constant. Row i visits the columns order[i, : order[i, -1]]."""
+    """`product` is kept at values @ gram, up to a constant, and `product_t` at its transpose.
+
+    A sweep visits row i at the columns order[i, : order[i, -1]]. `rest` is scratch.
+    """
 
     gram: Floats
     omega: Floats
     linear: Floats
     values: Floats
     product: Floats
+    product_t: Floats
     order: Ints
-    scratch: Floats
+    rest: Floats
+
+
+@inner
+def new_descent(gram: Floats, omega: Floats, linear: Floats, values: Floats) -> Descent:
+    k, m = values.shape
+    work, order = np.empty((3, k, m)), np.empty((k, m + 1), np.uint32)
+    return Descent(gram, omega, linear, values, work[0], work[1].reshape((m, k)), order, work[2, 0])
+
+
+@inner
+def set_product(descent: Descent, factor: Floats) -> None:
+    """product = factor @ gram."""
+    (k, m), product, is_sparse = factor.shape, descent.product, 20 * count_nonzero(factor) < factor.size
+    if not is_sparse:
+        np.dot(factor, descent.gram, product)
+    for i in range(k):
+        if is_sparse:
+            for j in range(m):
+                product[i, j] = 0.0
+            for j in range(m):
+                for c in range(m if factor[i, j] else 0):
+                    product[i, c] += factor[i, j] * descent.gram[j, c]
+        _transpose_row(descent, i)
 
 
 @leaf
-def _pull_of_other_rows(descent: Descent, i: int) -> None:
-    omega, product, order, rest = descent.omega, descent.product, descent.order, descent.scratch[0]
-    k, m = product.shape
-    if 5 * order[i, -1] < m:
-        for at in range(order[i, -1]):
-            j = order[i, at]
-            total = omega[i, i] * product[i, j]
-            for other in range(k):
-                total -= omega[i, other] * product[other, j]
-            rest[j] = descent.linear[i, j] + total
-        return
-    for j in range(m):
-        rest[j] = descent.linear[i, j] + omega[i, i] * product[i, j]
-    for a in range(0, k - 3, 4):  # four rows a pass, which quarters the loads and stores of `rest`
-        for j in range(m):
-            first = omega[i, a] * product[a, j] + omega[i, a + 1] * product[a + 1, j]
-            rest[j] -= first + omega[i, a + 2] * product[a + 2, j] + omega[i, a + 3] * product[a + 3, j]
-    for a in range(k - k % 4, k):
-        for j in range(m):
-            rest[j] -= omega[i, a] * product[a, j]
+def _transpose_row(descent: Descent, i: int) -> None:
+    for j in range(descent.product.shape[1]):
+        descent.product_t[j, i] = descent.product[i, j]
 
 
 @leaf
@@ -48,21 +61,24 @@ def sweep(descent: Descent, penalty: Separable, lam: float, is_dual: bool) -> tu
 
     The values are coefficients under the penalty or, with `is_dual`, a subgradient within its bounds.
     """
-    gram, values, product, order = descent.gram, descent.values, descent.product, descent.order
-    rest, gain, moved = descent.scratch[0], 1e-300, 0
+    gram, omega, linear, values, product, product_t, order, rest = descent
+    gain, moved = 1e-300, 0
     for i in range(len(values)):
-        own, count = descent.omega[i, i], order[i, -1]
+        own, count = omega[i, i], order[i, -1]
         if count == 0:
             continue
-        _pull_of_other_rows(descent, i)
+        for at in range(count):
+            j = order[i, at]
+            total = linear[i, j] + own * product_t[j, i]
+            for other in range(len(omega)):
+                total -= omega[i, other] * product_t[j, other]
+            rest[at] = total
         ahead = product[i, order[i, 0]]
         for at in range(count):
             j, following = order[i, at], order[i, min(at + 1, count - 1)]
             curvature, low, high = own * gram[j, j], -lam * penalty.down[i, j], lam * penalty.up[i, j]
-            pull = rest[j] + curvature * values[i, j] - own * ahead
-            ahead = product[
-                i, following
-            ]  # read early, so that the next entry need not wait for the whole row
+            pull = rest[at] + curvature * values[i, j] - own * ahead
+            ahead = product[i, following]  # read early, so that the next entry need not wait for the row
             inverse = 1 / (curvature + lam * penalty.ridge[i, j] + 1e-300)
             bounded = min(max(pull * inverse if is_dual else pull, low), high)
             new = bounded if is_dual else (pull - bounded) * inverse
@@ -72,4 +88,5 @@ def sweep(descent: Descent, penalty: Separable, lam: float, is_dual: bool) -> tu
                 values[i, j], gain, moved = new, gain + change**2 * curvature, moved + 1
                 for c in range(product.shape[1]):
                     product[i, c] += change * gram[j, c]
+        _transpose_row(descent, i)
     return gain, moved
