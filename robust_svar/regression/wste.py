@@ -70,5 +70,8 @@ def _tuning(squares: Floats, inlier_squares: Floats, strength: float) -> Floats:
     total = ordered @ np.arange(1 - len(ordered), len(ordered), 2)
     if total <= 1e-12 * len(ordered) * sums[-1]:  # the inliers' residuals are all the same size
         return np.ones(len(squares))
-    below = np.searchsorted(ordered, squares)
-    return 1 / (1 + strength * (below * squares - sums[below]) / total)
+    order, excess = np.argsort(squares), np.empty(len(squares))
+    rising = squares[order]  # looking them up in any other order would miss the cache on every row
+    below = np.searchsorted(ordered, rising)
+    excess[order] = below * rising - sums[below]
+    return 1 / (1 + strength * excess / total)
