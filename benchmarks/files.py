@@ -1,4 +1,4 @@
-"""Time `read_table` beside pandas, which is told the layout that `read_table` has to find.
+"""Time `read_table` and `write_table` beside pandas, which is told the layout that `read_table` has to find.
 
 Run as `python -m benchmarks.files [--data DIR]`. Both sides use one thread and must give the same numbers.
 """
@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from robust_svar import Note, read_table
+from robust_svar.files import write_table
 
 ENGINES = {".csv": ("c", "pyarrow"), ".xlsx": ("openpyxl", "calamine"), ".parquet": ("pyarrow",)}
 
@@ -59,8 +60,23 @@ def milliseconds(job) -> float:
     return 1000 * min(timeit.repeat(job, number=1, repeat=3))
 
 
+def writing(folder: Path) -> None:
+    """Numbers of full length, as a fit's are."""
+    print("\n| File | `write_table` | pandas |\n|---|--:|--:|")
+    for kind, rows, series in (
+        ("csv", 200, 6),
+        ("csv", 500_000, 3),
+        ("csv", 150, 2_000),
+        ("xlsx", 5_000, 20),
+    ):
+        frame, path = simulated(rows, series) / 3, folder / f"written.{kind}"
+        jobs = partial(write_table, frame), frame.to_csv if kind == "csv" else frame.to_excel
+        times = " | ".join(f"{milliseconds(partial(job, path)):,.1f}" for job in jobs)
+        print(f"| {'CSV' if kind == 'csv' else 'Excel'}, {rows:,} by {series:,} | {times} |", flush=True)
+
+
 def main() -> None:
-    """Print the table in docs/benchmarks/files.md."""
+    """Print the tables in docs/benchmarks/files.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder with ETTh1.csv and buildings.csv")
     data = parser.parse_args().data
@@ -75,6 +91,7 @@ def main() -> None:
             np.testing.assert_allclose(ours(), peers[-1](), rtol=1e-12)
             times = [milliseconds(peer) for peer in peers]
             print(f"| {name} | {milliseconds(ours):,.1f} | {times[0]:,.1f} | {min(times):,.1f} |", flush=True)
+        writing(Path(folder))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from benchmarks.fit_cases import SCALING, WIDE
-from benchmarks.speed_problems import SIZES, best_seconds, figure, print_header, print_row, simulate
+from benchmarks.speed_problems import SIZES, best_seconds, cost, figure, print_header, print_row, simulate
 from robust_svar import AL, HAL, LAL, Note, SparseVAR
 from robust_svar.series import harmonics, weekday_dummies
 from robust_svar.studies.var_designs import read_buildings
@@ -63,7 +63,8 @@ def scaling(options: argparse.Namespace) -> None:
     print_header("Case", "Rows", "Seconds", "Ten times the rows: seconds", "Time ratio", "Memory ratio")
     for name, case in _chosen(SCALING, options.only).items():
         model = _warmed(case.model)
-        (short, little), (long, much) = (_cost(model, case.series(n)) for n in (case.rows, 10 * case.rows))
+        fits = (partial(model.fit, case.series(rows)) for rows in (case.rows, 10 * case.rows))
+        (short, little), (long, much) = map(cost, fits)
         print_row(name, f"{case.rows:,}", *map(figure, (short, long, long / short, much / little)))
 
 
@@ -117,15 +118,6 @@ def _fit_buildings(estimator: type, data: Path) -> tuple:
     use, model = read_buildings(data), _warmed(estimator(lags=2))
     calendar = weekday_dummies(use.index, weekend_only=True).join(harmonics(use.index, 24))
     return *_fit(model, use, calendar), np.count_nonzero(model.coef_)
-
-
-def _cost(model: Any, series: Any) -> tuple[float, int]:
-    seconds, _ = best_seconds(lambda: model.fit(series))
-    tracemalloc.start()
-    model.fit(series)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return seconds, peak
 
 
 def main() -> None:

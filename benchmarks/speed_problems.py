@@ -1,5 +1,6 @@
 """The problems of the speed benchmarks, and the clock and tables they share."""
 
+import tracemalloc
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -81,3 +82,13 @@ def best_seconds(work: Callable[[], Any], budget: float = 0.3) -> tuple[float, A
         result = work()
         times.append(perf_counter() - start)
     return min(times), result
+
+
+def cost(work: Callable[[], Any]) -> tuple[float, int]:
+    """The least seconds of the work, and the peak of its own allocations in bytes."""
+    seconds, _ = best_seconds(work)
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak

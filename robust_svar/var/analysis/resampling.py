@@ -144,5 +144,7 @@ class _Refitter:
         coef = solve(problem, fit.lam, tol=_TOL, start=fit.first_stage.coef).coef
         if fit.refit_problem is not None:
             stage = fit.refit_problem.replace(**rows, support=support_of(problem, coef))
+            if stage.loss.is_quadratic:
+                stage = stage.take(slice(None), problem.moments)
             coef = solve(stage, 0.0, tol=_TOL / 100, start=coef).coef
         return coef + centre

@@ -1,0 +1,158 @@
+"""Time what users do around a fit, in Python and on the command line. One thread; Unix only.
+
+Run as `python -m benchmarks.features [--parts python commands shapes] [--rows N] [--data DIR]`.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import warnings
+from collections.abc import Callable
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from benchmarks.fit_cases import deep, near_collinear, thin, wide
+from benchmarks.speed_problems import SIZES, best_seconds, cost, figure, print_header, print_row, simulate
+from robust_svar import LinearBlend, NLinear, Note, RobustRegression, SparseVAR, load, read_table
+from robust_svar.files import write_table
+from robust_svar.report import write_report
+from robust_svar.studies import Study, VARScenario, backtest, sparse_process
+from robust_svar.studies.var_designs import read_buildings
+
+COMMANDS = [
+    "fit in.csv --save model",
+    "fit in.csv --report out.html",
+    "forecast in.csv --model model --alpha 0.05",
+    "forecast in.csv --estimator nlinear",
+    "clean in.csv -o out.csv",
+    "regress in.csv --response s0 -o out.csv --plot out.png",
+    "study study.toml",
+]
+STUDY = "replications = 2\n[[scenarios]]\nrows = {rows}\n[estimators]\nSparseVAR = {{ lags = 1 }}\n"
+# A child's peak memory starts at its parent's, so a small process starts each command and reports on it.
+LAUNCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def table_of(values: np.ndarray) -> pd.DataFrame:
+    """Hourly series, with one cell in 200 missing."""
+    frame = pd.DataFrame(values, pd.date_range("1960", periods=len(values), freq="h", name="time"))
+    return frame.mask(np.random.default_rng(0).random(values.shape) < 0.005).add_prefix("s")
+
+
+def jobs(frame: pd.DataFrame, lags: int) -> dict[str, Callable[[], Any]]:
+    """What can be done with a table and its fitted VAR. Files go to the working folder."""
+    model, rows = SparseVAR(lags).fit(frame), len(frame)
+    lookback, horizon = min(rows // 6, 336), min(rows // 12, 96)
+    complete = model.cleaned_.iloc[:, : rows // 10]
+    X, y = complete.iloc[:, 1:], complete.iloc[:, 0]
+    return {
+        "Write CSV": lambda: write_table(frame, "out.csv"),
+        "Read CSV": lambda: read_table("out.csv"),
+        "Save and load": lambda: (model.save("model"), load("model")),
+        "`predict`": lambda: model.predict(frame),
+        "Gaussian intervals": lambda: model.forecast_interval(12),
+        "Bootstrap intervals, 20 draws": lambda: model.forecast_interval(12, method="bootstrap", draws=20),
+        "Response bands, 20 draws": lambda: model.irf(12, draws=20),
+        "`conf_int`": model.conf_int,
+        "All Granger tests": model.granger_tests,
+        "Whiteness": model.whiteness,
+        "Unit roots": model.adf,
+        "Connectedness, 3 windows": lambda: model.rolling_connectedness(rows // 2, stride=rows // 4),
+        "Report": lambda: write_report(model, "out.html"),
+        "Backtest of `SparseVAR`": lambda: backtest(SparseVAR(lags, lam=model.lam_), frame, steps=12),
+        "Backtest of `NLinear`": lambda: backtest(NLinear(lookback, horizon), frame, steps=12),
+        "`LinearBlend`, intervals": lambda: LinearBlend(lookback, horizon).fit(frame).forecast_interval(),
+        "Regression, diagnostics": lambda: RobustRegression().fit(X, y).diagnostics(),
+        "Regression by RWSTE": lambda: RobustRegression("rwste").fit(X, y),
+    }
+
+
+def in_python(options: argparse.Namespace) -> None:
+    """Memory is the peak of the job's own allocations, apart from Arrow's."""
+
+    def costs(rows: int) -> dict[str, tuple[float, int]]:
+        study = Study(VARScenario(sparse_process(3, 2), rows), SparseVAR(2), replications=2)
+        work = jobs(table_of(thin(rows)), 2) | {"Study, 2 replications": study.run}
+        return {name: cost(job) for name, job in work.items()}
+
+    _warm_up()
+    _print_growth("In Python", options.rows, costs)
+
+
+def commands(options: argparse.Namespace) -> None:
+    """New processes, so that time and memory include the imports."""
+
+    def run(command: str) -> tuple[float, int]:
+        words = [sys.executable, "-c", LAUNCHER, Path(sysconfig.get_path("scripts"), "robust-svar")]
+        seconds, done = best_seconds(
+            lambda: subprocess.run([*words, *command.split()], capture_output=True, check=True)
+        )
+        return seconds, int(done.stdout)
+
+    def costs(rows: int) -> dict[str, tuple[float, int]]:
+        write_table(table_of(thin(rows)), "in.csv")
+        Path("study.toml").write_text(STUDY.format(rows=rows))
+        return {f"`{command}`": run(command) for command in COMMANDS}
+
+    costs(3000)  # compiles what is missing
+    _print_growth("`robust-svar`", options.rows, costs)
+
+
+def shapes(options: argparse.Namespace) -> None:
+    tables = {
+        "6 by 500": (table_of(simulate(*SIZES["small"])), 1),
+        "200 by 150": (table_of(wide(150)), 1),
+        "6 by 2,000, 24 lags": (table_of(deep(2000)), 24),
+        "20 by 720, near-collinear": (table_of(near_collinear(720)), 2),
+        "60 by 2,040": (read_buildings(options.data) if options.data else table_of(simulate(60, 2, 2040)), 2),
+    }
+    _warm_up()
+    columns = [{name: best_seconds(job)[0] for name, job in jobs(*each).items()} for each in tables.values()]
+    print_header("Seconds", *tables)
+    for name in columns[0]:
+        print_row(name, *(f"{column[name]:.3f}" for column in columns))
+
+
+def _warm_up() -> None:
+    """Keeps imports and the loading of kernels off the clock."""
+    for job in jobs(table_of(thin(3000)), 2).values():
+        job()
+
+
+def _print_growth(title: str, rows: int, costs: Callable[[int], dict[str, tuple[float, int]]]) -> None:
+    fewer, more = costs(rows), costs(10 * rows)
+    print_header(title, f"{rows:,} rows, s", f"{10 * rows:,} rows, s", "Time ratio", "Memory ratio")
+    for name, (short, little) in fewer.items():
+        long, much = more[name]
+        print_row(name, figure(short), figure(long), f"{long / short:.1f}", f"{much / little:.1f}")
+
+
+def main() -> None:
+    parts = {"python": in_python, "commands": commands, "shapes": shapes}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--rows", type=int, default=50_000, help="of the shorter table of three series")
+    parser.add_argument("--data", type=lambda text: Path(text).resolve(), help="a folder with buildings.csv")
+    options = parser.parse_args()
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for the commands
+    pa.set_cpu_count(1)
+    warnings.simplefilter("ignore", Note)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), threadpool_limits(1):
+        for part in options.parts:
+            parts[part](options)
+
+
+if __name__ == "__main__":
+    main()
