@@ -21,6 +21,7 @@ from robust_svar.files.sheet import Column
 PathLike: TypeAlias = str | os.PathLike[str]
 
 WORKBOOK_SHAPE = (1_048_575, 16_383)  # Excel's limits, less the header and the index
+BLOCK_CELLS = 50_000  # turned into text at a time
 TEXT = pa.large_string()
 
 
@@ -85,14 +86,19 @@ def as_csv(frame: pd.DataFrame, *, index: bool = True, separator: str = ",") -> 
     """CSV in which text that a spreadsheet would run, such as `=1+1`, has an apostrophe before it."""
     table = frame.reset_index(allow_duplicates=True) if index else frame
     is_float = (table.dtypes == np.float64).to_numpy()
-    numbers, rows = _float_fields(table.iloc[:, is_float].to_numpy(float).ravel("F")), len(table)
-    fields = [
-        numbers.slice(before * rows, rows) if is_float[at] else _text_fields(table.iloc[:, at], separator)
-        for at, before in enumerate(np.cumsum(is_float) - 1)
-    ]
-    lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, TEXT), null_handling="replace")
-    header = table.head(0).rename(columns=_inert).to_csv(index=False, sep=separator, lineterminator="\n")
-    return "\n".join([header[:-1], *(line or '""' for line in lines.to_pylist()), ""])
+    texts = {at: _text_fields(table.iloc[:, at], separator) for at in np.flatnonzero(~is_float).tolist()}
+    floats, size = table.iloc[:, is_float].to_numpy(float), max(BLOCK_CELLS // len(is_float), 1000)
+    pieces = [table.head(0).rename(columns=_inert).to_csv(index=False, sep=separator, lineterminator="\n")]
+    for first in range(0, len(table), size):
+        block = floats[first : first + size]
+        numbers = _float_fields(block.ravel("F"))
+        fields = [
+            texts[at].slice(first, size) if at in texts else numbers.slice(before * len(block), len(block))
+            for at, before in enumerate(np.cumsum(is_float) - 1)
+        ]
+        lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, TEXT), null_handling="replace")
+        pieces += "\n".join(line or '""' for line in lines.to_pylist()), "\n"
+    return "".join(pieces)
 
 
 def _float_fields(values: Floats) -> Column:

@@ -1,7 +1,12 @@
 import numpy as np
+import pytest
 
-from robust_svar.studies import sparse_process
+from robust_svar import OLSVAR
+from robust_svar.studies import VARScenario, sparse_process
+from robust_svar.var.analysis.basis import Basis
+from robust_svar.var.analysis.debiasing import _overlaps
 from robust_svar.var.analysis.gaps import regression_through_gaps
+from robust_svar.var.analysis.resampling import _Refitter, innovations_of
 from robust_svar.var.design import Layout
 from robust_svar.var.dynamics import Dynamics
 
@@ -15,6 +20,23 @@ def test_a_long_run_obeys_the_recursion():
     paths = np.concatenate([recent, DYNAMICS.run(recent, inputs)], axis=1)
     explained = paths[:, 1:-1] @ PROCESS.coef[0].T + paths[:, :-2] @ PROCESS.coef[1].T
     np.testing.assert_allclose(paths[:, 2:] - explained, inputs, atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(9000, 3), (200, 40), (20, 40)])
+def test_the_band_of_the_hat_matrix_is_summed_across_blocks(shape):
+    hat, X = np.random.default_rng(0).normal(size=(2, *shape))
+    np.testing.assert_allclose(_overlaps(hat, X, 30), [np.sum(hat[:-h] * X[h:]) for h in range(1, 31)])
+
+
+def test_a_long_draw_is_refitted_by_weighted_least_squares():
+    rng = np.random.default_rng(0)
+    series, exog = VARScenario(PROCESS, 15_000).draw(0).series, rng.normal(size=(15_000, 1))
+    basis = Basis.of(OLSVAR(2, exog_lags=3).fit(series, exog))
+    weights = np.minimum(rng.uniform(0, 5, 14_997), 1)
+    B, squares, _ = _Refitter(basis, innovations_of(basis, rng), None)._least_squares(basis.values, weights)
+    X, Y, root = basis.regression.X, basis.regression.Y, np.sqrt(weights)[:, None]
+    np.testing.assert_allclose(B, np.linalg.lstsq(X * root, Y * root)[0], atol=1e-10)
+    np.testing.assert_allclose(squares, (Y - X @ B).T @ (Y - X @ B))
 
 
 def test_gaps_of_one_pattern_are_filtered_as_they_would_be_alone():

@@ -30,6 +30,13 @@ def test_the_results_are_statsmodels(name, regression, max_lags):
     np.testing.assert_allclose(adf_tests(SERIES[name], regression, max_lags).iloc[0], expected, 1e-5, 1e-6)
 
 
+def test_a_long_series_is_summed_across_blocks():
+    values = lfilter([1], [1, -1.2, 0.21], np.random.default_rng(1).normal(size=25_000))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        np.testing.assert_allclose(adf_tests(values, max_lags=4).iloc[0], tuple(adfuller(values, 4))[:4])
+
+
 def test_units_do_not_matter():
     found = adf_tests(NOISE.cumsum()[:, None] * [1, 1e-200, 1e200, 1] + [0, 0, 0, 1e9])
     np.testing.assert_allclose(found, found.iloc[[0] * 4], rtol=1e-6)

@@ -45,7 +45,7 @@ def test_csv_is_spelt_as_pandas_spells_it():
         },
         pd.date_range("2020", periods=600, freq="h", tz="Asia/Seoul", name="time"),
     )
-    for table in (frame, frame[:0], frame[["day"]], frame[["whole"]]):
+    for table in (pd.concat([frame] * 10), frame[:0], frame[["day"]], frame[["whole"]]):
         for index, mark in ((True, ","), (False, "\t")):
             expected = table.to_csv(index=index, sep=mark, lineterminator="\n")
             assert as_csv(table, index=index, separator=mark) == expected

@@ -8,7 +8,7 @@ and the others by ridge regression, so that a wrongly dropped one does little ha
 from __future__ import annotations
 
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ _RIDGE = 0.1  # a regressor, in units of the innovation variance that a series s
 _JITTER = 1e-14  # of the Gram matrix's diagonal: collinear regressors then show as unidentified
 _MEMORY = 100  # the most rows over which an innovation's effect on later regressors is followed
 _BLOCK = 48  # rows of the hat matrix's band that one matrix product gives
+_CACHED_ROWS = 4000
 
 
 class Equation(NamedTuple):
@@ -147,7 +148,11 @@ class Debiaser:
 def _overlaps(hat: Floats, X: Floats, count: int) -> Floats:
     """For h from 1 to `count`, the sum over t of hat[t]·X[t + h]."""
     if min(count, X.shape[1]) < _BLOCK // 2:
-        return np.array([np.vdot(hat[:-h], X[h:]) for h in range(1, count + 1)])
+        sums = np.zeros(count)
+        for first, h in product(range(0, len(X), _CACHED_ROWS), range(1, count + 1)):
+            later = X[first + h :][:_CACHED_ROWS]
+            sums[h - 1] += np.vdot(hat[first : first + len(later)], later)
+        return sums
     band = np.zeros((_BLOCK, _BLOCK + count))
     for first in range(0, len(X), _BLOCK):
         block = hat[first : first + _BLOCK] @ X[first : first + _BLOCK + count].T

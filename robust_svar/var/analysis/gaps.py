@@ -65,7 +65,7 @@ def _alike_stretches(unknown: Mask, lags: int) -> list[tuple[Ints, int]]:
     touched = np.convolve(unknown.any(axis=1), np.ones(lags + 1), "valid") > 0
     edges = np.flatnonzero(np.diff(touched, prepend=False, append=False))
     found = defaultdict(list)
-    for first, stop in edges.reshape(-1, 2).tolist():
+    for first, stop in zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True):
         found[stop - first, unknown[first : stop + lags].tobytes()].append(first)
     return [(np.array(firsts), length) for (length, _), firsts in found.items()]
 

@@ -66,9 +66,11 @@ class Inference:
         columns = [np.array([np.flatnonzero(self.source_of == each) for each in batch]) for batch in batches]
         for at in range(k):
             equation = self.debiaser.equation(at)
-            scores = equation.influence.T * self._noise(equation)
+            noise = self._noise(equation)
             for batch, own in zip(batches, columns, strict=True):
-                covariance = scores[own] @ scores[own].swapaxes(1, 2)
+                scores = equation.influence.T[own]
+                scores *= noise
+                covariance = scores @ scores.swapaxes(1, 2)
                 statistic[at, batch], p_value[at, batch] = _wald(
                     equation.estimate[own], covariance, equation.freedom
                 )

@@ -19,6 +19,7 @@ from robust_svar.var.analysis.debiasing import ridge_inverse, working_residuals
 from robust_svar.var.analysis.propagation import covariance_root
 
 _CELLS_A_TASK, _MOST_DRAWS_A_TASK = 2_000_000, 100
+_CACHED_CELLS = 50_000  # of a block of the design
 _TOL = 1e-4  # far below the spread between draws
 
 
@@ -114,27 +115,48 @@ class _Refitter:
             max(paths.max(), -paths.min()) < self.limit,
             "The fitted system explodes, so it cannot be bootstrapped. Difference the series, or add Stable().",
         )
-        fits = [
-            self._fit(np.concatenate([basis.values[:start], path]), self.innovations.weights.take(rows))
-            for path, rows in zip(paths, picks, strict=True)
-        ]
+        fits = []
+        for path, rows in zip(paths, picks, strict=True):
+            values, weights = (
+                np.concatenate([basis.values[:start], path]),
+                self.innovations.weights.take(rows),
+            )
+            B, squares, used = (self._least_squares if self.skips_penalty else self._refit)(values, weights)
+            freedom, k = max(len(weights) - used, 1.0), len(squares)
+            sigma = squares / freedom + 1e-12 * np.eye(k)
+            fits.append((B, sigma if freedom > 10 * k else shrink_covariance(sigma, freedom, 1e-10, 1)))
         return Draws(*map(np.stack, zip(*fits, strict=True)))
 
-    def _fit(self, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    def _least_squares(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
+        """The coefficients, the residuals' products, and the degrees of freedom used by an equation."""
+        layout, B = self.basis.dynamics.layout, self.basis.dynamics.B
+        m, size = layout.width, max(_CACHED_CELLS // layout.width, 1000)
+        plain, lost = np.zeros((2, m + layout.series, m + layout.series))
+        for first in range(0, len(weights), size):
+            rows, lacking = slice(first, first + size + layout.start), 1 - weights[first : first + size]
+            X = layout.design(values[rows], self.basis.exog[rows])
+            both = np.hstack([X, values[rows][layout.start :] - X @ B])
+            shocks = both[lacking > 0] * np.sqrt(lacking[lacking > 0, None])
+            plain += both.T @ both
+            lost += shocks.T @ shocks
+        step = self._step(*np.hsplit((plain - lost)[:m], [m]))
+        left = np.vstack([-step, np.eye(layout.series)])
+        return B + step, left.T @ plain @ left, m
+
+    def _refit(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
+        """The same under the penalty. The residuals are those before any debiasing."""
         layout, stage = self.basis.dynamics.layout, self.basis.last_stage
         X, Y = layout.design(values, self.basis.exog), values[layout.start :]
-        B = self.basis.dynamics.B if self.skips_penalty else self._penalised(X, Y, weights)
+        B = self._penalised(X, Y, weights)
         residuals, used = Y - X @ B, min(np.count_nonzero(B) / layout.series, len(X) / 2)
-        if self.debiased or self.skips_penalty:
+        if self.debiased:
             weighted = X.T * weights
-            inverse, kept = ridge_inverse(weighted @ X, self.ridge)
-            step = inverse @ (weighted @ working_residuals(residuals, stage.loss, stage.W)) / kept[:, None]
-            B = B + np.nan_to_num(step)
-        if self.skips_penalty:
-            residuals, used = Y - X @ B, layout.width
-        freedom = max(len(X) - used, 1.0)
-        sigma = residuals.T @ residuals / freedom + 1e-12 * np.eye(layout.series)
-        return B, sigma if freedom > 10 * layout.series else shrink_covariance(sigma, freedom, 1e-10, 1)
+            B = B + self._step(weighted @ X, weighted @ working_residuals(residuals, stage.loss, stage.W))
+        return B, residuals.T @ residuals, used
+
+    def _step(self, gram: Floats, score: Floats) -> Floats:
+        inverse, kept = ridge_inverse(gram, self.ridge)
+        return np.nan_to_num(inverse @ score / kept[:, None])
 
     def _penalised(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         fit = self.basis.fit

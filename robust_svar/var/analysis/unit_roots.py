@@ -13,6 +13,7 @@ from robust_svar.series import as_panel
 
 _TRENDS = {"c": 1, "ct": 2, "n": 0}  # the number of deterministic terms
 _JITTER = 1e-13  # of each sum of squares, so that a series with no noise still has a factor
+_BLOCK = 10_000  # rows that stay in the cache while every lag is summed
 
 
 def adf_tests(series: Any, regression: str = "c", max_lags: int | None = None) -> pd.DataFrame:
@@ -71,7 +72,10 @@ def _moments(values: Floats, lags: int, trends: int) -> Floats:
     moments, rows = np.zeros((lags + 2, lags + 2)), len(level)
 
     def with_changes(column: Floats) -> Floats:
-        return np.correlate(changes, column)[::-1]
+        blocks = (
+            (changes[at : at + _BLOCK + lags], column[at : at + _BLOCK]) for at in range(0, rows, _BLOCK)
+        )
+        return np.sum([np.correlate(*block) for block in blocks], axis=0)[::-1]
 
     # One lag further back, a sum gains a row at its start and loses one at its end.
     moments[0, :-1], gained, lost = with_changes(changes[lags:]), changes[:lags][::-1], changes[::-1][:lags]
