@@ -14,6 +14,8 @@ from robust_svar.drivers import inverse_root
 from robust_svar.errors import require, require_count
 from robust_svar.var.analysis.basis import Basis
 
+_FEW_SERIES = 4  # up to which dot products beat a matrix product
+
 
 @dataclass(frozen=True, eq=False)
 class Whiteness:
@@ -31,14 +33,15 @@ class Whiteness:
 
 def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whiteness:
     dynamics, (X, Y, precision, _) = basis.dynamics, basis.regression
-    order, known = dynamics.layout.lags, (precision > 0).astype(float)
+    order = dynamics.layout.lags
     lags = max(min(order + 10, len(X) // 4), order + 1) if lags is None else lags
     require_count(lags, "lags, which must exceed the model's,", least=order + 1)
     require(lags < len(X), f"A test of {lags} lags needs more than the {len(X)} rows of residuals.")
-    residuals = (Y - X @ dynamics.B) * np.sqrt(precision)
-    counts = np.maximum(known.sum(axis=0), 1)
-    residuals = known * (residuals - residuals.sum(axis=0) / counts)
-    residuals /= np.sqrt(np.sum(residuals**2, axis=0) / counts) + 1e-300
+    precision = np.ascontiguousarray(precision.T)  # a row for each series: sums along rows are quicker
+    residuals, known = (Y.T - dynamics.B.T @ X.T) * np.sqrt(precision), np.sign(precision)
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    residuals = known * (residuals - residuals.sum(axis=1, keepdims=True) / counts)
+    residuals /= np.sqrt(np.vecdot(residuals, residuals)[:, None] / counts) + 1e-300
     alone, alone_df = (
         _own_statistics(residuals, known, lags),
         lags - (dynamics.coef != 0).sum(axis=0).diagonal(),
@@ -52,25 +55,28 @@ def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whitene
 
 
 def _own_statistics(residuals: Floats, known: Floats, lags: int) -> Floats:
-    """Squared autocovariances, each over the number of pairs of known cells that it sums."""
+    """Squared autocovariances, each over the number of pairs of known cells that it sums. Both are (k, n)."""
 
-    def lagged_sums(values: Floats) -> Floats:
-        rows = np.ascontiguousarray(values.T)
+    def lagged_sums(rows: Floats) -> Floats:
         return np.array([np.vecdot(rows[:, h:], rows[:, :-h]) for h in range(1, lags + 1)])
 
-    pairs = len(known) - np.arange(1, lags + 1)[:, None] if known.all() else np.maximum(lagged_sums(known), 1)
+    pairs: Any = known.shape[1] - np.arange(1, lags + 1)[:, None]
+    if not known.all():
+        pairs = np.maximum(lagged_sums(known), 1)
     return np.sum(lagged_sums(residuals) ** 2 / pairs, axis=0)
 
 
 def _joint_statistic(residuals: Floats, known: Floats, lags: int) -> float:
     """The same for all pairs of whitened series, each of which is known only as far as its parts are."""
 
-    def lagged_sums(values: Floats) -> Floats:
-        return np.array([values[h:].T @ values[:-h] for h in range(1, lags + 1)])
+    def lagged_sums(rows: Floats) -> Floats:
+        if len(rows) <= _FEW_SERIES:
+            return np.array([np.vecdot(rows[:, None, h:], rows[:, :-h]) for h in range(1, lags + 1)])
+        return np.array([rows[:, h:] @ rows[:, :-h].T for h in range(1, lags + 1)])
 
-    whitener = inverse_root(residuals.T @ residuals / len(residuals))
-    pairs: Any = len(known) - np.arange(1, lags + 1)[:, None, None]
+    whitener = inverse_root(residuals @ residuals.T / known.shape[1]).T
+    pairs: Any = known.shape[1] - np.arange(1, lags + 1)[:, None, None]
     if not known.all():
-        variances = known @ whitener**2
-        pairs = np.maximum(lagged_sums(variances / variances.mean(axis=0)), 1e-300)
-    return float(np.sum(lagged_sums(residuals @ whitener) ** 2 / pairs))
+        variances = whitener**2 @ known
+        pairs = np.maximum(lagged_sums(variances / variances.mean(axis=1, keepdims=True)), 1e-300)
+    return float(np.sum(lagged_sums(whitener @ residuals) ** 2 / pairs))
