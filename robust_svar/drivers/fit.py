@@ -17,6 +17,7 @@ from robust_svar.drivers.selection import Selection, select_lam
 from robust_svar.drivers.whitening import residual_covariance, shrink_covariance, whiten, whitener_change
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
+from robust_svar.problems.memory import remembering
 from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve, solve_path
 from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
@@ -76,6 +77,7 @@ def fit_penalised(
 
 
 @one_thread()
+@remembering()
 def fit_problem(problem: Problem | Sample, recipe: Recipe, start: Floats | None = None) -> PenalisedFit:
     """Fit standardised data. The recipe sets the loss and penalty, and the data set the whitener.
 

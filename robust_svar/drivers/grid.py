@@ -9,6 +9,7 @@ import numpy as np
 from robust_svar.arrays import Floats, Mask
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem
+from robust_svar.problems.memory import remembering
 from robust_svar.problems.penalties import Norms
 from robust_svar.solvers import solve
 from robust_svar.solvers.penalty_forms import has_closed_prox, norms_of
@@ -28,6 +29,7 @@ def penalised_entries(problem: Problem) -> Mask:
     return mask if problem.support is None else mask & problem.support
 
 
+@remembering()
 def largest_lam(problem: Problem) -> float:
     """About the smallest `lam` at which all penalised entries are zero or, as for ridge, close to it."""
     penalised = penalised_entries(problem)

@@ -12,6 +12,7 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem, Squared
 from robust_svar.problems.penalties import Sparsity
 from robust_svar.solvers import Fast, Solver, choose_solver, solve, solve_path
+from robust_svar.solvers.choice import constraint_test
 
 
 def sparsity_of(problem: Problem) -> Sparsity:
@@ -50,13 +51,17 @@ def refit(problem: Problem, coef: Floats, squared: bool = True, solver: str | So
 
 def open_refit(stage: Problem, solver: str | Solver, tol: float) -> Callable[[Mask, Floats], Floats]:
     """A function from a support and a guess to the refit, for many supports in turn."""
-    free = stage.replace(constraints=())
-    session = Fast().open(free, tol) if isinstance(choose_solver(free, solver).solver, Fast) else None
+    # A refit that ignores the constraints is quicker, and is the answer if it meets them.
+    stages = [stage.replace(constraints=()), stage] if stage.constraints else [stage]
+    sessions = [Fast().open(s, tol) for s in stages if isinstance(choose_solver(s, solver).solver, Fast)]
+    is_feasible = constraint_test(stage)
 
     def refitted(support: Mask, start: Floats) -> Floats:
-        if session is not None and not stage.constraints:
+        for session in sessions:
             try:
-                return session.restricted(support, start)
+                coef = session.restricted(support, start)
+                if session.spectral.problem.constraints or is_feasible(coef):
+                    return coef
             except SolverError:
                 if solver != "auto":
                     raise

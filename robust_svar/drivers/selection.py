@@ -16,6 +16,7 @@ from robust_svar.drivers.sample import Sample, fold_problems
 from robust_svar.drivers.whitening import residual_scale
 from robust_svar.errors import require
 from robust_svar.problems import Problem
+from robust_svar.problems.memory import remembering
 from robust_svar.problems.penalties import Sparsity
 from robust_svar.progress import track
 from robust_svar.solvers import open_path
@@ -50,6 +51,7 @@ class Selection:
 
 
 @one_thread()
+@remembering()
 def select_lam(
     problem: Problem | Sample,
     recipe: Recipe | None = None,

@@ -10,6 +10,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.errors import require_between, require_choice
+from robust_svar.problems.probing import probed_form
 from robust_svar.problems.term import Term, evaluate
 
 if TYPE_CHECKING:
@@ -53,8 +54,12 @@ class Loss(Term):
         raise NotImplementedError("a Loss must define expression(self, r)")
 
     def dual_form(self) -> DualForm | None:
-        """Optional: the same loss as three numbers, which opens the compiled solvers to it."""
-        return None
+        """Optional: the same loss as three numbers, which opens the compiled solvers to it.
+
+        By default they are sought by probing the expression.
+        """
+        numbers = probed_form(self)
+        return None if numbers is None else DualForm(*numbers)
 
     @property
     def is_quadratic(self) -> bool:

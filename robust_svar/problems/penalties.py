@@ -40,6 +40,9 @@ class Norms(NamedTuple):
         groups = tuple(Groups(g.members, factor * g.weights) for g in self.groups)
         return Norms(factor * self.l1, factor * self.l2, groups)
 
+    def plus(self, other: Norms) -> Norms:
+        return Norms(self.l1 + other.l1, self.l2 + other.l2, self.groups + other.groups)
+
 
 class Penalty(Term):
     """Subclass this and write `expression`; the penalty then works with every estimator and driver.
@@ -187,8 +190,7 @@ class Sum(Penalty):
             norms = part.norms(weights)
             if norms is None:
                 return None
-            l1, l2, groups = norms.scaled(factor)
-            total = Norms(total.l1 + l1, total.l2 + l2, total.groups + groups)
+            total = total.plus(norms.scaled(factor))
         return total
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
@@ -10,10 +11,12 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, SolverError, require
 from robust_svar.problems import Problem
+from robust_svar.problems.memory import remembering
 from robust_svar.solvers.conic import Conic
 from robust_svar.solvers.fast import Fast
 from robust_svar.solvers.hybrid import Hybrid
 from robust_svar.solvers.interface import Path, Session, Solution, Solver
+from robust_svar.solvers.reading import bounds_of
 from robust_svar.solvers.reweighting import is_concave, reweighted
 from robust_svar.threads import one_thread
 
@@ -27,6 +30,7 @@ class Choice(NamedTuple):
     reason: str
 
 
+@remembering()
 def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
     """Resolve "auto", "numba", the name of a CVXPY solver, or a `Solver`."""
     require(isinstance(solver, str | Solver), f'solver must be "auto", a name or a Solver, not {solver!r}.')
@@ -42,6 +46,7 @@ def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
     return Choice(chosen, "it was asked for")
 
 
+@remembering()
 def open_path(
     problem: Problem, solver: str | Solver = "auto", tol: float = 1e-6, start: Floats | None = None
 ) -> Session:
@@ -58,6 +63,7 @@ def open_path(
     return session
 
 
+@remembering()
 def solve_path(
     problem: Problem, lams: Any, solver: str | Solver = "auto", tol: float = 1e-6, start: Floats | None = None
 ) -> Path:
@@ -113,14 +119,23 @@ def _in_turn(problem: Problem, first: int, tol: float, start: Floats | None) -> 
     return session
 
 
-def _unless_binding(problem: Problem, free: Session, constrained: Session) -> Session:
-    """A minimiser that ignores the constraints and still meets them is the constrained minimiser."""
+def constraint_test(problem: Problem) -> Callable[[Floats], bool]:
+    """A function that tells whether coefficients meet the problem's CVXPY constraints."""
+    bounds = bounds_of(problem)
+    if bounds is not None:
+        return lambda coef: all(each.holds(coef) for each in bounds)
     from robust_svar.problems.declaration import feasibility_test
 
     is_feasible = feasibility_test(problem)
+    return lambda coef: is_feasible(coef, 0.0)
+
+
+def _unless_binding(problem: Problem, free: Session, constrained: Session) -> Session:
+    """A minimiser that ignores the constraints and still meets them is the constrained minimiser."""
+    is_feasible = constraint_test(problem)
 
     def session(lams: Floats) -> Path:
         pieces = (free(lam) for lam in lams[:, None])
-        return Path.joined([p if is_feasible(p.coef[0], 0.0) else constrained(p.lams) for p in pieces])
+        return Path.joined([p if is_feasible(p.coef[0]) else constrained(p.lams) for p in pieces])
 
     return session

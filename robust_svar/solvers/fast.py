@@ -13,21 +13,23 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.solvers import interior
 from robust_svar.solvers.interface import Path, Solver
+from robust_svar.solvers.kernels.composite import Composite
 from robust_svar.solvers.kernels.goal import FEW_CELLS, Goal, allowed_gap
 from robust_svar.solvers.kernels.kinked import Kinked
+from robust_svar.solvers.kernels.nested import Nested
 from robust_svar.solvers.kernels.path import Trail, follow
-from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser
-from robust_svar.solvers.kernels.residuals import OwnSlope, loss_and_slope, set_residuals
+from robust_svar.solvers.kernels.prox import OwnMinimiser
+from robust_svar.solvers.kernels.residuals import loss_and_slope, set_residuals
 from robust_svar.solvers.kernels.separable import Separable, separable_value
 from robust_svar.solvers.loss_forms import ROUGH, LossForms
-from robust_svar.solvers.own_loss import loss_refusal
-from robust_svar.solvers.penalty_forms import as_nested, norms_of, penalty_form, penalty_refusal
+from robust_svar.solvers.own_loss import loss_refusal, with_one_kink
+from robust_svar.solvers.penalty_forms import as_nested, penalty_form, penalty_refusal, terms_of
 from robust_svar.solvers.spectral import Spectral
 
 
 @dataclass(frozen=True)
 class Fast(Solver):
-    """Built-in or smooth losses, with penalties that are sums of nested norms or have a `prox`."""
+    """Smooth or piecewise-linear losses, with a `prox`, or with penalties and constraints that can be read."""
 
     @property
     def name(self) -> str:
@@ -37,17 +39,26 @@ class Fast(Solver):
         return penalty_refusal(problem) or loss_refusal(problem)
 
     def open(self, problem: Problem, tol: float, start: Floats | None = None) -> FastSession:
-        norms = norms_of(problem)
-        spectral = Spectral(problem, uniform=norms is None or bool(norms.groups))
-        return FastSession(self.name, spectral, penalty_form(norms, spectral), tol, start)
+        terms, (problem, excess) = terms_of(problem), with_one_kink(problem)
+        spectral = Spectral(problem, uniform=terms is None or terms.ties_entries)
+        tol = max(tol, 1e-12) if terms and terms.pieces else tol  # their prox is not exact
+        return FastSession(self.name, spectral, penalty_form(terms, spectral), tol, start, excess)
 
 
 class FastSession:
     """Follows a path with the quickest method, and takes a sturdier one wherever that stalls."""
 
-    def __init__(self, name: str, spectral: Spectral, penalty: Any, tol: float, start: Floats | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        spectral: Spectral,
+        penalty: Any,
+        tol: float,
+        start: Floats | None,
+        excess: float = 0.0,
+    ) -> None:
         self.name, self.spectral, self.penalty = name, spectral, penalty
-        self.forms = LossForms(spectral, tol)
+        self.forms = LossForms(spectral, tol, excess)
         self.trail = Trail(np.zeros((2, *spectral.unit.shape)), np.full(2, np.nan))
         self.is_fresh = True
         if start is not None:
@@ -74,15 +85,17 @@ class FastSession:
 
     def restricted(self, support: Mask, start: Floats) -> Floats:
         """The unpenalised fit with entries outside `support` at zero. The session's penalty must be L1."""
-        for side, opened in zip((self.penalty.up, self.penalty.down), self._open_sides, strict=True):
+        for side, opened in self._sides:
             side[:] = np.where(support.T, opened, np.inf)
         is_direct = support.all() and self.spectral.problem.loss.is_quadratic
         self._restart(self.spectral.least_squares() if is_direct else start.T * self.spectral.unit)
         return self(np.zeros(1)).coef[0]
 
     @cached_property
-    def _open_sides(self) -> tuple[Floats, Floats]:
-        return self.penalty.up.copy(), self.penalty.down.copy()
+    def _sides(self) -> list[tuple[Floats, Floats]]:
+        """The penalty's slopes on each side of zero, and a copy from before any support closed them."""
+        entries = self.penalty.nested.entries if isinstance(self.penalty, Composite) else self.penalty
+        return [(side, side.copy()) for side in (entries.up, entries.down)]
 
     def _restart(self, coef: Floats) -> None:
         self.trail.coef[:], self.trail.lams[:], self.is_fresh = coef, np.nan, False
@@ -91,9 +104,7 @@ class FastSession:
         self, method: Any, penalty: Any, goal: Goal, lams: Floats, coef: Floats, results: Floats
     ) -> int:
         # With a Python function inside, the same loops run uncompiled around the compiled steps.
-        compiles = isinstance(penalty, Separable | Nested) and not isinstance(
-            getattr(method, "loss", 0), OwnSlope
-        )
+        compiles = isinstance(penalty, Separable | Nested | Composite)
         run = follow if compiles else getattr(follow, "py_func", follow)
         return int(run(method, self.spectral.quadratic, penalty, goal, self.trail, lams, coef, results))
 
@@ -123,7 +134,7 @@ class FastSession:
         def objective(at: Floats) -> float:
             set_residuals(rows, at)
             loss = loss_and_slope(method.loss, rows.residuals, rows.slope)
-            return loss + lam * separable_value(self.penalty, at)
+            return loss + lam * separable_value(self.penalty, at) - goal.excess
 
         aim = allowed_gap(goal._replace(tol=min(goal.tol / 100, 1e-10)), objective(coef))
         finished = interior.finish(rows, method.loss, self.penalty, lam, coef, method.dual, aim)

@@ -8,12 +8,14 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.problems import Loss
+from robust_svar.problems.probing import probed_kinks
 from robust_svar.solvers.kernels.goal import Goal, Trust, concentration
 from robust_svar.solvers.kernels.kinked import Kinked
-from robust_svar.solvers.kernels.residuals import Bounded, OwnSlope, Rows, loss_and_slope
+from robust_svar.solvers.kernels.residuals import Bounded, Rows, loss_and_slope
 from robust_svar.solvers.kernels.smooth import Smooth
+from robust_svar.solvers.kernels.spline import Spline
 from robust_svar.solvers.kernels.squared import LeastSquares
-from robust_svar.solvers.own_loss import value_and_slope
+from robust_svar.solvers.own_loss import spline_of
 from robust_svar.solvers.spectral import Spectral
 
 _SINGLE_FROM = (
@@ -24,13 +26,13 @@ ROUGH = 1e-4  # ADMM gets this close to a piecewise-linear optimum quickly, and 
 
 def is_piecewise_linear(loss: Loss) -> bool:
     form = loss.dual_form()
-    return form is not None and form.curvature == 0 and loss.acts_on == "cells"
+    return probed_kinks(loss) is not None if form is None else form.curvature == 0 and loss.acts_on == "cells"
 
 
 class LossForms:
     """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
 
-    def __init__(self, spectral: Spectral, tol: float) -> None:
+    def __init__(self, spectral: Spectral, tol: float, excess: float = 0.0) -> None:
         problem, self.spectral = spectral.problem, spectral
         self.first: LeastSquares | Smooth | Kinked
         form = problem.loss.dual_form()
@@ -45,9 +47,11 @@ class LossForms:
         response, root, is_kinked = spectral.response(), spectral.root, is_piecewise_linear(problem.loss)
         sizes = np.sort(np.abs(response[:, :: max(1, len(root) // 64)]), axis=None)
         self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
-        self.loss: Bounded | OwnSlope
+        self.loss: Bounded | Spline
         if form is None:
-            self.loss = OwnSlope(lambda residuals: value_and_slope(problem.loss, residuals, root))
+            table = spline_of(problem)
+            assert table is not None
+            self.loss = Spline(*table, root)
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
             if (is_kinked or tol >= 1e-6) and self._gains_from_single_precision(response):
@@ -59,8 +63,13 @@ class LossForms:
             float(np.vdot(ordinary, ordinary)),
         )
         least = 1e-9 if spectral.is_singular or form is None or is_kinked else 1e-13
-        self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300)
-        self.trust = Trust(len(root), concentration(rows.design), squares**0.5 + 1e-150)
+        self.goal = Goal(
+            max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300, excess
+        )
+        # With several kinks, few residuals may lie near any, and the loss be far flatter than their size suggests.
+        self.trust = Trust(
+            len(root), concentration(rows.design) * (20 if excess else 1), squares**0.5 + 1e-150
+        )
         if is_kinked:
             self.first = self._kinked(rows, rows.slope, most_steps=400)
         else:
@@ -84,7 +93,7 @@ class LossForms:
     def patient(self) -> LeastSquares | Smooth | Kinked:
         if isinstance(self.first, LeastSquares):
             return self.first
-        if isinstance(self.loss, OwnSlope):
+        if isinstance(self.loss, Spline):
             return self.first._replace(most_steps=500)
         dual = self.first.dual if isinstance(self.first, Kinked) else self.rows.slope
         return self._kinked(self.exact_rows, dual, most_steps=5000)

@@ -6,10 +6,15 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.problems import Problem
-from robust_svar.problems.penalties import Groups, Norms
+from robust_svar.problems.penalties import Groups, Norms, parts_of
+from robust_svar.solvers.composite_forms import as_composite
 from robust_svar.solvers.kernels.blocks import empty_factors
-from robust_svar.solvers.kernels.prox import Nested, OwnProx
+from robust_svar.solvers.kernels.composite import Composite
+from robust_svar.solvers.kernels.nested import Nested
+from robust_svar.solvers.kernels.prox import OwnProx
 from robust_svar.solvers.kernels.separable import Separable
+from robust_svar.solvers.reading import Terms, bounds_of, read_terms
+from robust_svar.solvers.reading.pieces import as_pieces
 from robust_svar.solvers.spectral import Spectral
 
 _DENSE = 0.55  # from this share of non-zeros, the dual is the quicker problem
@@ -20,6 +25,9 @@ def norms_of(problem: Problem) -> Norms | None:
     if not problem.penalised:
         return Norms(problem.weights, problem.weights)
     norms = problem.penalty.norms(problem.weights)
+    if norms is None and not any(part.is_built_in and part.has_prox for _, part in parts_of(problem.penalty)):
+        terms = read_terms(problem.penalty, problem.weights)
+        norms = None if terms is None or terms.pieces else terms.norms
     if norms is None or not norms.groups:
         return norms
     return norms._replace(groups=tuple(each for each in norms.groups if each.weights.any()))
@@ -41,31 +49,52 @@ def has_closed_prox(norms: Norms) -> bool:
     return True
 
 
+def _takes_own_prox(problem: Problem) -> bool:
+    """Whether the penalty has a prox, and there are no restrictions that it would ignore."""
+    is_open = problem.signs is None and (problem.support is None or problem.support.all())
+    return bool(problem.penalty.has_prox and is_open and not problem.constraints)
+
+
+def terms_of(problem: Problem) -> Terms | None:
+    """The penalty and constraints as norms with a closed prox, and pieces; None for an own prox, or if unreadable."""
+    norms, bounds = norms_of(problem), bounds_of(problem)
+    if bounds is None or (norms is None and _takes_own_prox(problem)):
+        return None
+    terms = read_terms(problem.penalty, problem.weights) if norms is None else Terms(norms, [])
+    if terms is None:
+        return None
+    norms, pieces = terms
+    if norms.groups and not has_closed_prox(norms):
+        pieces = [*pieces, *(as_pieces(each, norms.l1.size) for each in norms.groups)]
+        norms = norms._replace(groups=())
+    return Terms(norms, [*pieces, *bounds])
+
+
 def penalty_refusal(problem: Problem) -> str | None:
     """Why the kernels cannot take this penalty with these restrictions, or None if they can."""
-    if problem.constraints:
-        return "it has CVXPY constraints"
-    norms = norms_of(problem)
-    if norms is None:
-        if not problem.penalty.has_prox:
-            return f"{problem.penalty!r} has no prox"
-        if problem.signs is not None or not (problem.support is None or problem.support.all()):
-            return f"the prox of {problem.penalty!r} cannot keep zero or sign restrictions"
-    elif not norms.groups:
+    if bounds_of(problem) is None:
+        return "a constraint is neither linear nor a bound on a norm"
+    terms = terms_of(problem)
+    if terms is None and not problem.penalty.has_prox:
+        return f"{problem.penalty!r} has no prox, and is not a sum of norms, hinges and squares"
+    if terms is None and not _takes_own_prox(problem):
+        return f"the prox of {problem.penalty!r} cannot keep restrictions"
+    if terms is not None and not terms.ties_entries:
         return None
-    elif not has_closed_prox(norms):
-        return "the penalty's groups overlap without nesting, or its ridge weights differ within a group"
     sizes = problem.moments.diagonal()[: problem.penalised]
-    if sizes[sizes > 0].min(initial=np.inf) < 1e-8 * sizes.max():
+    if sizes[sizes > 0].min(initial=np.inf) < 1e-8 * sizes.max(initial=0.0):
         return "the columns of X differ too much in size for a penalty that ties them together"
     return None
 
 
-def penalty_form(norms: Norms | None, spectral: Spectral) -> Separable | Nested | OwnProx:
-    if norms is None:
+def penalty_form(terms: Terms | None, spectral: Spectral) -> Separable | Nested | Composite | OwnProx:
+    if terms is None:
         return _own_form(spectral.problem, spectral)
-    entries = _separable_form(spectral.problem, norms, spectral)
-    return as_nested(entries, norms.groups, spectral) if norms.groups else entries
+    entries = _separable_form(spectral.problem, terms.norms, spectral)
+    if not terms.norms.groups and not terms.pieces:
+        return entries
+    nested = as_nested(entries, terms.norms.groups, spectral)
+    return as_composite(nested, terms.pieces, spectral.unit) if terms.pieces else nested
 
 
 def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separable:

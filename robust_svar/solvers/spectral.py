@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
 from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, SolverError
 from robust_svar.problems import Problem
-from robust_svar.solvers.kernels.prox import Splitting
+from robust_svar.solvers.kernels.nested import Splitting
 from robust_svar.solvers.kernels.quadratic import Quadratic
 from robust_svar.solvers.kernels.residuals import Rows
 from robust_svar.solvers.kernels.separable import Inverse

@@ -31,7 +31,12 @@ from robust_svar.problems import (
     Squared,
 )
 from robust_svar.solvers import Conic, Fast, Solver, choice, solve, solve_path
-from tests.user_terms import LogCosh, RowGroups
+from tests.user_terms import LogCosh
+
+
+class Exclusive(Penalty):
+    def expression(self, b, weights):
+        return cp.sum_squares(cp.norm(cp.multiply(weights, b), 1, axis=0))
 
 
 class OwnL1(Penalty):
@@ -142,15 +147,15 @@ def test_conic_solvers_give_exact_zeros_in_any_units(solver, loss, unit):
 
 @pytest.mark.parametrize("loss", [Huber(), LogCosh()], ids=["Huber", "LogCosh"])
 def test_a_smooth_loss_with_a_penalty_that_only_cvxpy_takes(loss):
-    path = assert_optimal(make(loss, RowGroups()))
+    path = assert_optimal(make(loss, Exclusive()))
     assert path.solver == "numba with CLARABEL"
-    assert not path.coef[0, :-1].any(axis=1).all()
+    assert not path.coef[0].all()
 
 
-def test_overlapping_groups_go_to_cvxpy():
+def test_overlapping_groups():
     masks = np.zeros((2, 6, 3), dtype=bool)
     masks[0, :4] = masks[1, 2:] = True
-    assert assert_optimal(make(Squared(), GroupLasso(masks))).solver == "CLARABEL"
+    assert assert_optimal(make(Squared(), GroupLasso(masks))).solver == "numba"
 
 
 @pytest.mark.parametrize("loss", [Squared(), Huber(), Absolute()], ids=["squared", "Huber", "absolute"])

@@ -15,12 +15,14 @@ class Goal(NamedTuple):
     """Stop at a gap of `tol` times the objective, taken between `floor` and `ceiling`.
 
     The floor is rounding error, for exact fits. The ceiling stops one huge outlier, which inflates the
-    objective whatever the coefficients are, from loosening the tolerance.
+    objective whatever the coefficients are, from loosening the tolerance. A loss with kinks may have been
+    rewritten as one that is larger by a constant, the `excess`, which is taken off.
     """
 
     tol: float
     floor: float
     ceiling: float
+    excess: float = 0.0
 
 
 class Trust(NamedTuple):

@@ -159,7 +159,7 @@ def solve_kinked(
     while True:
         set_residuals(rows, coef)
         value = loss_and_slope(loss, rows.residuals, rows.slope)
-        objective = value + lam * penalty_value(penalty, coef)
+        objective = value + lam * penalty_value(penalty, coef) - goal.excess
         allowed = allowed_gap(goal, objective)
         if unmet <= allowed:
             gap = unmet + max(value + 0.5 * loss.curvature * dot(dual, dual) - dot(dual, rows.residuals), 0.0)

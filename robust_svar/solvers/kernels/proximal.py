@@ -6,7 +6,9 @@ from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
 from robust_svar.solvers.kernels.active_set import minimise_separable
 from robust_svar.solvers.kernels.anderson import MEMORY, extrapolate
-from robust_svar.solvers.kernels.prox import Nested, OwnMinimiser, OwnProx, Splitting, prox
+from robust_svar.solvers.kernels.composite import Composite
+from robust_svar.solvers.kernels.nested import Nested, Splitting
+from robust_svar.solvers.kernels.prox import OwnMinimiser, OwnProx, prox
 from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, assign, combine, dot, sandwich
 from robust_svar.solvers.kernels.separable import Separable
 
@@ -37,7 +39,7 @@ def _gap_and_move(
 
 @inner
 def _minimise_by_prox(
-    penalty: Nested | OwnProx,
+    penalty: Nested | Composite | OwnProx,
     quadratic: Quadratic,
     lam: float,
     linear: Floats,
@@ -52,7 +54,7 @@ def _minimise_by_prox(
     points, moves, products = np.empty((MEMORY, k, m)), np.empty((MEMORY, k, m)), np.empty((MEMORY, MEMORY))
     sandwich(split.omega_basis_t, linear, split.gram_basis, spare, rotated_linear)
     combine(subgradient, lam, split.unit_subgradient, 0.0, coef)
-    gap = np.inf
+    gap, precision = np.inf, np.inf  # an iterative prox is only as precise as the last move calls for
     for _ in range(150):
         stiffness = split.stiffness[0]
         assign(old_coef, coef)
@@ -63,11 +65,19 @@ def _minimise_by_prox(
         while used < _ROUND:
             used += 1
             sandwich(split.omega_basis, point, split.gram_basis_t, spare, unrotated)
-            prox(penalty, unrotated, lam / stiffness, coef)
+            budget = 0.01 * target.null / stiffness
+            is_settled = prox(penalty, unrotated, lam / stiffness, coef, precision, budget)
             sandwich(split.omega_basis_t, coef, split.gram_basis, spare, rotated)
             move = moves[count % MEMORY]
             gap = _gap_and_move(split, quadratic.reach, target, rotated_linear, point, rotated, move)
             length = dot(move, move)
+            if precision == 0 and not is_settled:
+                gap = np.nan
+                break
+            if gap <= 1 and not is_settled:
+                precision, used = 0.0, used - 1
+                continue
+            precision = min(precision, 0.03 * np.sqrt(length))
             if count > 1 and not length <= 4 * shortest:  # the extrapolation failed: take the plain step
                 assign(point, points[(count - 1) % MEMORY])
                 count, used = 0, min(used, _ROUND - 1)
@@ -89,7 +99,7 @@ def _minimise_by_prox(
             split.stiffness[0] = min(
                 max(stiffness * min(max(np.sqrt(balance / stiffness), 0.4), 2.5), 1e-7), 1e3
             )
-        if gap <= 1:
+        if not gap > 1:
             break
     combine(split.unit_subgradient, 1 / lam, subgradient, 0.0, coef)
     sandwich(quadratic.omega, coef, quadratic.gram, spare, at.curved)
@@ -114,6 +124,7 @@ minimise = by_type(
     {
         Separable: minimise_separable,
         Nested: _minimise_by_prox,
+        Composite: _minimise_by_prox,
         OwnProx: _minimise_by_prox,
         OwnMinimiser: _minimise_by_call,
     }

@@ -1,6 +1,5 @@
 """One pass over the rows: residuals, the loss and its slope, and the gradient."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
 from robust_svar.solvers.kernels.quadratic import assign, combine
+from robust_svar.solvers.kernels.spline import Spline, spline_loss
 
 CELLS, ROWS, MATRIX = range(3)
 
@@ -35,12 +35,6 @@ class Bounded(NamedTuple):
     curvature: float
     width: Floats
     acts_on: int
-
-
-class OwnSlope(NamedTuple):
-    """A loss whose Python function takes the residuals and returns the summed loss and its slope."""
-
-    evaluate: Callable[[Floats], tuple[float, Floats]]
 
 
 @inner
@@ -97,10 +91,5 @@ def _bounded_loss(loss: Bounded, residuals: Floats, slope: Floats) -> float:
     return project(loss, 1 / max(loss.curvature, 1e-100), residuals, slope)
 
 
-def _own_loss(loss: OwnSlope, residuals: Floats, slope: Floats) -> float:
-    value, slope[:] = loss.evaluate(residuals)
-    return value
-
-
 # loss_and_slope(loss, residuals, slope) returns the summed loss and sets its slope.
-loss_and_slope = by_type({Bounded: _bounded_loss, OwnSlope: _own_loss})
+loss_and_slope = by_type({Bounded: _bounded_loss, Spline: spline_loss})
