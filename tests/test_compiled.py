@@ -7,7 +7,7 @@ import sys
 import numba
 import pytest
 
-from robust_svar import rehearsal
+from robust_svar.compiled import rehearsal
 
 PROGRAM = """
 import gc

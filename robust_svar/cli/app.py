@@ -44,8 +44,8 @@ for _name in COMMANDS:
 
 def main() -> None:
     """Run the command line."""
-    # The libraries hold half a million objects for good. Searching them for garbage, as they are imported and
-    # again on exit, would take a third of a short run.
+    # The libraries keep their many objects for good. Searching them for garbage, as they are imported and
+    # again on exit, would take over a quarter of a short run.
     gc.set_threshold(100_000)
     try:
         app(prog_name="robust-svar")

@@ -50,9 +50,7 @@ class Evidence(NamedTuple):
         moments = np.zeros((size, size)) if self.uncertainty is None else self.uncertainty.copy()
         for first in range(start, len(self.values), _BLOCK):
             rows = slice(first - start, first + _BLOCK)
-            values = np.asfortranarray(
-                self.values[rows]
-            )  # whole columns are copied much faster than short rows
+            values = np.asfortranarray(self.values[rows])  # columns are copied faster than short rows
             both = np.concatenate([layout.design(values, exog[rows]), values[start:]], axis=1)
             both *= np.sqrt(weights[first : first + _BLOCK])[:, None]
             moments += both.T @ both

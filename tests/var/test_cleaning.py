@@ -17,8 +17,9 @@ from robust_svar.studies import (
     sparse_process,
 )
 from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, open_account
-from robust_svar.var.cleaning.kernels.account import UNKNOWN
-from robust_svar.var.cleaning.kernels.passes import smooth
+from robust_svar.var.cleaning.kernels.account import ERROR, UNKNOWN, cost
+from robust_svar.var.cleaning.kernels.passes import follow, smooth
+from robust_svar.var.convex import Evidence
 from robust_svar.var.design import Layout
 from robust_svar.var.dynamics import Dynamics
 
@@ -34,12 +35,12 @@ def rmse(fitted, draw):
     return np.sqrt(np.mean((fitted.coef_ - draw.coef) ** 2))
 
 
-@given(seed=st.integers(0, 999), lags=st.integers(1, 3))
-def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags):
+@given(seed=st.integers(0, 999), lags=st.integers(1, 3), share=st.sampled_from([0.3, 0.8]))
+def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags, share):
     rng, rows, k = np.random.default_rng(seed), 12, 2
     layout, B = Layout(k, lags, intercept=False), 0.2 * rng.standard_normal((lags * k, k))
     sigma, values = np.array([[1, 0.4], [0.4, 2]]), 0.3 * rng.standard_normal((rows, k))
-    unknown = rng.random((rows, k)) < 0.3
+    unknown = rng.random((rows, k)) < share
     # The stacked series is a linear map of the first rows, which are N(0, 1), and the innovations.
     to_noise = np.eye(rows * k)
     for t in range(lags, rows):
@@ -60,6 +61,35 @@ def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags):
     np.testing.assert_allclose(variance.ravel(), covariance.diagonal(), atol=1e-9)
     windows = [((t - np.arange(lags + 1))[:, None] * k + np.arange(k)).ravel() for t in range(lags, rows)]
     np.testing.assert_allclose(moments, sum(covariance[np.ix_(at, at)] for at in windows), atol=1e-9)
+
+
+def test_the_search_keeps_each_rows_cost_and_weight_up_to_date():
+    draw = VARScenario(damage=(CellOutliers(8, 0.05), RunOutliers(8, 0.02), Shocks(8, 0.03))).draw(0)
+    values, k = np.array(draw.series), draw.coef.shape[1]
+    model = Beliefs(Dynamics(Layout(k, 1, intercept=False), draw.coef[0].T, np.eye(k)), first_prices()).model(
+        5
+    )
+    account = open_account(values, np.zeros(values.shape, np.int8), values.copy())
+    follow(model, account, np.zeros(values.shape), 0)
+    known, weights, costs = ~np.isnan(account.cost), account.weight.copy(), account.cost.copy()
+    assert known.mean() > 0.5
+    assert (account.status == ERROR).any()
+    assert weights[1:].min() < 1
+    account.cost[:] = np.nan
+    cost(model, account, 0, len(values))
+    np.testing.assert_allclose(costs[known], account.cost[known])
+    np.testing.assert_allclose(weights[known], account.weight[known])
+
+
+def test_moments_and_products_agree_with_the_written_out_design():
+    rng, layout = np.random.default_rng(0), Layout(3, 2, ((0, 0), (0, 5)))
+    values, exog, weights = rng.standard_normal((9000, 3)), rng.standard_normal((9000, 1)), rng.random(9000)
+    X, B = layout.design(values, exog), rng.standard_normal((layout.width, 3))
+    both = np.hstack([X, values[5:]])
+    moments, rows = Evidence(values, weights).moments(layout, exog)
+    np.testing.assert_allclose(moments, both.T * weights[5:] @ both)
+    assert rows == pytest.approx(weights[5:].sum())
+    np.testing.assert_allclose(layout.times(values, exog, B), X @ B, atol=1e-12)
 
 
 @pytest.mark.parametrize(

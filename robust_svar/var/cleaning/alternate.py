@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from robust_svar.arrays import Floats, Mask
+from robust_svar.compiled.rehearsal import rehearsing
 from robust_svar.drivers import shrink_covariance, standardise
 from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import require
 from robust_svar.progress import track
-from robust_svar.rehearsal import rehearsing
 from robust_svar.series import Panel
 from robust_svar.solvers.first_use import solve_a_lasso
 from robust_svar.var.cleaning.beliefs import Beliefs

@@ -56,7 +56,7 @@ class Account(NamedTuple):
 
 @leaf
 def _size_class(squared: float) -> int:
-    return (squared > 36) + (squared > 144) + (squared > 576) + (squared > 2304)
+    return int(squared > 36) + int(squared > 144) + int(squared > 576) + int(squared > 2304)
 
 
 @leaf

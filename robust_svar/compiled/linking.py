@@ -7,6 +7,7 @@ caller, at every level of nesting. Here a callee is only translated, and the ker
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite.binding import llvm_version_info
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -14,12 +15,17 @@ from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import NativeLowering
 from numba.core.typing.templates import AbstractTemplate
 
-from robust_svar.borrowing import BorrowingLowering
+from robust_svar.compiled.borrowing import BorrowingLowering
 
 
-class _UnoptimisedLibrary(JITCodeLibrary):
+class _PartLibrary(JITCodeLibrary):
+    """LLVM code that is only ever linked into a kernel."""
+
     def _optimize_final_module(self) -> None:
-        pass
+        # LLVM 15, in numba 0.61, makes slower loops of a function that it inlines before optimising it.
+        calls_parts = any(isinstance(each, _PartLibrary) for each in self._linking_libraries)
+        if llvm_version_info[0] <= 15 and not calls_parts:
+            super()._optimize_final_module()
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
@@ -29,10 +35,10 @@ class _PartCompiler(Compiler):
     def define_pipelines(self) -> Any:
         state = self.state
         state.flags.no_compile = state.flags.no_cpython_wrapper = True
-        state.library = _UnoptimisedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library = _PartLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         [steps] = super().define_pipelines()
         steps.passes = [
-            (BorrowingLowering if step is NativeLowering else step, _) for step, _ in steps.passes
+            (BorrowingLowering if step is NativeLowering else step, name) for step, name in steps.passes
         ]
         steps.finalize()
         return [steps]

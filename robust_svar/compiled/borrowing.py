@@ -41,7 +41,7 @@ class _Lower(Lower):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class BorrowingLowering(NativeLowering):
-    """Takes the place of numba's last pass."""
+    """Takes the place of numba's pass that translates to LLVM code."""
 
     _name = "robust_svar_lowering"
     lowering_class = _Lower

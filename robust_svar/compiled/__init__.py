@@ -13,7 +13,7 @@ from numba.core import event
 from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import infer_global
 
-from robust_svar.linking import Part, callee_type
+from robust_svar.compiled.linking import Part, callee_type
 from robust_svar.progress import is_silenced
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,16 +28,22 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
 
-
 _parts: dict[Any, Part] = {}
+
+
+def _part(function: Any, **options: Any) -> Part:
+    """The form in which kernels link the function in. The options of the first request hold."""
+    function = getattr(function, "py_func", function)
+    if function not in _parts:
+        _parts[function] = Part(function, OPTIONS | options)
+    return _parts[function]
 
 
 class _Kernel(CPUDispatcher):
     @cached_property
     def _numba_type_(self) -> Any:
         """Another kernel links this one in as a part."""
-        part = _parts[self.py_func]
-        return callee_type(self.py_func, lambda _: part)
+        return callee_type(self.py_func, lambda _: _part(self))
 
     def compile(self, signature: Any) -> Any:
         # Compiling makes millions of objects that stay alive, which the garbage collector would scan in vain.
@@ -58,7 +64,6 @@ def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk: beside the source or, if that is read-only, per user."""
     if numba.config.DISABLE_JIT:
         return function
-    _parts[function] = Part(function, OPTIONS)
     compiled = _Kernel(function, targetoptions=OPTIONS)
     compiled.enable_caching()
     return cast(Function, compiled)
@@ -66,18 +71,17 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A plain function that kernels can call too: it is compiled as a part of them."""
-    return _as_part(function, OPTIONS)
+    infer_global(function, callee_type(function, lambda _: _part(function)))
+    return function
 
 
 def leaf(function: Function) -> Function:
-    """An `inner` function that creates no array. It skips reference counting, so it compiles and runs faster."""
-    return _as_part(function, OPTIONS | {"_nrt": False})
+    """An `inner` function that skips reference counting, so it compiles and runs faster.
 
-
-def _as_part(function: Function, options: dict[str, Any]) -> Function:
-    part = _parts[function] = Part(function, options)
-    infer_global(function, callee_type(function, lambda _: part))
-    return function
+    It must not create an array, return one, or call a function that returns one.
+    """
+    _part(function, _nrt=False)
+    return inner(function)
 
 
 def folder_kernel(function: Function) -> Function:
@@ -96,11 +100,7 @@ def by_type(implementations: dict[type, Any]) -> Callable[..., Any]:
     def call(first: Any, *rest: Any) -> Any:
         return implementations[type(first)](first, *rest)
 
-    def choose(arguments: Any) -> Part:
-        chosen = implementations[arguments[0].instance_class]
-        return _parts[getattr(chosen, "py_func", chosen)]
-
-    infer_global(call, callee_type(call, choose))
+    infer_global(call, callee_type(call, lambda types: _part(implementations[types[0].instance_class])))
     return call
 
 
