@@ -197,7 +197,7 @@ def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: floa
     if is_piecewise_linear(problem.loss):
         norms = norms_of(problem)
         has_exact_finish = norms is not None and not norms.groups and np.count_nonzero(start) <= 1000
-        return solve(problem, lam, solver, tol if has_exact_finish else max(tol, ROUGH), start)
+        return solve(problem, lam, solver, 1e-3 * tol if has_exact_finish else max(tol, ROUGH), start)
     try:
         return solve(problem, lam, "numba", tol * (1e-12 if problem.loss.is_quadratic else 1e-4), start)
     except SolverError:

@@ -48,11 +48,9 @@ class Sample:
 
     def take(self, blocks: list[slice], moments: Floats | None = None) -> Problem:
         """The problem on these blocks of observations."""
-        rows = np.concatenate([np.arange(block.start, block.stop) for block in blocks])
-        shared = np.arange(self.length, self.length + self.shared)
-        part = self.problem.take(np.concatenate([rows, shared]), moments)
+        part = self.problem.take_blocks([*blocks, slice(self.length, None)], moments)
         if self.shared and part.row_weights is not None:
-            part.row_weights[len(rows) :] *= len(rows) / self.length
+            part.row_weights[-self.shared :] *= (len(part.X) - self.shared) / self.length
         return part
 
 

@@ -106,6 +106,15 @@ class Problem:
         row_weights = None if self.row_weights is None else self.row_weights[rows]
         return self._with_rows(self.X[rows], self.Y[rows], row_weights, moments)
 
+    def take_blocks(self, blocks: list[slice], moments: Floats | None = None) -> Problem:
+        """As `take`, for runs of rows, which are quicker to copy."""
+
+        def joined(values: Floats) -> Floats:
+            return np.concatenate([values[block] for block in blocks])
+
+        row_weights = None if self.row_weights is None else joined(self.row_weights)
+        return self._with_rows(joined(self.X), joined(self.Y), row_weights, moments)
+
     def with_moments(self, moments: Floats) -> Problem:
         """The problem on m + k made-up rows that have these moments; for a squared loss, an equal one."""
         scale = np.sqrt(np.maximum(np.diag(moments), 1e-300))

@@ -14,14 +14,14 @@ from robust_svar.problems import Problem
 from robust_svar.solvers import interior
 from robust_svar.solvers.interface import Path, Solver
 from robust_svar.solvers.kernels.composite import Composite
-from robust_svar.solvers.kernels.goal import FEW_CELLS, Goal, allowed_gap
+from robust_svar.solvers.kernels.goal import Goal, allowed_gap
 from robust_svar.solvers.kernels.kinked import Kinked
 from robust_svar.solvers.kernels.nested import Nested
 from robust_svar.solvers.kernels.path import Trail, follow
 from robust_svar.solvers.kernels.prox import OwnMinimiser
 from robust_svar.solvers.kernels.residuals import loss_and_slope, set_residuals
 from robust_svar.solvers.kernels.separable import Separable, separable_value
-from robust_svar.solvers.loss_forms import ROUGH, LossForms
+from robust_svar.solvers.loss_forms import LossForms
 from robust_svar.solvers.own_loss import loss_refusal, with_one_kink
 from robust_svar.solvers.penalty_forms import as_nested, penalty_form, penalty_refusal, terms_of
 from robust_svar.solvers.spectral import Spectral
@@ -70,13 +70,8 @@ class FastSession:
         self.is_fresh = False
         coef, results = np.empty((len(lams), *self.spectral.unit.shape)), np.empty((len(lams), 2))
         first, goal, done = self.forms.first, self.forms.goal, 0
-        is_start_only = isinstance(first, Kinked) and (goal.tol < ROUGH or first.dual.size < FEW_CELLS)
         while done < len(lams):
-            if is_start_only:
-                at, rough = slice(done, done + 1), goal._replace(tol=max(goal.tol, ROUGH))
-                self._follow(self.forms.brief, self.penalty, rough, lams[at], coef[at], results[at])
-            else:
-                done += self._follow(first, self.penalty, goal, lams[done:], coef[done:], results[done:])
+            done += self._follow(first, self.penalty, goal, lams[done:], coef[done:], results[done:])
             if done < len(lams):
                 self._persist(lams[done : done + 1], coef[done : done + 1], results[done : done + 1])
                 done += 1

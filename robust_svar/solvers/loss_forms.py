@@ -21,7 +21,7 @@ from robust_svar.solvers.spectral import Spectral
 _SINGLE_FROM = (
     100_000  # products a pass; a smaller problem would never repay compiling for a second precision
 )
-ROUGH = 1e-4  # ADMM gets this close to a piecewise-linear optimum quickly, and closer slowly
+ROUGH = 1e-4  # splitting gets this close to a piecewise-linear optimum quickly, and closer slowly
 
 
 def is_piecewise_linear(loss: Loss) -> bool:
@@ -54,7 +54,7 @@ class LossForms:
             self.loss = Spline(*table, root)
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
-            if (is_kinked or tol >= 1e-6) and self._gains_from_single_precision(response):
+            if tol >= (ROUGH if is_kinked else 1e-6) and self._gains_from_single_precision(response):
                 response = response.astype(np.float32)
         self.rows = rows = spectral.rows(response)
         ordinary = np.clip(response, -30 * self.size, 30 * self.size, out=rows.residuals)
@@ -66,12 +66,11 @@ class LossForms:
         self.goal = Goal(
             max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300, excess
         )
-        # With several kinks, few residuals may lie near any, and the loss be far flatter than their size suggests.
-        self.trust = Trust(
-            len(root), concentration(rows.design) * (20 if excess else 1), squares**0.5 + 1e-150
-        )
+        # The optimum can lie far along a nearly flat stretch: between several kinks, or close to a vertex.
+        suspicion = concentration(rows.design) * (20 if excess else 10 if is_kinked and tol < ROUGH else 1)
+        self.trust = Trust(len(root), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
         if is_kinked:
-            self.first = self._kinked(rows, rows.slope, most_steps=400)
+            self.first = self._kinked(rows, most_steps=1500)  # about the cost of an exact finish
         else:
             curvature = abs(float(np.vdot(rows.slope, ordinary))) / (squares or 1.0) or 1.0
             pulls, carried = np.zeros((2, *spectral.unit.shape)), np.array([curvature, at_zero, 0.0, 0.0])
@@ -84,28 +83,20 @@ class LossForms:
         return self.rows if is_exact else self.spectral.rows(self.spectral.response())
 
     @cached_property
-    def brief(self) -> Kinked:
-        """The first method, cut short, where it only supplies a start."""
-        assert isinstance(self.first, Kinked)
-        return self.first._replace(most_steps=60)
-
-    @cached_property
     def patient(self) -> LeastSquares | Smooth | Kinked:
         if isinstance(self.first, LeastSquares):
             return self.first
         if isinstance(self.loss, Spline):
             return self.first._replace(most_steps=500)
-        dual = self.first.dual if isinstance(self.first, Kinked) else self.rows.slope
-        return self._kinked(self.exact_rows, dual, most_steps=5000)
+        return self._kinked(self.exact_rows, most_steps=5000)
 
-    def _kinked(self, rows: Rows, start: Floats, most_steps: int) -> Kinked:
+    def _kinked(self, rows: Rows, most_steps: int) -> Kinked:
         assert isinstance(self.loss, Bounded)
-        quadratic, dual = self.spectral.quadratic, start.astype(rows.response.dtype)
+        quadratic, dual = self.spectral.quadratic, np.empty_like(rows.response)
         scores = rows.design @ quadratic.right[:, : quadratic.rank].astype(dual.dtype)
         per_mean = np.full(quadratic.rank, len(scores) / max(quadratic.rank, 1), dual.dtype)
         leverage = np.maximum(np.square(scores, out=scores) @ per_mean, 0.1)
-        pull = (rows.mix_t @ (dual @ rows.design)).astype(float)
-        carried = np.array([self.size, 0.2, self.size])
+        pull, carried = np.empty(self.spectral.unit.shape), np.array([self.size, 0.2, np.nan])
         return Kinked(rows, self.loss, leverage, dual, pull, carried, self.trust, most_steps)
 
     def _gains_from_single_precision(self, response: Floats) -> bool:

@@ -120,7 +120,7 @@ def test_the_squared_losss_gap_bounds_the_true_gap():
 
 def test_the_absolute_fit_is_an_exact_vertex():
     problem = make(Absolute(), L1(), rows=400)
-    solution = solve(problem, 25)
+    solution = solve(problem, 25, tol=1e-9)
     interpolated = np.count_nonzero(abs(problem.residuals(solution.coef)) < 1e-6)
     assert solution.gap < 1e-9
     assert interpolated == np.count_nonzero(solution.coef) < 21

@@ -8,7 +8,7 @@ from robust_svar.arrays import Floats
 from robust_svar.compiled import folder_kernel, leaf
 from robust_svar.solvers.kernels.quadratic import count_nonzero
 
-FEW_CELLS = 1000
+_FEW_CELLS = 1000
 
 
 class Goal(NamedTuple):
@@ -26,11 +26,15 @@ class Goal(NamedTuple):
 
 
 class Trust(NamedTuple):
-    """What is known of the data: its rows, how far a few of them dominate it, and the responses' norm."""
+    """The data's rows, a factor on the search radius, and the responses' norm.
+
+    With under `few` non-zeros, one flat direction can hold most of the error, so the radius is widened.
+    """
 
     rows: int
-    concentration: float
+    suspicion: float
     widest: float
+    few: float
 
 
 class Radius(NamedTuple):
@@ -68,9 +72,9 @@ def allowed_gap(goal: Goal, objective: float) -> float:
 def search_radius(trust: Trust, coef: Floats, caution: float) -> Radius:
     """A small radius is safe only where many rows share the work of pinning each non-zero coefficient."""
     nonzero, cells = 10 + count_nonzero(coef), trust.rows * len(coef)
-    if cells < max(FEW_CELLS, 6 * nonzero):
+    if cells < max(_FEW_CELLS, 6 * nonzero):
         return Radius(1e100, 0.0, trust.widest)
-    doubt = (1 + 20 * nonzero / cells) * trust.concentration**2
+    doubt = (1 + trust.few / (nonzero - 5)) * (1 + 20 * nonzero / cells) * trust.suspicion**2
     return Radius(caution * doubt, 3 * np.sqrt(doubt * nonzero / cells), trust.widest)
 
 

@@ -35,9 +35,8 @@ from robust_svar.solvers.kernels.quadratic import (
     sandwich,
     squared_distance,
 )
-from robust_svar.solvers.kernels.residuals import CELLS, Bounded, Rows, loss_and_slope, set_residuals
+from robust_svar.solvers.kernels.residuals import CELLS, Bounded, Rows, loss_and_slope, pull_of, set_residuals
 
-_STIFFNESS = 1.8  # over the curvature of the summed loss; the quickest in trials
 _SIZE, _BOOST, _TRAVEL = range(3)
 
 
@@ -45,6 +44,7 @@ class Kinked(NamedTuple):
     """`pull` is minus the gradient that `dual` gives, and `leverage` is each row's over the mean.
 
     `carried` holds the residuals' typical size, the boost, and how far fitted values moved in the last solve.
+    That is NaN before the first, which then takes its dual from the starting residuals.
     """
 
     rows: Rows
@@ -85,14 +85,32 @@ def _typical_size(residuals: Floats, size: float) -> float:
 
 
 @leaf
+def _thinnest_spread(residuals: Floats, size: float) -> float:
+    """The typical size that the fewest residuals near zero in any equation suggest, and at least `size`.
+
+    The summed loss is only as curved as its kinks are dense, and they are sparse at an extreme quantile.
+    """
+    k, n = residuals.shape
+    fewest = n
+    for i in range(k):
+        near = 0
+        for t in range(n):
+            near += abs(residuals[i, t]) < 0.4 * size
+        fewest = min(fewest, near)
+    return size * max(0.25 * n / (fewest + 1), 1.0)  # a quarter of normal residuals are that near
+
+
+@leaf
 def _plan(method: Kinked, lam: float, coef: Floats, allowed: float, travel: float, steps: int) -> _Round:
     loss, carried, cells = method.loss, method.carried, method.dual.size
     size = carried[_SIZE] = _typical_size(method.rows.residuals, carried[_SIZE])
-    softness = 2 * size / (loss.high - loss.low)
-    curvature = 1 / (softness + loss.curvature)  # of the summed loss, for residuals of this size
-    stiffness = 1 / (softness / _STIFFNESS + loss.curvature)
+    jump = 0.5 * (loss.high - loss.low)
     carried[_BOOST] = min(1.15 * carried[_BOOST], 1.0)
     boost = carried[_BOOST] * cells / (count_nonzero(coef) + 5)
+    # Long dual steps allow a softer quadratic. These were the quickest in trials.
+    stiffness = 1 / (size / ((1 + 10 / (5 + boost)) * jump) + loss.curvature)
+    size = _thinnest_spread(method.rows.residuals, size)
+    curvature = 1 / (size / jump + loss.curvature)  # of the summed loss, for residuals of this size
     reach = 2 * max(travel, np.sqrt(allowed / curvature / cells))
     if loss.acts_on != CELLS:  # the cells of a row share a bound, so none can be left out
         boost, reach = 0.0, np.inf
@@ -156,10 +174,15 @@ def solve_kinked(
     sandwich(quadratic.omega, coef, quadratic.gram, at.subgradient, at.curved)
     remember(at, start)
     steps, unmet, travel = 0, np.inf, max(carried[_TRAVEL], 0.0 if trend else 0.05 * carried[_SIZE])
+    previous = np.inf
     while True:
         set_residuals(rows, coef)
         value = loss_and_slope(loss, rows.residuals, rows.slope)
         objective = value + lam * penalty_value(penalty, coef) - goal.excess
+        if np.isnan(carried[_TRAVEL]):
+            assign(dual, rows.slope)
+            pull_of(rows, dual, method.pull)
+            travel = carried[_TRAVEL] = 0.2 * _typical_size(rows.residuals, carried[_SIZE])
         allowed = allowed_gap(goal, objective)
         if unmet <= allowed:
             gap = unmet + max(value + 0.5 * loss.curvature * dot(dual, dual) - dot(dual, rows.residuals), 0.0)
@@ -168,6 +191,9 @@ def solve_kinked(
                 return objective, gap
         if steps >= method.most_steps or np.isnan(unmet):
             return objective, np.inf
+        if objective > previous + 30 * allowed:  # the last round ran away before its strain could show
+            carried[_BOOST] /= 3
+        previous = objective
         plan = _plan(method, lam, coef, allowed, travel, steps)
         band = select_band(rows, loss, dual, method.leverage, plan.reach, plan.stiffness, plan.boost)
         taken, travel, unmet = _run_round(method, quadratic, penalty, plan, band, at)
