@@ -47,6 +47,7 @@ nav:
       - benchmarks/paper.md
       - benchmarks/cleaning.md
       - benchmarks/speed.md
+      - benchmarks/features.md
       - benchmarks/analysis.md
       - benchmarks/regression.md
       - benchmarks/forecasters.md
