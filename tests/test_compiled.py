@@ -99,16 +99,19 @@ def test_a_rehearsal_starts_only_on_compiling_and_may_fail(tmp_path, monkeypatch
     assert done.exists() == works
 
 
-def test_the_rehearsed_lasso_needs_the_kernels_of_the_default_fit():
-    program = """
+def test_the_default_fit_needs_just_the_kernels_that_are_compiled_side_by_side():
+    name = "robust_svar.var.cleaning.kernels.passes"
+    subprocess.run([sys.executable, "-c", rehearsal._PROGRAM, name, "smooth_nothing"], check=True)
+    program = f"""
 from robust_svar import SparseVAR
 from robust_svar.datasets import load_macro
-from robust_svar.solvers.first_use import solve_a_lasso
 from robust_svar.solvers.kernels.path import follow
+from robust_svar.var.cleaning.first_run import load_kernels
+from {name} import _run, smooth_nothing
 
-solve_a_lasso()
-rehearsed = follow.signatures
-SparseVAR().fit(load_macro())
-assert follow.signatures == rehearsed
+load_kernels(), smooth_nothing()
+rehearsed = follow.signatures, _run.signatures
+SparseVAR().fit(load_macro()).forecast(1)
+assert (follow.signatures, _run.signatures) == rehearsed
 """
     subprocess.run([sys.executable, "-c", program], check=True)

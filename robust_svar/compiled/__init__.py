@@ -52,6 +52,9 @@ class _Kernel(CPUDispatcher):
         try:
             return super().compile(signature)
         finally:
+            if not gc.get_freeze_count():  # or this would thaw what the program has frozen
+                gc.freeze()  # with the next line, moves them unscanned to the oldest generation
+                gc.unfreeze()
             if was_collecting:
                 gc.enable()
 

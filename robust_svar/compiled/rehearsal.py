@@ -1,4 +1,4 @@
-"""Lets a second process compile the kernels that will be needed next, while this one compiles others."""
+"""Lets a second process compile a kernel that will be needed next, while this one compiles others."""
 
 import os
 import subprocess
@@ -12,8 +12,18 @@ from joblib import cpu_count
 from numba.core import event
 
 _PATIENCE = 30  # seconds
-# Collecting garbage, and taking the libraries apart on exit, would only keep the first process waiting.
-_PROGRAM = "import gc, os; gc.disable(); import {module}; {module}.{name}(); os._exit(0)"
+# The first process is waiting. So this one collects no garbage, leaves without tidying up, and enters the
+# module's packages without running their __init__, which would import all that they export.
+_PROGRAM = """
+import gc, importlib.util, os, sys
+
+gc.disable()
+module, function = sys.argv[1:]
+for package in (module[:at] for at, letter in enumerate(module) if letter == "."):
+    sys.modules[package] = importlib.util.module_from_spec(importlib.util.find_spec(package))
+getattr(importlib.import_module(module), function)()
+os._exit(0)
+"""
 
 
 @contextmanager
@@ -37,7 +47,7 @@ def rehearsing(function: Callable[[], object]) -> Iterator[None]:
 
 class _Rehearsal(event.Listener):
     def __init__(self, function: Callable[[], object]) -> None:
-        self.program = _PROGRAM.format(module=function.__module__, name=function.__name__)
+        self.command = [sys.executable, "-P", "-c", _PROGRAM, function.__module__, function.__name__]
         self.process: subprocess.Popen[bytes] | None = None
         self.is_due = True
 
@@ -47,7 +57,7 @@ class _Rehearsal(event.Listener):
         if is_due and Path(sys.executable or "").name.lower().startswith("python") and cpu_count() > 1:
             with suppress(OSError):
                 self.process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", self.program],
+                    self.command,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,

@@ -16,8 +16,8 @@ from robust_svar.studies import (
     VARScenario,
     sparse_process,
 )
-from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, open_account
-from robust_svar.var.cleaning.kernels.account import ERROR, UNKNOWN, cost
+from robust_svar.var.cleaning.beliefs import Beliefs, first_prices
+from robust_svar.var.cleaning.kernels.account import ERROR, UNKNOWN, cost, open_account
 from robust_svar.var.cleaning.kernels.passes import follow, smooth
 from robust_svar.var.convex import Evidence
 from robust_svar.var.design import Layout

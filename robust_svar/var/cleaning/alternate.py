@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from robust_svar.arrays import Floats, Mask
-from robust_svar.compiled.rehearsal import rehearsing
 from robust_svar.drivers import shrink_covariance, standardise
 from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import require
 from robust_svar.progress import track
 from robust_svar.series import Panel
-from robust_svar.solvers.first_use import solve_a_lasso
 from robust_svar.var.cleaning.beliefs import Beliefs
 from robust_svar.var.cleaning.filter import Filter
+from robust_svar.var.cleaning.first_run import load_kernels
 from robust_svar.var.cleaning.kernels.account import KEPT
 from robust_svar.var.cleaning.report import shock_scores
 from robust_svar.var.cleaning.sentinels import ABSURD, find_sentinels, is_sentinel
@@ -62,17 +60,19 @@ class Cleaner:
                 f"Series {name!r} has only {count} value(s) that are not codes or absurd. Drop it.",
             )
         self.smoother = Smoother(observed, guess._replace(values=self.scaling.apply(guess.values)), self.exog)
+        if convex.recipe.loss.is_quadratic and convex.recipe.solver in ("auto", "numba"):
+            load_kernels()
 
     def evidence_for_lags(self, longest: Layout) -> Evidence:
         """The series cleaned under a short order, with their uncertainty across the longest."""
         short = replace(longest, lags=min(longest.lags, 2))
-        self._settle(short)
+        self.smoother.settle(short)
         self.smoother.sweep(short, self.smoother.beliefs.dynamics.B, short.width / 2, False, longest.lags)
         return self.smoother.evidence(longest)
 
     def fit(self, layout: Layout) -> tuple[ConvexFit, Repair]:
         convex, smoother, scale = self.convex, self.smoother, self.scaling.scale
-        self._settle(layout)
+        smoother.settle(layout)
         fitted = first = convex.fit(
             layout, smoother.evidence(layout), self.exog, scale, smoother.beliefs.dynamics
         )
@@ -87,13 +87,6 @@ class Cleaner:
                 break
         dynamics = replace(fitted.dynamics, sigma=self._innovation_covariance(fitted))
         return ConvexFit(dynamics, replace(fitted.fit, selection=first.fit.selection)), self._repair(fitted)
-
-    def _settle(self, layout: Layout) -> None:
-        """On a first run, the solver that comes next is compiled at the same time as the smoother."""
-        recipe = self.convex.recipe
-        needs_lasso = recipe.loss.is_quadratic and recipe.solver in ("auto", "numba")
-        with rehearsing(solve_a_lasso) if needs_lasso else nullcontext():
-            self.smoother.settle(layout)
 
     def _innovation_covariance(self, fitted: ConvexFit) -> Floats:
         """With the shocks at full weight, since the future will have them too."""

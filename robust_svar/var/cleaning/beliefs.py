@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar.arrays import Floats
 from robust_svar.var.cleaning.kernels.account import (
     ERRORS,
     KINDS,
     RUN_GOES_ON,
     SHOCKS,
     WHOLE_ROW,
-    Account,
     Model,
 )
 from robust_svar.var.dynamics import Dynamics
@@ -39,13 +38,6 @@ class Beliefs:
         return Model(
             effect, pull, pull @ effect.T, self.prices, subsets, layout.lags, layout.start, longest_run
         )
-
-
-def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
-    rows, k = observed.shape
-    least_error, innovation, pull = np.zeros((3, rows, k))
-    weight, cost, tally = np.ones(rows), np.full(rows, np.nan), np.zeros((2, KINDS))
-    return Account(observed, least_error, status, values, innovation, pull, weight, cost, tally, np.empty(k))
 
 
 def first_prices(suspects: float = 0.0) -> Floats:

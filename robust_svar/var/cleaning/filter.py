@@ -9,8 +9,8 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.drivers.scaling import Scaling
-from robust_svar.var.cleaning.beliefs import Beliefs, open_account
-from robust_svar.var.cleaning.kernels.account import KEPT, UNKNOWN
+from robust_svar.var.cleaning.beliefs import Beliefs
+from robust_svar.var.cleaning.kernels.account import KEPT, UNKNOWN, open_account
 from robust_svar.var.cleaning.kernels.passes import follow
 from robust_svar.var.cleaning.sentinels import ABSURD, is_sentinel
 from robust_svar.var.cleaning.turbulence import Tails

@@ -6,8 +6,8 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.drivers import pilot_fit, shrink_covariance
-from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, learned_prices, open_account
-from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN
+from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, learned_prices
+from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN, open_account
 from robust_svar.var.cleaning.kernels.passes import smooth
 from robust_svar.var.cleaning.start import Guess, typical_size
 from robust_svar.var.cleaning.turbulence import Tails

@@ -54,6 +54,13 @@ class Account(NamedTuple):
     spare: Floats
 
 
+def open_account(observed: Floats, status: Ints, values: Floats) -> Account:
+    rows, k = observed.shape
+    least_error, innovation, pull = np.zeros((3, rows, k))
+    weight, cost, tally = np.ones(rows), np.full(rows, np.nan), np.zeros((2, KINDS))
+    return Account(observed, least_error, status, values, innovation, pull, weight, cost, tally, np.empty(k))
+
+
 @leaf
 def _size_class(squared: float) -> int:
     return int(squared > 36) + int(squared > 144) + int(squared > 576) + int(squared > 2304)

@@ -4,7 +4,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import folder_kernel, inner, leaf
-from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost
+from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, open_account
 from robust_svar.var.cleaning.kernels.band import invert, refill
 from robust_svar.var.cleaning.kernels.moves import attempt
 from robust_svar.var.cleaning.kernels.search import is_quiet, visit
@@ -20,6 +20,13 @@ def smooth(model: Model, account: Account, searches: bool, moments: Floats, vari
     """
     account.cost[:] = np.nan  # the model is new
     _run(model, account, _SEARCH if searches else _REFILL, moments, variance)
+
+
+def smooth_nothing() -> None:
+    """The smallest call that needs the kernel: one series, with no rows."""
+    one, empty = np.ones((1, 1)), np.empty((0, 1))
+    account = open_account(empty, empty.astype(np.int8), empty)
+    smooth(Model(one, one, one, one, one[0], 0, 0, 1), account, False, one, empty)
 
 
 def follow(model: Model, account: Account, drift: Floats, count: int) -> tuple[Floats, Floats]:
