@@ -31,6 +31,39 @@ class RowGroups(Penalty):
         return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1))
 
 
+class Tube(Loss):
+    """A user's loss with kinks: the epsilon-insensitive one."""
+
+    def expression(self, r):
+        import cvxpy as cp
+
+        return cp.pos(cp.abs(r) - 0.3)
+
+
+class Berhu(Loss):
+    """A user's loss with a kink and curves."""
+
+    def expression(self, r):
+        import cvxpy as cp
+
+        return cp.abs(r) + cp.pos(cp.abs(r) - 2) ** 2 / 4
+
+
+class Fused(Penalty):
+    """A user's penalty that ties each lag to the next."""
+
+    def expression(self, b, weights):
+        import cvxpy as cp
+
+        k = b.shape[1]
+        return cp.norm1(cp.multiply(weights, b)) + (cp.norm1(b[k:] - b[:-k]) if b.shape[0] > k else 0)
+
+
+def symmetric(lag_matrices):
+    """A user's linear constraint."""
+    return lag_matrices[0] == lag_matrices[0].T
+
+
 class Case(NamedTuple):
     model: Any
     series: Callable[[int], Floats]
@@ -73,10 +106,17 @@ WIDE = {
         SparseVAR(2, constraints=[Zero(0, 1), NonNegative(lag=1)]), medium, 720
     ),
     "Stable(), binding": Case(SparseVAR(2, constraints=Stable(0.8)), medium, 720),
+    "Stable(), spectral, binding": Case(SparseVAR(2, constraints=Stable(0.8, "spectral")), medium, 720),
+    "a user's linear constraint": Case(SparseVAR(2, constraints=symmetric), medium, 720),
     "HLag": Case(SparseVAR(2, penalty=HLag()), medium, 720),
     "SCAD": Case(SparseVAR(2, penalty=SCAD()), medium, 720),
     "nuclear norm": Case(SparseVAR(2, penalty=Nuclear()), medium, 720),
     "a user's log-cosh loss": Case(SparseVAR(2, loss=LogCosh()), medium, 720),
+    "a user's log-cosh loss, 60 series": Case(SparseVAR(2, loss=LogCosh()), partial(simulate, 60, 2), 2_000),
+    "a user's log-cosh loss, long": Case(SparseVAR(2, loss=LogCosh()), thin, 100_000),
+    "a user's epsilon-insensitive loss": Case(SparseVAR(2, loss=Tube()), medium, 720),
+    "a user's berhu loss": Case(SparseVAR(2, loss=Berhu()), medium, 720),
+    "a user's fused penalty": Case(SparseVAR(2, penalty=Fused()), medium, 720),
     "a user's one-method penalty": Case(SparseVAR(2, penalty=RowGroups()), medium, 720),
 }
 

@@ -19,7 +19,7 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
 from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve, solve_path
-from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
+from robust_svar.solvers.loss_forms import ROUGH, has_kinks
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
 from robust_svar.threads import one_thread
@@ -194,7 +194,7 @@ def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: floa
     """As exactly as is cheap, so that the answer does not depend on the route taken to it."""
     if not isinstance(choose_solver(problem, solver).solver, Fast):
         return solve(problem, lam, solver, tol, start)
-    if is_piecewise_linear(problem.loss):
+    if has_kinks(problem.loss):
         norms = norms_of(problem)
         has_exact_finish = norms is not None and not norms.groups and np.count_nonzero(start) <= 1000
         return solve(problem, lam, solver, 1e-3 * tol if has_exact_finish else max(tol, ROUGH), start)

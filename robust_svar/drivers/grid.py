@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -120,7 +121,12 @@ def _multiplier(problem: Problem, pull: Floats, sizes: Floats) -> float:
     excess = (cp.sum(problem.penalty.expression(unit * b, problem.weights)) - at_zero) / allowed
     bound = excess <= 1e-2 / pull.size
     gain = cp.sum(cp.multiply(pull / strongest, b))
-    cp.Problem(cp.Maximize(gain), [bound, cp.abs(b) <= 10]).solve(solver="CLARABEL")
+    is_semidefinite = bool({cp.normNuc, cp.sigma_max} & set(excess.atoms()))  # where SCS is far quicker
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # an inaccurate answer is good enough for a grid
+        cp.Problem(cp.Maximize(gain), [bound, cp.abs(b) <= 10]).solve(
+            "SCS" if is_semidefinite else "CLARABEL"
+        )
     if bound.dual_value is None:
         raise SolverError(f"No grid of lam was found for {problem.penalty!r}. Give lam a list of values.")
     return float(np.sum(bound.dual_value) * unit * strongest / allowed)

@@ -13,7 +13,7 @@ from robust_svar.drivers.sample import BlockFolds
 from robust_svar.errors import require, require_between, require_choice
 from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
 from robust_svar.solvers import Solver
-from robust_svar.solvers.loss_forms import ROUGH, is_piecewise_linear
+from robust_svar.solvers.loss_forms import ROUGH, has_kinks
 
 RULES = ("auto", "sparse", "min", "1se", "bic")
 
@@ -67,4 +67,4 @@ class Recipe:
         return self.solver if self.refit == "loss" and not self.loss.is_quadratic else "auto"
 
     def search_tol(self, problem: Problem) -> float:
-        return max(self.tol, ROUGH) if is_piecewise_linear(problem.loss) else self.tol
+        return max(self.tol, ROUGH) if has_kinks(problem.loss) else self.tol

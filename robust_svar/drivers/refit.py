@@ -10,6 +10,7 @@ from robust_svar.arrays import Floats, Mask
 from robust_svar.drivers.grid import lam_grid, penalised_entries
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem, Squared
+from robust_svar.problems.memory import remembered
 from robust_svar.problems.penalties import Sparsity
 from robust_svar.solvers import Fast, Solver, choose_solver, solve, solve_path
 from robust_svar.solvers.choice import constraint_test
@@ -18,8 +19,10 @@ from robust_svar.solvers.choice import constraint_test
 def sparsity_of(problem: Problem) -> Sparsity:
     """What the penalty sets to zero. A user's is tried on noise with a few entries made tiny."""
     stated = problem.penalty.sparsity() if problem.penalised else "none"
-    if stated is not None:
-        return stated
+    return stated or remembered(lambda: _tried_sparsity(problem), [problem.penalty], problem.weights.shape)
+
+
+def _tried_sparsity(problem: Problem) -> Sparsity:
     rng, shape = np.random.default_rng(0), problem.weights.shape
     noise = rng.uniform(1, 2, shape) * rng.choice([-1, 1], shape)
     tiny = np.arange(noise.size).reshape(shape) % (shape[1] + 1) == 0

@@ -118,11 +118,8 @@ class _Search:
     def dispersion(self, judge: Problem) -> float:
         """E slope² / (2 E slope') for noise like the residuals: a useless coefficient lowers the loss by this."""
         if judge.loss.is_quadratic:
-            return (
-                1.0
-                if self.fitted is None or self.sample.problem.loss.is_quadratic
-                else _mean_square(self.fitted)
-            )
+            fitted = None if self.sample.problem.loss.is_quadratic else self.fitted
+            return judge.loss.total(np.ones((1, 1))) * (1.0 if fitted is None else _mean_square(fitted))
         rows, k = len(judge.X) if judge.loss.acts_on == "matrix" else 500, judge.shape[1]
         normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows * k) + 0.5) / (rows * k)))
         scale = 1.0 if self.fitted is None else residual_scale(self.fitted)

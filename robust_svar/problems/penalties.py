@@ -50,7 +50,7 @@ class Penalty(Term):
     Penalties can be added (`L1() + LagGroup()`) and scaled (`0.5 * L1()`).
     """
 
-    _shortcuts = ("norms", "prox", "sparsity")
+    _shortcuts = ("norms", "prox", "sparsity", "total")
 
     def expression(self, b: cp.Expression, weights: Floats) -> cp.Expression:
         """The scalar convex CVXPY expression of the penalty, without `lam`. `weights` has b's shape."""

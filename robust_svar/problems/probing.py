@@ -33,7 +33,7 @@ class Kinks(NamedTuple):
 
 
 @cache
-def _probes() -> Floats:
+def all_probes() -> Floats:
     """From -2^100 to 2^100, and dense in the middle. Convexity pins the function between them."""
     sizes = 2.0 ** np.r_[-100:-30, -30:30:0.0625, 30:101]
     return np.r_[-sizes[::-1], 0.0, sizes]
@@ -54,19 +54,19 @@ def values_at(loss: Loss, points: Floats, columns: int, seed: int = 0) -> Floats
     return values
 
 
-def _profile(loss: Loss) -> Floats | None:
+def profile_of(loss: Loss) -> Floats | None:
     """The loss at the probes, if it is the same function of each cell, or row's norm, whatever the shape."""
     if loss.acts_on == "matrix":
         return None
     try:
-        values, again = (values_at(loss, _probes(), columns, seed=columns) for columns in (1, 7))
+        values, again = (values_at(loss, all_probes(), columns, seed=columns) for columns in (1, 7))
     except Exception:  # it is written for other shapes, or has a fault that `check` will name
         return None
     return values if np.isfinite(values).all() and np.allclose(values, again, rtol=1e-13, atol=0) else None
 
 
 def _matches(function: Callable[[Floats], Floats], values: Floats, slack: float = 0.0) -> bool:
-    return bool((np.abs(function(_probes()) - values) <= 1e-12 * (np.abs(values) + slack)).all())
+    return bool((np.abs(function(all_probes()) - values) <= 1e-12 * (np.abs(values) + slack)).all())
 
 
 def probed_form(loss: Loss) -> tuple[float, float, float] | None:
@@ -74,7 +74,7 @@ def probed_form(loss: Loss) -> tuple[float, float, float] | None:
     from robust_svar.problems.losses import DualForm
 
     def learn() -> tuple[float, float, float] | None:
-        values, probes = _profile(loss), _probes()
+        values, probes = profile_of(loss), all_probes()
         tiny = len(probes) // 2 + 1
         if values is None or not min(values[0], values[tiny], values[-1]) > 0:
             return None
@@ -90,7 +90,7 @@ def probed_kinks(loss: Loss) -> Kinks | None:
     """The loss of a cell as a few straight lines, if it is that and grows on both sides."""
 
     def learn() -> Kinks | None:
-        values, probes = _profile(loss) if loss.acts_on == "cells" else None, _probes()
+        values, probes = profile_of(loss) if loss.acts_on == "cells" else None, all_probes()
         if values is None:
             return None
         at_zero, middle = values[len(values) // 2], np.abs(np.log2(np.abs(probes) + 1e-300)) <= 14

@@ -205,6 +205,9 @@ class Nuclear(Penalty):
 
         return group_weights(weights.reshape(1, -1))[0] * cp.normNuc(b)
 
+    def total(self, b: Floats, weights: Floats) -> float:
+        return float(group_weights(weights.reshape(1, -1))[0] * np.linalg.norm(b, "nuc"))
+
     def prox(self, b: Floats, weights: Floats, step: float) -> Floats:
         left, values, right = np.linalg.svd(b, full_matrices=False)
         return left * np.maximum(values - step * group_weights(weights.reshape(1, -1))[0], 0) @ right

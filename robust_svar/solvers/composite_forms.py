@@ -10,20 +10,27 @@ from robust_svar.arrays import Floats, Ints
 from robust_svar.problems import DualForm
 from robust_svar.solvers.kernels.composite import Affine, Composite
 from robust_svar.solvers.kernels.nested import Nested
-from robust_svar.solvers.kernels.parts import L1_BALL, L2_BALL, NUCLEAR_BALL, SPECTRAL_BALL, Parts
+from robust_svar.solvers.kernels.parts import L1_BALL, L1_SQUARED, L2_BALL, NUCLEAR_BALL, SPECTRAL_BALL, Parts
 from robust_svar.solvers.reading.pieces import Pieces
 
 _OWN_BALL = {"1": L1_BALL, "2": L2_BALL, "nuclear": NUCLEAR_BALL, "spectral": SPECTRAL_BALL}
-_DUAL_BALL = {"inf": L1_BALL, "2": L2_BALL, "nuclear": SPECTRAL_BALL, "spectral": NUCLEAR_BALL}
+_DUAL_BALL = {
+    "1 squared": L1_SQUARED,
+    "inf": L1_BALL,
+    "2": L2_BALL,
+    "nuclear": SPECTRAL_BALL,
+    "spectral": NUCLEAR_BALL,
+}
 
 
 def as_composite(nested: Nested, unsorted: Sequence[Pieces], unit: Floats) -> Composite:
     """The kernels' coefficients are B' times `unit`."""
-    pieces = sorted(unsorted, key=lambda each: isinstance(each.function, str))
+    pieces = sorted(unsorted, key=lambda each: [DualForm, float, str].index(type(each.function)))
     starts = np.cumsum([0, *(each.offset.size for each in pieces)])
     affine = _stacked(pieces, unit)
     scale = _row_scales(affine)
     forms, vectors, weights = [np.empty((0, 3))], [np.empty((0, 6), int)], scale.copy()
+    powers: list[float] = []
     matrices: list[Ints] = []
     for each, start in zip(pieces, starts, strict=False):
         rows, shape = slice(start, start + each.offset.size), each.offset.shape
@@ -31,14 +38,18 @@ def as_composite(nested: Nested, unsorted: Sequence[Pieces], unit: Floats) -> Co
         if isinstance(each.function, DualForm):
             forms.append(np.column_stack([1 / own, 1 / own, own**2]) * each.function)
             continue
+        if not isinstance(each.function, str):
+            weights[rows] = own**-each.function
+            powers += [each.function] * own.size
+            continue
         if each.is_on_matrices:  # they allow one scale each
             own[:] = np.repeat(own.reshape(shape[0], -1).min(axis=1), own.size // shape[0])
-        weights[rows] = 1 / own if each.is_bound else own
+        weights[rows] = 1 / own if each.is_bound or each.function == "1 squared" else own
         ball = (_OWN_BALL if each.is_bound else _DUAL_BALL)[each.function]
         norms = np.tile([ball, each.is_bound, 0, *shape[1:], 1, 1][:6], (shape[0], 1))
         norms[:, 2] = np.arange(start, rows.stop, own.size // shape[0])
         (matrices if each.is_on_matrices else vectors).append(norms)
-    tables = np.vstack(forms), np.vstack(vectors), np.vstack(matrices) if matrices else None
+    tables = np.vstack(forms), np.array(powers), np.vstack(vectors), np.vstack(matrices) if matrices else None
     parts = Parts(*tables, weights, np.zeros(sum(map(len, vectors))))
     scaled = affine._replace(values=affine.values * scale[affine.rows], offset=affine.offset * scale)
     return Composite(nested, scaled, parts, np.zeros(len(scale)), nested.splitting)

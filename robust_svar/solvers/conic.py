@@ -53,10 +53,12 @@ def _tolerances(backend: str, aim: float, accept: float) -> dict[str, Any]:
     """Aim far below the tolerance, so that zeros stand out, but accept what meets it."""
     if backend == "CLARABEL":
         names = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
-        steps: dict[str, Any] = {
-            "max_step_fraction": 0.9 if aim == accept else 0.99
-        }  # long steps stall on exponential cones
-        steps["direct_solve_method"] = "qdldl"  # the default is many times slower on these block structures
+        is_careful = aim == accept
+        steps = {
+            "max_step_fraction": 0.9 if is_careful else 0.99,  # long steps stall on exponential cones
+            "iterative_refinement_enable": is_careful,  # it takes a third of the time, and is rarely needed
+            "direct_solve_method": "qdldl",  # the default is many times slower on these block structures
+        }
         return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names} | steps
     if backend == "ECOS":
         names = ("abstol", "reltol", "feastol")

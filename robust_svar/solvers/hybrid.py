@@ -12,7 +12,7 @@ from robust_svar.solvers.conic import Conic, ConicSession
 from robust_svar.solvers.fast import FastSession
 from robust_svar.solvers.interface import Session, Solver
 from robust_svar.solvers.kernels.prox import OwnMinimiser
-from robust_svar.solvers.loss_forms import is_piecewise_linear
+from robust_svar.solvers.loss_forms import has_kinks
 from robust_svar.solvers.own_loss import loss_refusal
 from robust_svar.solvers.spectral import Spectral
 
@@ -26,11 +26,7 @@ class Hybrid(Solver):
         return "numba with CLARABEL"
 
     def refusal(self, problem: Problem) -> str | None:
-        if (
-            problem.loss.is_quadratic
-            or is_piecewise_linear(problem.loss)
-            or len(problem.X) < 10 * problem.shape[0]
-        ):
+        if problem.loss.is_quadratic or has_kinks(problem.loss) or len(problem.X) < 10 * problem.shape[0]:
             return "it gains only with a smooth loss that is not squared, and many rows"
         return loss_refusal(problem) or Conic().refusal(problem.replace(loss=Squared()))
 

@@ -9,13 +9,15 @@ import numpy as np
 from robust_svar.arrays import Floats
 from robust_svar.problems import Loss
 from robust_svar.problems.probing import probed_kinks
+from robust_svar.solvers.kernels.alternating import Alternating
 from robust_svar.solvers.kernels.goal import Goal, Trust, concentration
 from robust_svar.solvers.kernels.kinked import Kinked
+from robust_svar.solvers.kernels.piecewise import Piecewise
 from robust_svar.solvers.kernels.residuals import Bounded, Rows, loss_and_slope
 from robust_svar.solvers.kernels.smooth import Smooth
 from robust_svar.solvers.kernels.spline import Spline
 from robust_svar.solvers.kernels.squared import LeastSquares
-from robust_svar.solvers.own_loss import spline_of
+from robust_svar.solvers.own_loss import own_form, spans_of
 from robust_svar.solvers.spectral import Spectral
 
 _SINGLE_FROM = (
@@ -29,12 +31,16 @@ def is_piecewise_linear(loss: Loss) -> bool:
     return probed_kinks(loss) is not None if form is None else form.curvature == 0 and loss.acts_on == "cells"
 
 
+def has_kinks(loss: Loss) -> bool:
+    return is_piecewise_linear(loss) or spans_of(loss) is not None
+
+
 class LossForms:
     """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
 
     def __init__(self, spectral: Spectral, tol: float, excess: float = 0.0) -> None:
         problem, self.spectral = spectral.problem, spectral
-        self.first: LeastSquares | Smooth | Kinked
+        self.first: LeastSquares | Smooth | Kinked | Alternating
         form = problem.loss.dual_form()
         if form is not None and problem.loss.is_quadratic:
             at_zero = spectral.constant / form.curvature
@@ -47,11 +53,9 @@ class LossForms:
         response, root, is_kinked = spectral.response(), spectral.root, is_piecewise_linear(problem.loss)
         sizes = np.sort(np.abs(response[:, :: max(1, len(root) // 64)]), axis=None)
         self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
-        self.loss: Bounded | Spline
+        self.loss: Bounded | Spline | Piecewise
         if form is None:
-            table = spline_of(problem)
-            assert table is not None
-            self.loss = Spline(*table, root)
+            self.loss = own_form(problem, root)
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
             if tol >= (ROUGH if is_kinked else 1e-6) and self._gains_from_single_precision(response):
@@ -66,11 +70,14 @@ class LossForms:
         self.goal = Goal(
             max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300, excess
         )
-        # The optimum can lie far along a nearly flat stretch: between several kinks, or close to a vertex.
-        suspicion = concentration(rows.design) * (20 if excess else 10 if is_kinked and tol < ROUGH else 1)
+        # The optimum can lie far along a nearly flat stretch: between kinks, near a vertex, or in a user's loss.
+        flatness = 20 if excess else 10 if is_kinked and tol < ROUGH else 5 if form is None else 1
+        suspicion = flatness * concentration(rows.design)
         self.trust = Trust(len(root), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
         if is_kinked:
             self.first = self._kinked(rows, most_steps=1500)  # about the cost of an exact finish
+        elif isinstance(self.loss, Piecewise):
+            self.first = Alternating(rows, self.loss, spectral.linear, rows.slope.copy(), self.trust, 3000)
         else:
             curvature = abs(float(np.vdot(rows.slope, ordinary))) / (squares or 1.0) or 1.0
             pulls, carried = np.zeros((2, *spectral.unit.shape)), np.array([curvature, at_zero, 0.0, 0.0])
@@ -83,8 +90,8 @@ class LossForms:
         return self.rows if is_exact else self.spectral.rows(self.spectral.response())
 
     @cached_property
-    def patient(self) -> LeastSquares | Smooth | Kinked:
-        if isinstance(self.first, LeastSquares):
+    def patient(self) -> LeastSquares | Smooth | Kinked | Alternating:
+        if isinstance(self.first, LeastSquares | Alternating):
             return self.first
         if isinstance(self.loss, Spline):
             return self.first._replace(most_steps=500)

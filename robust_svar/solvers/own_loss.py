@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.problems import Problem, Quantile
+from robust_svar.problems import DualForm, Loss, Problem, Quantile
 from robust_svar.problems.memory import remembered
-from robust_svar.problems.probing import probed_kinks, values_at
-from robust_svar.solvers.kernels.spline import CELL_BITS
+from robust_svar.problems.probing import probed_kinks, profile_of, values_at
+from robust_svar.solvers.kernels.piecewise import Piecewise
+from robust_svar.solvers.kernels.spline import CELL_BITS, Spline
 
 _DOUBLINGS = 56  # from the spline's core to its ends
 
@@ -16,9 +17,18 @@ _DOUBLINGS = 56  # from the spline's core to its ends
 def loss_refusal(problem: Problem) -> str | None:
     """Why the kernels cannot take this loss, or None if they can."""
     loss = problem.loss
-    if loss.dual_form() is None and probed_kinks(loss) is None and spline_of(problem) is None:
-        return f"{loss!r} is neither a smooth nor a piecewise-linear function of each cell"
-    return None
+    if loss.dual_form() or probed_kinks(loss) or spans_of(loss) or _spline_of(problem):
+        return None
+    return f"{loss!r} is neither a smooth nor a piecewise-quadratic function of each cell"
+
+
+def own_form(problem: Problem, root: Floats) -> Piecewise | Spline:
+    """For a loss that is not refused, and is not piecewise linear."""
+    if spans := spans_of(problem.loss):
+        return Piecewise(*spans, root)
+    table = _spline_of(problem)
+    assert table is not None
+    return Spline(*table, root, problem.loss.acts_on == "rows")
 
 
 def with_one_kink(problem: Problem) -> tuple[Problem, float]:
@@ -42,9 +52,40 @@ def with_one_kink(problem: Problem) -> tuple[Problem, float]:
     return stacked, float(excess * problem.rows * problem.shape[1])
 
 
-def spline_of(problem: Problem) -> tuple[Floats, float] | None:
-    """The cubics and core of a `Spline`, if the loss is one smooth function of each cell, as far as probes show."""
-    if problem.loss.acts_on != "cells":
+def spans_of(loss: Loss) -> tuple[Floats, float] | None:
+    """The spans and the value at zero of a `Piecewise`, if the loss is made of quadratics and has a kink."""
+    if loss.acts_on != "cells" or loss.dual_form() or probed_kinks(loss):
+        return None
+    return remembered(lambda: _read_spans(loss), [loss])
+
+
+def _read_spans(loss: Loss) -> tuple[Floats, float] | None:
+    from robust_svar.solvers.reading.terms import read_sum
+
+    values = profile_of(loss)
+    hinges: list[tuple[DualForm, float, float]] = []
+    for each in (values is not None and read_sum(loss.expression, (1, 1))) or []:
+        if not isinstance(each.function, DualForm):
+            return None
+        hinges += [(each.function, a, c) for a, c in np.c_[each.matrix.toarray(), each.offset]]
+    if values is None or not hinges:
+        return None
+    bends = [(u * f.curvature - c) / a for f, a, c in hinges for u in (f.low, f.high) if a and np.isfinite(u)]
+    ends = np.unique(np.r_[0.0, bends].round(14))
+    # The slope is linear on each span, so two points inside it give that line.
+    padded = np.r_[2 * ends[0] - 1, ends, 2 * ends[-1] + 1]
+    inside = padded[:-1] + np.outer([0.25, 0.75], np.diff(padded))
+    slopes = np.sum([a * f.slope(a * inside + c) for f, a, c in hinges], axis=0)
+    bend = np.diff(slopes, axis=0)[0] / np.diff(inside, axis=0)[0]
+    linear = slopes[0] - bend * inside[0]
+    if np.max(np.diff(linear) + np.diff(bend) * ends) <= 1e-9 * np.abs(slopes).max():
+        return None  # it is smooth
+    return np.c_[np.r_[-np.inf, ends], np.r_[ends, np.inf], linear, bend], float(values[len(values) // 2])
+
+
+def _spline_of(problem: Problem) -> tuple[Floats, float] | None:
+    """The cubics and core of a `Spline`, if probes show one smooth function of each cell, or row's norm."""
+    if problem.loss.acts_on == "matrix":
         return None
     sizes = np.sort(np.abs(problem.Y[:: max(1, len(problem.Y) // 64)] @ problem.W), axis=None)
     typical = sizes[len(sizes) * 3 // 4] or 1.0
@@ -62,18 +103,23 @@ def _tabulated(problem: Problem, core: float) -> tuple[Floats, float] | None:
     points = knots + widths * np.array([0, -1 / 64, 1 / 64, 1 / 2])[:, None, None]
     found = values_at(problem.loss, points.ravel(), problem.shape[1]).reshape(points.shape)
     values, before, after, middles = found
+    few = slice(
+        None, 12 * cells, 97
+    )  # in another matrix they differ if cells, or its size, affect one another
+    if not np.allclose(values_at(problem.loss, knots[few, 0], problem.shape[1], 1), values[few, 0], 1e-12, 0):
+        return None
     with np.errstate(all="ignore"):
         slopes, chords = (after - before) * 32 / widths, np.diff(values, axis=0) / widths[:-1]
         start, end, width = slopes[:-1], slopes[1:], widths[:-1]
         bends = (3 * chords - 2 * start - end) / width, (start + end - 2 * chords) / width**2
         cubics = np.stack([knots[:-1], values[:-1], start, *bends], axis=2)
         errors = np.abs(values[:-1] + width * (chords / 2 + (start - end) / 8) - middles[:-1])
-        rises = np.abs(values - values[0]) + np.abs(values[cells] - values[0]).max()
+        rises = np.abs(values - values[0]) + np.abs(values[3 * cells] - values[0]).max()
         allowed = 2e-5 * rises[cells:-1] + 1e-14 * np.abs(values[: -cells - 1]) + 1e-13 * core
-    # Far out a loss may overflow. There, as beyond the table, it is infinite, and a step that far is taken back.
+    # Far out a loss may overflow. There, as beyond the table, it is NaN, which no solve takes for converged.
     is_outside = np.logical_or.accumulate(~np.isfinite(cubics).all(axis=2))
     is_outside[-cells:] = True
     if is_outside[10 * cells].any() or (errors[:-cells] > allowed)[~is_outside[:-cells]].any():
         return None
-    cubics[is_outside] = 0.0, np.inf, 0.0, 0.0, 0.0
+    cubics[is_outside] = np.nan
     return cubics.reshape(-1, 5), core

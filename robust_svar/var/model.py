@@ -14,6 +14,7 @@ from robust_svar.drivers import BlockFolds, Recipe, standardise
 from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.problems import L1, Loss, Penalty, Squared
+from robust_svar.problems.memory import remembering
 from robust_svar.series import Panel, align_exog, as_panel
 from robust_svar.solvers import Solver
 from robust_svar.threads import one_thread
@@ -86,6 +87,7 @@ class SparseVAR(AnalysedVAR):
         self.solver = solver
 
     @one_thread()
+    @remembering()
     def fit(self, series: Any, exog: Any = None) -> Self:
         """Fit to a table with one row a time and one column a series. The input is never changed."""
         panel = as_panel(series)

@@ -30,7 +30,7 @@ from robust_svar.problems import (
     SeriesGroup,
     Squared,
 )
-from robust_svar.solvers import choose_solver, solve
+from robust_svar.solvers import solve
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.standard_normal((30, 4)), RNG.standard_normal((30, 2))
@@ -163,7 +163,9 @@ class DoubledL1(L1):
 
 
 def test_a_subclass_with_its_own_expression_loses_its_parents_fast_path():
-    assert choose_solver(Problem(X, Y, SteeperHuber())).solver.name == "CLARABEL"
+    steeper = Problem(X, Y, SteeperHuber())
+    assert steeper.loss.dual_form() is None
+    assert solve(steeper, 2).objective == pytest.approx(solve(steeper, 2, "CLARABEL").objective, rel=1e-6)
     doubled = solve(Problem(X, Y, penalty=DoubledL1()), 2).objective
     assert doubled == pytest.approx(solve(Problem(X, Y), 4).objective, rel=1e-6)
 

@@ -50,6 +50,8 @@ PENALTIES = {
     "toward a prior": lambda b, w: lasso(b - np.eye(6, 3), w) + cp.sum_squares(cp.diff(b)) + 2,
     "huber": lambda b, w: cp.sum(cp.multiply(w.round(), cp.huber(b, 0.1))),
     "one-sided": lambda b, w: cp.sum(cp.maximum(b, -3 * b) + cp.neg(b + 0.1) ** 2),
+    "powers": lambda b, w: cp.sum(cp.multiply(w, cp.abs(b) ** 1.5) + cp.abs(cp.diff(b)[0]) ** 3),
+    "exclusive": lambda b, w: w[0] @ cp.norm(cp.multiply(w, b), 1, axis=0) ** 2,
     "repeated entry": lambda b, w: cp.norm(b[[0, 0, 1], [1, 1, 2]]) + lasso(b, w),
     "sparse and low rank": lambda b, w: lasso(b, w) + 2 * cp.normNuc(b[:3]) + cp.sigma_max(b[3:]),
 }
@@ -68,6 +70,8 @@ LOSSES = {
     "tube": lambda r: cp.pos(cp.abs(r) - 0.7),
     "wide tube": lambda r: cp.pos(cp.abs(r) - 5),
     "three slopes, shifted": lambda r: cp.maximum(-2 * r, 0.5 * r, 3 * r - 2.5) + 1,
+    "berhu": lambda r: cp.abs(r) + cp.pos(cp.abs(r) - 2) ** 2 / 4,
+    "kinks and curves": lambda r: cp.pos(cp.abs(r) - 0.7) + cp.huber(r - 0.2, 0.5) + 0.1 * r + 1,
     "expectile": lambda r: 0.8 * cp.pos(r) ** 2 + 0.2 * cp.neg(r) ** 2,
     "power": lambda r: cp.abs(r) ** 1.5,
     "squared tube": lambda r: cp.pos(cp.abs(r) - 0.7) ** 2,
@@ -125,8 +129,8 @@ def test_plain_norms_are_found_however_they_are_written():
 @pytest.mark.parametrize(
     "expression",
     [
-        lambda b, w: cp.sum(cp.abs(b) ** 1.01),
-        lambda b, w: cp.sum(cp.norm(b, 1, axis=0) ** 2),
+        lambda b, w: cp.sum(cp.pos(b) ** 1.5),
+        lambda b, w: cp.sum(cp.norm(b, "inf", axis=0) ** 2),
         lambda b, w: cp.pnorm(cp.vec(b, order="C"), 2.01),
         lambda b, w: cp.sum(cp.max(b, axis=1) - cp.min(b, axis=1)),
         lambda b, w: cp.sum(cp.pos(cp.abs(b) + 0.1) ** 2),
@@ -191,9 +195,28 @@ def test_look_alike_losses_have_no_dual_form(own):
 @pytest.mark.parametrize("name", LOSSES)
 @few
 @given(seed=seeds, rows=st.sampled_from([40, 200]), tol=st.sampled_from([1e-4, 1e-6]))
-def test_smooth_and_piecewise_linear_losses(name, seed, rows, tol):
+def test_smooth_and_piecewise_losses(name, seed, rows, tol):
     row_weights = np.random.default_rng(seed).random(rows).round(1)
     assert_optimal(make(loss(LOSSES[name]), L1(), rows, seed=seed, row_weights=row_weights), "numba", tol)
+
+
+def test_a_smooth_loss_of_each_rows_norm():
+    own, row_weights = loss(lambda r: cp.norm(r, 2, axis=1) ** 1.5, "rows"), np.linspace(0, 2, 80)
+    assert_optimal(make(own, L1(), row_weights=row_weights), "numba")
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        loss(lambda r: cp.logistic(2 * r) - r + cp.pos(r - 0.3)),
+        loss(lambda r: cp.multiply(np.array([[1, 1, 1.01]]), cp.abs(r) ** 1.5)),
+        loss(lambda r: cp.abs(r) + (r - cp.mean(r)) ** 2),
+        loss(lambda r: (cp.logistic(2 * r) - r) / r.shape[0]),
+        loss(lambda r: cp.sum(r**4, axis=1), "rows"),
+    ],
+)
+def test_look_alike_losses_are_left_to_cvxpy(own):
+    assert "neither a smooth" in Fast().refusal(make(own, L1()))
 
 
 def test_terms_that_change_between_solves_are_read_again():

@@ -34,9 +34,9 @@ from robust_svar.solvers import Conic, Fast, Solver, choice, solve, solve_path
 from tests.user_terms import LogCosh
 
 
-class Exclusive(Penalty):
+class SquaredGroups(Penalty):
     def expression(self, b, weights):
-        return cp.sum_squares(cp.norm(cp.multiply(weights, b), 1, axis=0))
+        return cp.sum(cp.norm(cp.multiply(weights, b), 2, axis=1)) ** 2
 
 
 class OwnL1(Penalty):
@@ -147,9 +147,9 @@ def test_conic_solvers_give_exact_zeros_in_any_units(solver, loss, unit):
 
 @pytest.mark.parametrize("loss", [Huber(), LogCosh()], ids=["Huber", "LogCosh"])
 def test_a_smooth_loss_with_a_penalty_that_only_cvxpy_takes(loss):
-    path = assert_optimal(make(loss, Exclusive()))
+    path = assert_optimal(make(loss, SquaredGroups()))
     assert path.solver == "numba with CLARABEL"
-    assert not path.coef[0].all()
+    assert not path.coef[0, :-1].any(axis=1).all()
 
 
 def test_overlapping_groups():

@@ -26,10 +26,12 @@ def project_l2(point: Floats, weights: Floats, radius: float, multiplier: float,
 
 
 @leaf
-def project_l1(point: Floats, weights: Floats, radius: float, multiplier: float, out: Floats) -> float:
-    """The same on ‖weights·x‖₁ <= radius."""
+def project_l1(
+    point: Floats, weights: Floats, radius: float, give: float, multiplier: float, out: Floats
+) -> float:
+    """The same on ‖weights·x‖₁ <= radius + give·multiplier. With no radius, it is the prox of a squared norm."""
     for step in range(_MOST_STEPS):
-        total, slope = 0.0, 0.0
+        total, slope = 0.0, give
         for i in range(len(point)):
             if abs(point[i]) > multiplier * weights[i]:
                 total += weights[i] * abs(point[i])
@@ -83,7 +85,7 @@ def project_matrices(stack: Floats, is_spectral: bool, radius: float, out: Float
     if is_spectral:
         _cap(values, radius)
     else:
-        project_l1(values.ravel(), np.ones(values.size), radius, 0.0, values.ravel())
+        project_l1(values.ravel(), np.ones(values.size), radius, 0.0, 0.0, values.ravel())
     for at in range(count):
         left, right = factors[at]
         np.dot(left * values[at], right, out[at])

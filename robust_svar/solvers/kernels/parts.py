@@ -9,18 +9,20 @@ from robust_svar.compiled import inner, leaf
 from robust_svar.solvers.kernels.balls import project_l1, project_l2, project_matrices
 
 # A norm's conjugate is the dual norm's ball, so each ball serves one bound and one norm.
-L2_BALL, L1_BALL, SPECTRAL_BALL, NUCLEAR_BALL = range(4)
+L2_BALL, L1_BALL, SPECTRAL_BALL, NUCLEAR_BALL, L1_SQUARED = range(5)
 BALL, IS_BOUND, START, COUNT, ROWS, COLUMNS = range(6)
 
 
 class Parts(NamedTuple):
-    """The first entries of x each have a `DualForm`, as a row of `forms`. The others belong to norms.
+    """The first entries of x each have a `DualForm`, as a row of `forms`. The next cost weights·|x|^powers.
 
-    Each row of `vectors` and `matrices` describes a norm, by the columns named above. A bound keeps weights·x
-    within its ball, and a penalty is the dual norm of x / weights. Without matrices, no SVD is compiled.
+    The others belong to norms, which the rows of `vectors` and `matrices` describe by the columns named above.
+    A bound keeps weights·x within its ball. A penalty is the dual norm of x / weights, or ‖weights·x‖₁².
+    Without matrices, no SVD is compiled.
     """
 
     forms: Floats
+    powers: Floats
     vectors: Ints
     matrices: Ints | None
     weights: Floats
@@ -33,8 +35,29 @@ def conjugate_prox(parts: Parts, point: Floats, step: float, out: Floats) -> Non
     for i in range(len(parts.forms)):
         low, high, curvature = parts.forms[i, 0], parts.forms[i, 1], parts.forms[i, 2]
         out[i] = min(max(point[i] * (step / (step + curvature)), step * low), step * high)
+    for at in range(len(parts.powers)):
+        i = len(parts.forms) + at
+        out[i] = np.copysign(_power_cut(abs(point[i]), step * parts.weights[i], parts.powers[at]), point[i])
     _project_vectors(parts, point, step, out)
     _project_matrices(parts.matrices, parts.weights, point, step, out)
+
+
+@leaf
+def _power_cut(size: float, weight: float, power: float) -> float:
+    """What the prox of weight·|x|^power takes off `size`.
+
+    The cut is weight·power·kept^(power - 1). Newton's method runs in whichever of the two the other is convex in.
+    """
+    unit, exponent = max(weight * power, 1e-60), power - 1
+    own, other, exponent = (1.0, unit, exponent) if power > 2 else (unit, 1.0, 1 / exponent)
+    t = min(size / own, (size / other) ** (1 / exponent))
+    for _ in range(100):
+        bent = other * t ** (exponent - 1)
+        move = ((own + bent) * t - size) / (own + exponent * bent)
+        t -= move
+        if not move > 1e-8 * t:
+            break
+    return size - t if power > 2 else unit * t
 
 
 @leaf
@@ -47,8 +70,9 @@ def _project_vectors(parts: Parts, point: Floats, step: float, out: Floats) -> N
         if norm[BALL] == L2_BALL:
             parts.multipliers[at] = project_l2(given, weights, radius, parts.multipliers[at], found)
         else:
-            parts.multipliers[at] = project_l1(given, weights, radius, parts.multipliers[at], found)
-        if norm[IS_BOUND]:
+            radius, give = (radius, 0.0) if norm[BALL] == L1_BALL else (0.0, 0.5 / radius)
+            parts.multipliers[at] = project_l1(given, weights, radius, give, parts.multipliers[at], found)
+        if norm[IS_BOUND] or norm[BALL] == L1_SQUARED:
             for i in range(len(found)):
                 found[i] = given[i] - found[i]
 
@@ -82,13 +106,16 @@ def parts_value(parts: Parts, x: Floats) -> float:
         if curvature > 0 or high < np.inf:
             slope = min(max(x[i] / max(curvature, 1e-200), low), high)
             total += slope * (x[i] - 0.5 * curvature * slope)
+    for at in range(len(parts.powers)):
+        total += parts.weights[len(parts.forms) + at] * abs(x[len(parts.forms) + at]) ** parts.powers[at]
     for at in range(len(parts.vectors)):
-        norm, squared, largest = parts.vectors[at], 0.0, 0.0
+        norm, squared, largest, summed = parts.vectors[at], 0.0, 0.0, 0.0
         if not norm[IS_BOUND]:
             for i in range(norm[START], norm[START] + norm[COUNT]):
                 size = abs(x[i]) / parts.weights[i]
                 squared, largest = squared + size**2, max(largest, size)
-            total += np.sqrt(squared) if norm[BALL] == L2_BALL else largest
+                summed += abs(x[i]) * parts.weights[i]
+            total += (np.sqrt(squared), largest, 0.0, 0.0, summed**2)[norm[BALL]]
     return total
 
 

@@ -6,13 +6,16 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel
+from robust_svar.solvers.kernels.alternating import Alternating, solve_alternating
 from robust_svar.solvers.kernels.goal import Goal, allowed_gap
 from robust_svar.solvers.kernels.kinked import Kinked, solve_kinked
 from robust_svar.solvers.kernels.quadratic import Quadratic, assign, combine
 from robust_svar.solvers.kernels.smooth import Smooth, solve_smooth
 from robust_svar.solvers.kernels.squared import LeastSquares, solve_squared
 
-_solve = by_type({LeastSquares: solve_squared, Smooth: solve_smooth, Kinked: solve_kinked})
+_solve = by_type(
+    {LeastSquares: solve_squared, Smooth: solve_smooth, Kinked: solve_kinked, Alternating: solve_alternating}
+)
 
 
 class Trail(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
+from robust_svar.solvers.kernels.piecewise import Piecewise, piecewise_loss
 from robust_svar.solvers.kernels.quadratic import assign, combine
 from robust_svar.solvers.kernels.spline import Spline, spline_loss
 
@@ -92,4 +93,4 @@ def _bounded_loss(loss: Bounded, residuals: Floats, slope: Floats) -> float:
 
 
 # loss_and_slope(loss, residuals, slope) returns the summed loss and sets its slope.
-loss_and_slope = by_type({Bounded: _bounded_loss, Spline: spline_loss})
+loss_and_slope = by_type({Bounded: _bounded_loss, Spline: spline_loss, Piecewise: piecewise_loss})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import folder_kernel
+from robust_svar.compiled import folder_kernel, leaf
 
 CELL_BITS = 8  # each doubling of |r| + core has 2^8 cells of one width
 
@@ -19,21 +19,35 @@ class Spline(NamedTuple):
     cubics: Floats
     core: float
     root: Floats
+    on_norms: bool
+
+
+@leaf
+def _look_up(cubics: Floats, core: float, r: float) -> tuple[float, float]:
+    """The value and the slope. A float's exponent and leading bits count the cells, without a logarithm."""
+    bits = int(np.float64(abs(r) / core + 1.0).view(np.int64))
+    cell = min(max((bits >> (52 - CELL_BITS)) - (1023 << CELL_BITS), 0), len(cubics) // 2 - 1)
+    row = np.uint64(2 * cell + (r < 0))
+    d, linear, square, cube = r - cubics[row, 0], cubics[row, 2], cubics[row, 3], cubics[row, 4]
+    return cubics[row, 1] + d * (linear + d * (square + d * cube)), linear + d * (2 * square + 3 * d * cube)
 
 
 @folder_kernel
 def spline_loss(loss: Spline, residuals: Floats, slope: Floats) -> float:
-    cubics, total, last = loss.cubics, 0.0, len(loss.cubics) // 2 - 1
-    for i in range(residuals.shape[0]):
-        for t in range(residuals.shape[1]):
-            root = loss.root[t]
-            r = residuals[i, t] / root
-            # A float's exponent and leading bits count the cells, without a logarithm.
-            bits = int(np.float64(abs(r) / loss.core + 1.0).view(np.int64))
-            cell = min(max((bits >> (52 - CELL_BITS)) - (1023 << CELL_BITS), 0), last)
-            row = np.uint64(2 * cell + (r < 0))
-            d = r - cubics[row, 0]
-            linear, square, cube = cubics[row, 2], cubics[row, 3], cubics[row, 4]
-            total += root * root * (cubics[row, 1] + d * (linear + d * (square + d * cube)))
-            slope[i, t] = root * (linear + d * (2 * square + 3 * d * cube))
+    (k, n), root, total = residuals.shape, loss.root, 0.0
+    if not loss.on_norms:
+        for i in range(k):
+            for t in range(n):
+                value, own = _look_up(loss.cubics, loss.core, residuals[i, t] / root[t])
+                total, slope[i, t] = total + root[t] ** 2 * value, root[t] * own
+        return total
+    for t in range(n):
+        squared = 1e-300
+        for i in range(k):
+            squared += residuals[i, t] ** 2
+        norm = np.sqrt(squared) / root[t]
+        value, own = _look_up(loss.cubics, loss.core, norm)
+        total += root[t] ** 2 * value
+        for i in range(k):
+            slope[i, t] = residuals[i, t] * (own / norm)
     return total

@@ -28,10 +28,10 @@ class Terms(NamedTuple):
 
 def read_terms(penalty: Penalty, weights: Floats) -> Terms | None:
     """The norms that the penalty's parts state, and what the other parts are read as; None if they cannot be."""
-    from robust_svar.solvers.reading.terms import read_penalty
+    from robust_svar.solvers.reading.terms import read_sum
 
     def read() -> Terms | None:
-        pieces = read_penalty(Sum(unstated), weights)
+        pieces = read_sum(lambda b: Sum(unstated).expression(b, weights), weights.shape)
         return None if pieces is None else Terms(*split_norms(pieces, weights.shape))
 
     parts = [(factor, part, part.norms(weights)) for factor, part in parts_of(penalty)]

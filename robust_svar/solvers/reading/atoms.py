@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, hstack
 
 from robust_svar.arrays import Ints
 from robust_svar.problems import DualForm
-from robust_svar.solvers.reading.pieces import ABSOLUTE, SQUARE, Order
+from robust_svar.solvers.reading.pieces import ABSOLUTE, SQUARE, Function, Order
 
 _POSITIVE_PART = DualForm(0.0, 1.0, 0.0)
 _POSITIVE_SQUARE = DualForm(0.0, np.inf, 0.5)
@@ -25,7 +25,7 @@ class UnreadableError(Exception):
 class Atom(NamedTuple):
     """A function of an affine `argument`. Its i-th value takes the entries `members[i]`, counted row by row."""
 
-    function: DualForm | Order
+    function: Function
     argument: cp.Expression
     members: Ints
     stand_in: cp.Variable
@@ -99,6 +99,8 @@ class _Rewriter:
             return self._entrywise(DualForm(-2 * corner, 2 * corner, 0.5), _unsigned(x))
         if name == "power" and e.p.value in (1, 2):
             return self.affine(x) if e.p.value == 1 else self._square(x)
+        if name == "power" and name_of(x) == "abs" and e.p.value > 1:
+            return self._entrywise(float(e.p.value), x.args[0])
         if name == "norm1":
             return _summed(self.affine(cp.abs(x)), e)
         if name == "quad_over_lin" and e.args[1].is_constant():
@@ -120,6 +122,8 @@ class _Rewriter:
     def _square(self, x: Any) -> cp.Expression:
         if name_of(x) == "pnorm" and x.p == 2:
             return _summed(self._square(x.args[0]), x)
+        if name_of(x) == "norm1" or (name_of(x) == "sum" and name_of(x.args[0]) == "abs"):
+            return self._norm("1 squared", _unsigned(x.args[0]), x)
         if name_of(x) == "negexpression" and name_of(x.args[0]) == "minimum":
             x = _flipped(x.args[0])
         if name_of(x) == "maximum":
@@ -129,7 +133,7 @@ class _Rewriter:
             return sum(self._entrywise(_POSITIVE_SQUARE, each) for each in excesses)
         return self._entrywise(SQUARE, _unsigned(x))
 
-    def _entrywise(self, function: DualForm, x: cp.Expression) -> cp.Expression:
+    def _entrywise(self, function: DualForm | float, x: cp.Expression) -> cp.Expression:
         return self._atom(function, x, np.arange(x.size)[:, None], x.shape)
 
     def _norm(self, order: Order, x: cp.Expression, e: Any) -> cp.Expression:
@@ -139,7 +143,7 @@ class _Rewriter:
         members = members if e.axis is None else np.moveaxis(members, e.axis, -1)
         return self._atom(order, x, members.reshape(e.size, -1), e.shape)
 
-    def _atom(self, function: DualForm | Order, x: Any, members: Ints, shape: Any) -> cp.Expression:
+    def _atom(self, function: Function, x: Any, members: Ints, shape: Any) -> cp.Expression:
         if not x.is_affine() or x.is_complex():
             raise UnreadableError
         self.atoms.append(Atom(function, x, members, cp.Variable(shape)))

@@ -11,7 +11,8 @@ from robust_svar.arrays import Floats
 from robust_svar.problems import DualForm
 from robust_svar.problems.penalties import Groups, Norms
 
-Order: TypeAlias = Literal["1", "2", "inf", "nuclear", "spectral"]
+Order: TypeAlias = Literal["1", "2", "inf", "1 squared", "nuclear", "spectral"]
+Function: TypeAlias = DualForm | float | Order
 
 ABSOLUTE = DualForm(-1.0, 1.0, 0.0)
 SQUARE = DualForm(-np.inf, np.inf, 0.5)
@@ -21,14 +22,14 @@ class Pieces(NamedTuple):
     """The sum of one function over the parts x[0], x[1], ... of x = matrix @ b.ravel() + offset.
 
     Attributes:
-        function: a `DualForm` of each entry, or the order of a norm. For the matrix norms a part is a stack
-            of matrices, whose norms are added. Weights are folded into x.
+        function: a `DualForm` of each entry, a power of its size, or the order of a norm. For the matrix
+            norms a part is a stack of matrices, whose norms are added. Weights are folded into x.
         is_bound: whether, in place of being added up, each norm is at most one, or each entry at most zero.
         matrix: sparse, with one row for each entry of x.
         offset: of x's shape.
     """
 
-    function: DualForm | Order
+    function: Function
     is_bound: bool
     matrix: Any
     offset: Floats
@@ -42,6 +43,10 @@ class Pieces(NamedTuple):
         x = (self.matrix @ b.ravel()).reshape(self.offset.shape) + self.offset
         if isinstance(self.function, DualForm):
             return x.ravel() if self.is_bound else self.function.value(x.ravel())
+        if not isinstance(self.function, str):
+            return np.abs(x.ravel()) ** self.function
+        if self.function == "1 squared":
+            return np.abs(x).sum(axis=1) ** 2
         if self.is_on_matrices:
             return np.linalg.norm(x, "nuc" if self.function == "nuclear" else 2, axis=(2, 3)).sum(axis=1)
         return np.linalg.norm(x, float(self.function), axis=1)

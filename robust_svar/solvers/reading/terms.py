@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import cvxpy as cp
@@ -10,10 +10,10 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.problems import DualForm, Penalty, Problem
+from robust_svar.problems import DualForm, Problem
 from robust_svar.problems.declaration import restrictions
 from robust_svar.solvers.reading.atoms import Dissection, UnreadableError, dissect, name_of
-from robust_svar.solvers.reading.pieces import ABSOLUTE, SQUARE, Order, Pieces
+from robust_svar.solvers.reading.pieces import ABSOLUTE, SQUARE, Function, Pieces
 
 _LINEAR = DualForm(1.0, 1.0, 0.0)
 _AT_MOST_ZERO = DualForm(0.0, np.inf, 0.0)
@@ -23,15 +23,15 @@ _ZERO = DualForm(-np.inf, np.inf, 0.0)
 class _Parts(NamedTuple):
     """Parts of `Pieces`, whose x is `factors` times these `rows` of a matrix."""
 
-    function: DualForm | Order
+    function: Function
     rows: Ints
     factors: Floats
 
 
-def read_penalty(penalty: Penalty, weights: Floats) -> list[Pieces] | None:
-    """Pieces that add up to the penalty; None if it cannot be read."""
-    b = cp.Variable(weights.shape)
-    expression = cp.sum(penalty.expression(b, weights))
+def read_sum(build: Callable[[cp.Expression], cp.Expression], shape: tuple[int, ...]) -> list[Pieces] | None:
+    """Pieces that add up to an expression's entries; None if it cannot be read."""
+    b = cp.Variable(shape)
+    expression = cp.sum(build(b))
     try:
         found = dissect([expression], b)
         outer = found.outer.toarray().ravel()
@@ -60,17 +60,22 @@ def _weighted(found: Dissection, weights: Floats) -> Iterator[_Parts]:
         if own.min() < 0:
             raise UnreadableError
         rows, own = rows[own > 0], own[own > 0]
-        if isinstance(function, str) or not function.curvature:
-            yield _Parts(function, rows, own.reshape(-1, *[1] * (rows.ndim - 1)) * np.ones(rows.shape))
-        elif {abs(function.low), function.high} <= {0, np.inf}:
-            yield _Parts(function, rows, np.sqrt(own)[:, None])
-        else:  # a weight moves Huber's bounds and curvature alike, which no factor on x does
+        if degree := _degree(function):
+            yield _Parts(function, rows, (np.ones(rows.T.shape) * own ** (1 / degree)).T)
+        elif isinstance(function, DualForm):
             low, high, curvature = function
             for weight in np.unique(own):
                 same = rows[own == weight]
                 yield _Parts(
                     DualForm(weight * low, weight * high, curvature / weight), same, np.ones(same.shape)
                 )
+
+
+def _degree(function: Function) -> float | None:
+    """The power by which a factor on x comes out of the function. Huber's has none: a weight changes its form."""
+    if isinstance(function, DualForm):
+        return 1 if not function.curvature else 2 if function.high == np.inf else None
+    return (2 if function == "1 squared" else 1) if isinstance(function, str) else function
 
 
 def read_constraints(problem: Problem) -> list[Pieces] | None:
@@ -133,7 +138,7 @@ def _ball(values: list[tuple[Any, Ints]], weights: Floats, room: float) -> _Part
     return _Parts("2", rows, np.full(rows.shape, shares[0]))
 
 
-def _with_rows(found: Dissection) -> Iterator[tuple[DualForm | Order, Ints]]:
+def _with_rows(found: Dissection) -> Iterator[tuple[Function, Ints]]:
     """Each atom's function, and its members as rows of the inner matrix."""
     first = 0
     for atom in found.atoms:
