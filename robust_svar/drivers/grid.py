@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -122,11 +123,10 @@ def _multiplier(problem: Problem, pull: Floats, sizes: Floats) -> float:
     bound = excess <= 1e-2 / pull.size
     gain = cp.sum(cp.multiply(pull / strongest, b))
     is_semidefinite = bool({cp.normNuc, cp.sigma_max} & set(excess.atoms()))  # where SCS is far quicker
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # an inaccurate answer is good enough for a grid
-        cp.Problem(cp.Maximize(gain), [bound, cp.abs(b) <= 10]).solve(
-            "SCS" if is_semidefinite else "CLARABEL"
-        )
-    if bound.dual_value is None:
-        raise SolverError(f"No grid of lam was found for {problem.penalty!r}. Give lam a list of values.")
-    return float(np.sum(bound.dual_value) * unit * strongest / allowed)
+    for solver in ("SCS", "CLARABEL") if is_semidefinite else ("CLARABEL", "ECOS", "SCS"):
+        with warnings.catch_warnings(), suppress(cp.SolverError):
+            warnings.simplefilter("ignore", UserWarning)  # an inaccurate answer is good enough for a grid
+            cp.Problem(cp.Maximize(gain), [bound, cp.abs(b) <= 10]).solve(solver)
+        if bound.dual_value is not None:
+            return float(np.sum(bound.dual_value) * unit * strongest / allowed)
+    raise SolverError(f"No grid of lam was found for {problem.penalty!r}. Give lam a list of values.")

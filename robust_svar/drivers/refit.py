@@ -60,11 +60,13 @@ def open_refit(stage: Problem, solver: str | Solver, tol: float) -> Callable[[Ma
     is_feasible = constraint_test(stage)
 
     def refitted(support: Mask, start: Floats) -> Floats:
-        for session in sessions:
+        for session in list(sessions):
             try:
                 coef = session.restricted(support, start)
                 if session.spectral.problem.constraints or is_feasible(coef):
                     return coef
+                if len(sessions) > 1:  # they will most likely bind for the next support too
+                    sessions.remove(session)
             except SolverError:
                 if solver != "auto":
                     raise

@@ -132,10 +132,14 @@ def constraint_test(problem: Problem) -> Callable[[Floats], bool]:
 
 def _unless_binding(problem: Problem, free: Session, constrained: Session) -> Session:
     """A minimiser that ignores the constraints and still meets them is the constrained minimiser."""
-    is_feasible = constraint_test(problem)
+    is_feasible, is_bound = constraint_test(problem), False
+    is_cheap = Fast().refusal(problem) is None
 
-    def session(lams: Floats) -> Path:
-        pieces = (free(lam) for lam in lams[:, None])
-        return Path.joined([p if is_feasible(p.coef[0]) else constrained(p.lams) for p in pieces])
+    def solve_one(lam: Floats) -> Path:
+        nonlocal is_bound
+        if not is_bound and is_feasible((path := free(lam)).coef[0]):
+            return path
+        is_bound = is_cheap  # they will most likely bind further down too
+        return constrained(lam)
 
-    return session
+    return lambda lams: Path.joined([solve_one(lam) for lam in lams[:, None]])

@@ -77,7 +77,7 @@ def _minimise_by_prox(
             if gap <= 1 and not is_settled:
                 precision, used = 0.0, used - 1
                 continue
-            precision = min(precision, 0.03 * np.sqrt(length))
+            precision = min(precision, 0.1 * np.sqrt(length))
             if count > 1 and not length <= 4 * shortest:  # the extrapolation failed: take the plain step
                 assign(point, points[(count - 1) % MEMORY])
                 count, used = 0, min(used, _ROUND - 1)
