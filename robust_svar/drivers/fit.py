@@ -19,7 +19,7 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
 from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve, solve_path
-from robust_svar.solvers.loss_forms import ROUGH, has_kinks
+from robust_svar.solvers.loss_forms import ROUGH, has_kinks, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
 from robust_svar.threads import one_thread
@@ -196,8 +196,10 @@ def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: floa
         return solve(problem, lam, solver, tol, start)
     if has_kinks(problem.loss):
         norms = norms_of(problem)
-        has_exact_finish = norms is not None and not norms.groups and np.count_nonzero(start) <= 1000
-        return solve(problem, lam, solver, 1e-3 * tol if has_exact_finish else max(tol, ROUGH), start)
+        if norms is None or norms.groups or np.count_nonzero(start) > 1000:
+            return solve(problem, lam, solver, max(tol, ROUGH), start)
+        has_exact_finish = is_piecewise_linear(problem.loss) and not problem.constraints
+        return solve(problem, lam, solver, 1e-3 * tol if has_exact_finish else tol, start)
     try:
         return solve(problem, lam, "numba", tol * (1e-12 if problem.loss.is_quadratic else 1e-4), start)
     except SolverError:

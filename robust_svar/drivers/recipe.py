@@ -30,7 +30,7 @@ class Recipe:
         gamma: the power in the adaptive weights 1 / |pilot|^gamma. Zero gives equal weights.
         cv: a number of contiguous blocks, `BlockFolds` or `RollingFolds`.
         refit: the second stage: "gls", the estimator's own "loss", or None.
-        tol: the relative objective gap. A piecewise-linear loss uses at least 1e-4 while lam is chosen.
+        tol: the relative objective gap. A loss with kinks uses at least 1e-4 while lam is chosen.
     """
 
     loss: Loss = field(default_factory=Squared)
