@@ -1,17 +1,21 @@
-"""Holds BLAS to one thread.
+"""Holds BLAS to one thread, and lends the threads that it had to independent work.
 
 NumPy and SciPy each bring a pool of threads. The solvers alternate small products between the two, whose idle
 threads then spin against each other: a fit took 14 times as long on two threads as on one. The number of
 threads also changes the order of sums, and so the last digits.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-_is_held: ContextVar[bool] = ContextVar("is_held", default=False)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_taken: ContextVar[int] = ContextVar("taken", default=0)  # the threads that BLAS had before it was held
 
 
 @cache
@@ -25,12 +29,25 @@ def _thread_pools() -> Any:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """A `with` block or a decorator. Inside another, it costs next to nothing."""
-    if _is_held.get():
+    if _taken.get():
         yield
         return
-    token = _is_held.set(True)
+    token = _taken.set(min((pool.num_threads or 1 for pool in _thread_pools().lib_controllers), default=1))
     try:
         with _thread_pools().limit(limits=1):
             yield
     finally:
-        _is_held.reset(token)
+        _taken.reset(token)
+
+
+def map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`[function(item) for item in items]`, on as many threads as `one_thread` took from BLAS.
+
+    So whatever limits BLAS, such as OMP_NUM_THREADS or a joblib worker, limits this too.
+    """
+    threads = min(_taken.get(), len(items))
+    if threads <= 1:
+        return [function(item) for item in items]
+    context = copy_context()
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda item: context.copy().run(function, item), items))

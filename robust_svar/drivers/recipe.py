@@ -30,7 +30,7 @@ class Recipe:
         gamma: the power in the adaptive weights 1 / |pilot|^gamma. Zero gives equal weights.
         cv: a number of contiguous blocks, `BlockFolds` or `RollingFolds`.
         refit: the second stage: "gls", the estimator's own "loss", or None.
-        tol: the relative objective gap. A loss with kinks uses at least 1e-4 while lam is chosen.
+        tol: the relative objective gap. A loss with kinks uses up to 1e-4 while lam is chosen.
     """
 
     loss: Loss = field(default_factory=Squared)
@@ -67,4 +67,10 @@ class Recipe:
         return self.solver if self.refit == "loss" and not self.loss.is_quadratic else "auto"
 
     def search_tol(self, problem: Problem) -> float:
-        return max(self.tol, ROUGH) if has_kinks(problem.loss) else self.tol
+        rough = min(ROUGH, 0.05 * noise_share(problem))
+        return max(self.tol, rough) if has_kinks(problem.loss) else self.tol
+
+
+def noise_share(problem: Problem) -> float:
+    """About the share of the objective that fitting noise gains. A search must resolve less than that."""
+    return problem.shape[0] / len(problem.X)

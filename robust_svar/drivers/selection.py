@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from robust_svar.arrays import Floats, Mask
 from robust_svar.drivers.grid import lam_grid, penalised_entries
-from robust_svar.drivers.recipe import Recipe
+from robust_svar.drivers.recipe import Recipe, noise_share
 from robust_svar.drivers.refit import open_refit, second_stage, sparsity_of, support_of
 from robust_svar.drivers.sample import Sample, fold_problems
 from robust_svar.drivers.whitening import residual_scale
@@ -19,9 +21,9 @@ from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
 from robust_svar.problems.penalties import Sparsity
 from robust_svar.progress import track
-from robust_svar.solvers import open_path
+from robust_svar.solvers import Fast, open_path
 from robust_svar.solvers.penalty_forms import norms_of
-from robust_svar.threads import one_thread
+from robust_svar.threads import map_on_threads, one_thread
 
 _LEAST_CHARGE = 2.5  # about what a useless coefficient gains because its weight saw the held-out rows
 _WORTHWHILE = 0.02  # a smaller gain in held-out error does not outlast a drift in the series
@@ -109,6 +111,8 @@ class _Search:
         self.squared = self.refits and recipe.refit == "gls"
         self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
         self.charge = float(np.log(max(sample.rows * problem.shape[1], 3))) / sample.information
+        self.start = start
+        self.starts: list[Floats] = []  # the solution on all rows at each lam, once BIC has been there
         self.fitted = None if start is None else sample.residuals(start) @ problem.W
 
     def scored(self, problem: Problem) -> Problem:
@@ -138,11 +142,15 @@ class _Search:
         problem = self.sample.problem
         if problem.loss.is_quadratic and len(problem.X) > 2 * sum(problem.shape):
             problem = problem.with_moments(problem.moments)
-        tol = 1e-3 if is_rough and not problem.loss.is_quadratic else 0.0
-        return self._scan([_Fold(self, problem, problem, 1.0, tol)], 0, "bic")
+        tol = min(1e-3, 0.5 * noise_share(problem)) if is_rough and not problem.loss.is_quadratic else 0.0
+        fold = _Fold(self, problem, problem, 1.0, tol, keeps_path=is_rough)
+        self.starts = fold.kept
+        return self._scan([fold], 0, "bic")
 
     def by_folds(self, first: int) -> Selection:
-        folds = [_Fold(self, *each) for each in fold_problems(self.sample, self.recipe.folds)]
+        start = self.starts[first] if self.starts else self.start if first else None
+        parts = list(fold_problems(self.sample, self.recipe.folds))
+        folds = _over_folds(parts[0][0], self.recipe, lambda part: _Fold(self, *part, start=start), parts)
         return self._scan(folds, first, self.rule)
 
     def _discount(self, counted: Floats, chosen: float) -> Floats:
@@ -161,8 +169,10 @@ class _Search:
         pieces, dispersion = [], self.dispersion(folds[0].judge)
         # A refit with half as many coefficients as observations is on its way to interpolating them.
         most = 0.5 * self.sample.rows * folds[0].judge.shape[1] if self.refits else np.inf
-        for at in track(range(first, len(self.grid), _PIECE), "Choosing lam"):
-            pieces.append([fold.advance(self.grid[at : at + _PIECE]) for fold in folds])
+        piece = 1 if _is_heavy(folds[0].training) else _PIECE
+        for at in track(range(first, len(self.grid), piece), "Choosing lam"):
+            advance = partial(_Fold.advance, lams=self.grid[at : at + piece])
+            pieces.append(_over_folds(folds[0].training, self.recipe, advance, folds))
             errors, nonzero, choices = np.concatenate(pieces, axis=1).T  # each is lam by fold
             errors, is_crowded = errors / dispersion, nonzero.mean(axis=1) > most
             counted = (nonzero if rule == "bic" else choices * self.refits).mean(axis=1)
@@ -173,7 +183,8 @@ class _Search:
                 is_worthwhile = total < total[sparse] - _WORTHWHILE * abs(total[sparse])
                 score -= is_worthwhile * self._discount(counted, counted[sparse])
             is_full = self.refits and nonzero[-1].min() == self.penalised.sum()
-            if is_crowded[-1] or is_full or _is_past(score, self.charge):
+            is_due = piece == _PIECE or len(score) % _PIECE == 0
+            if _is_past(score, self.charge * (1 if is_due else 30)) or is_crowded[-1] or (is_due and is_full):
                 break
         best = _best(score)
         if rule == "1se":
@@ -191,13 +202,22 @@ class _Fold:
     """One training problem on its way down the grid, and the rows that judge it."""
 
     def __init__(
-        self, search: _Search, training: Problem, held_out: Problem, share: float, tol: float = 0.0
+        self,
+        search: _Search,
+        training: Problem,
+        held_out: Problem,
+        share: float,
+        tol: float = 0.0,
+        start: Floats | None = None,
+        keeps_path: bool = False,
     ) -> None:
         recipe = search.recipe
         self.search, self.training, self.judge = search, training, search.scored(held_out)
         # The loss grows with the rows, and a norm of all residuals with their root.
         self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
-        self.path = open_path(training, recipe.solver, max(tol, recipe.search_tol(training)))
+        self.path = open_path(training, recipe.solver, max(tol, recipe.search_tol(training)), start)
+        self.kept: list[Floats] = []
+        self.keeps_path = keeps_path
         if search.refits:
             stage = search.scored(training)
             # Held-out error is of first order in the refit's error, and must not depend on the series' order.
@@ -209,10 +229,11 @@ class _Fold:
 
     def advance(self, lams: Floats) -> list[tuple[float, int, int]]:
         """For each lam: the error, the non-zeros and the choices."""
-        search = self.search
+        search, path = self.search, self.path(self.share * lams).coef
+        self.kept.extend(path if self.keeps_path else ())
         return [
             (self._error(coef), int(np.count_nonzero(coef[search.penalised])), search.choices(coef))
-            for coef in self.path(self.share * lams).coef
+            for coef in path
         ]
 
     def _error(self, coef: Floats) -> float:
@@ -223,6 +244,27 @@ class _Fold:
             refitted = self.refit(support, coef if self.last is None else self.last[1] * support)
             self.last = support, refitted, self.judge.objective(refitted, 0.0)
         return self.last[2]
+
+
+def _is_heavy(problem: Problem) -> bool:
+    """Whether a solve outweighs the Python around it."""
+    (m, k), rows = problem.shape, len(problem.X)
+    return (rows + m + k) * m * k > 1_000_000
+
+
+def _over_folds(
+    training: Problem, recipe: Recipe, function: Callable[[Any], Any], folds: Sequence[Any]
+) -> list[Any]:
+    """On threads if the work is heavy and all in the kernels, which release the interpreter's lock."""
+    is_compiled = training.loss.is_built_in and training.penalty.is_built_in and not training.constraints
+    if (
+        is_compiled
+        and recipe.solver in ("auto", "numba")
+        and _is_heavy(training)
+        and Fast().refusal(training) is None
+    ):
+        return map_on_threads(function, folds)
+    return [function(fold) for fold in folds]
 
 
 def _best(score: Floats) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from threading import RLock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from robust_svar.solvers.reweighting import is_concave, reweighted
 from robust_svar.threads import one_thread
 
 _AUTOMATIC = (Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
+_one_fallback_at_a_time = RLock()  # folds may run on threads, and CVXPY is not thread-safe
 
 
 class Choice(NamedTuple):
@@ -107,11 +109,12 @@ def _in_turn(problem: Problem, first: int, tol: float, start: Floats | None) -> 
         failures = []
         for at, solver in enumerate(_AUTOMATIC[first:]):
             try:
-                if at not in sessions:
-                    if at and solver.refusal(problem):
-                        continue
-                    sessions[at] = solver.open(problem, tol, start)
-                return sessions[at](lams)
+                with _one_fallback_at_a_time if at else nullcontext():
+                    if at not in sessions:
+                        if at and solver.refusal(problem):
+                            continue
+                        sessions[at] = solver.open(problem, tol, start)
+                    return sessions[at](lams)
             except SolverError as error:
                 failures.append(str(error))
         raise SolverError(" ".join(failures))

@@ -58,7 +58,7 @@ class LossForms:
             self.loss = own_form(problem, root)
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
-            if tol >= (ROUGH if is_kinked else 1e-6) and self._gains_from_single_precision(response):
+            if tol >= 1e-6 and self._gains_from_single_precision(response):
                 response = response.astype(np.float32)
         self.rows = rows = spectral.rows(response)
         ordinary = np.clip(response, -30 * self.size, 30 * self.size, out=rows.residuals)
@@ -71,7 +71,8 @@ class LossForms:
             max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300, excess
         )
         # The optimum can lie far along a nearly flat stretch: between kinks, near a vertex, or in a user's loss.
-        flatness = 20 if excess else 10 if is_kinked and tol < ROUGH else 5 if form is None else 1
+        seeks_vertex = is_kinked and tol < min(ROUGH, 0.3 / response.size)
+        flatness = 20 if excess else 10 if seeks_vertex else 5 if form is None else 1
         suspicion = flatness * concentration(rows.design)
         self.trust = Trust(len(root), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
         if is_kinked:

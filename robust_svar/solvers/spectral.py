@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
@@ -10,6 +11,7 @@ from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
 from robust_svar.arrays import Floats
 from robust_svar.errors import InputError, SolverError
 from robust_svar.problems import Problem
+from robust_svar.problems.memory import remembered
 from robust_svar.solvers.kernels.nested import Splitting
 from robust_svar.solvers.kernels.quadratic import Quadratic
 from robust_svar.solvers.kernels.residuals import Rows
@@ -39,10 +41,10 @@ class Spectral:
         self.linear = omega @ moments[m:, :m] / self.unit
         self.constant = 0.5 * float(np.vdot(omega, moments[m:, m:]))
         omega /= self.equations[:, None] * self.equations
-        left, equations = _inverse_root(omega)
+        left, equations = _recalled_root(omega)
         if equations < len(omega):
             raise SolverError("numba cannot use a singular whitener.")
-        right, rank = _inverse_root(gram)
+        right, rank = _recalled_root(gram)
         if rank < m:
             _check_spread(problem.X)
         self.quadratic = Quadratic(gram, omega, left.T.copy(), right, rank, (2 * self.constant) ** 0.5)
@@ -106,6 +108,17 @@ def _check_spread(X: Floats) -> None:
             f"Column {column} of X varies too little around its level of {X[0, column]:.3g} for double precision. "
             "Subtract that level, or fit an estimator with an intercept."
         )
+
+
+def _recalled_root(matrix: Floats) -> tuple[Floats, int]:
+    """A fit meets the same matrices again: a whitener in every fold, and a Gram matrix in every refit."""
+    if len(matrix) < 64:
+        return _inverse_root(matrix)
+
+    def recent_roots() -> Callable[[bytes, int], tuple[Floats, int]]:
+        return lru_cache(8)(lambda raw, size: _inverse_root(np.frombuffer(raw).reshape(size, size)))
+
+    return remembered(recent_roots, ())(matrix.tobytes(), len(matrix))
 
 
 def _inverse_root(matrix: Floats) -> tuple[Floats, int]:
