@@ -82,7 +82,7 @@ class LossForms:
         else:
             curvature = abs(float(np.vdot(rows.slope, ordinary))) / (squares or 1.0) or 1.0
             pulls, carried = np.zeros((2, *spectral.unit.shape)), np.array([curvature, at_zero, 0.0, 0.0])
-            self.first = Smooth(rows, self.loss, pulls, carried, self.trust, most_steps=40)
+            self.first = Smooth(rows, self.loss, pulls, carried, self.trust, most_steps=120)
 
     @cached_property
     def exact_rows(self) -> Rows:
