@@ -13,7 +13,7 @@ from numba.core import event
 from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import infer_global
 
-from robust_svar.compiled.linking import Part, callee_type
+from robust_svar.compiled.linking import KernelCompiler, Part, callee_type
 from robust_svar.progress import is_silenced
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -67,7 +67,7 @@ def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk: beside the source or, if that is read-only, per user."""
     if numba.config.DISABLE_JIT:
         return function
-    compiled = _Kernel(function, targetoptions=OPTIONS)
+    compiled = _Kernel(function, targetoptions=OPTIONS, pipeline_class=KernelCompiler)
     compiled.enable_caching()
     return cast(Function, compiled)
 

@@ -7,7 +7,7 @@ caller, at every level of nesting. Here a callee is only translated, and the ker
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite.binding import llvm_version_info
+from llvmlite.binding import Linkage, llvm_version_info
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -29,6 +29,25 @@ class _PartLibrary(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _KernelLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        # Once its parts are private, LLVM stops passing them the fields of a NamedTuple that they never read.
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+                if len(list(function.blocks)) > 25:  # one huge function would take longer to compile
+                    function.add_function_attribute("noinline")
+        super()._optimize_final_module()
+
+
+class KernelCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _KernelLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().define_pipelines()
 
 
 class _PartCompiler(Compiler):

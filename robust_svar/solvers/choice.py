@@ -78,15 +78,17 @@ def solve_path(
         grid = np.array(lams, dtype=float, ndmin=1)
     except (TypeError, ValueError) as error:
         raise InputError(f"lams must be numbers, not {lams!r}.") from error
-    valid = grid.ndim == 1 and grid.size and grid.min() >= 0 and grid.max() < np.inf
+    is_falling = grid.ndim == 1 and np.count_nonzero(grid[1:] <= grid[:-1]) == len(grid) - 1
+    order = slice(None) if is_falling else np.argsort(-grid)
+    falling = grid[order] if grid.ndim == 1 else grid
+    valid = grid.ndim == 1 and grid.size and falling[-1] >= 0 and falling[0] < np.inf
     require(valid, "lams must be one or more finite numbers, none of them negative.")
     # BLAS keeps small products on one thread by itself, and they would feel the cost of asking.
     with one_thread() if problem.X.size > 10_000 else nullcontext():
-        session = open_path(problem, solver, tol, start)
-        if (grid[1:] <= grid[:-1]).all():
-            return session(grid)
-        order = np.argsort(-grid)
-        path, back = session(grid[order]), np.argsort(order)
+        path = open_path(problem, solver, tol, start)(falling)
+    if isinstance(order, slice):
+        return path
+    back = np.argsort(order)
     return Path(grid, path.coef[back], path.objective[back], path.gap[back], path.solver)
 
 

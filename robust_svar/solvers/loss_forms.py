@@ -114,4 +114,4 @@ class LossForms:
             return False
         is_tame = 1e-10 < self.size < 1e10 and total < 100 * self.size**2 * response.size
         is_close = np.vdot(spectral.linear, spectral.least_squares()) > 0.998 * total
-        return bool(is_tame and not is_close and np.trace(spectral.inverse.gram) < 1e6)
+        return bool(is_tame and not is_close and spectral.inflation < 2e4)

@@ -12,7 +12,7 @@ from robust_svar.solvers.kernels.blocks import empty_factors
 from robust_svar.solvers.kernels.composite import Composite
 from robust_svar.solvers.kernels.nested import Nested
 from robust_svar.solvers.kernels.prox import OwnProx
-from robust_svar.solvers.kernels.separable import Separable
+from robust_svar.solvers.kernels.separable import Separable, empty_workspace
 from robust_svar.solvers.reading import Terms, bounds_of, read_terms
 from robust_svar.solvers.reading.pieces import as_pieces
 from robust_svar.solvers.spectral import Spectral
@@ -101,15 +101,16 @@ def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separ
     (m, k), penalised, unit = problem.shape, problem.penalised, spectral.unit
     up, down, ridge, last = np.zeros((4, k, m))
     up[:, :penalised] = down[:, :penalised] = norms.l1.T / unit[:, :penalised]
-    ridge[:, :penalised] = 2 * norms.l2.T / unit[:, :penalised] ** 2
+    if has_ridge := np.count_nonzero(norms.l2):
+        ridge[:, :penalised] = 2 * norms.l2.T / unit[:, :penalised] ** 2
     if problem.signs is not None:
         up[problem.signs.T < 0] = down[problem.signs.T > 0] = np.inf
     if problem.support is not None:
         up[~problem.support.T] = down[~problem.support.T] = np.inf
-    has_ridge = ridge.any()
     carried = np.array([0.0, 0.0, 1.0 if has_ridge else _DENSE])
     coupling = spectral.coupling() if spectral.is_collinear and not has_ridge else np.inf
-    return Separable(up, down, ridge, spectral.inverse, empty_factors(k, m), coupling, last, carried)
+    factors, space = empty_factors(k, m), empty_workspace(k, m)
+    return Separable(up, down, ridge, spectral.inverse, factors, coupling, last, carried, space)
 
 
 def as_nested(entries: Separable, unsorted: tuple[Groups, ...], spectral: Spectral) -> Nested:

@@ -29,18 +29,19 @@ class Spectral:
     def __init__(self, problem: Problem, uniform: bool) -> None:
         self.problem = problem
         m, moments, whitener = problem.shape[0], problem.moments, problem.W
-        omega = whitener @ whitener.T
-        column_sizes, equation_sizes = moments.diagonal()[:m].copy(), omega.diagonal().copy()
+        omega = whitener.dot(whitener.T)
+        sizes = np.concatenate((moments.diagonal()[:m], omega.diagonal()))
         if uniform:
-            column_sizes[: problem.penalised] = column_sizes[: problem.penalised].mean()
-            equation_sizes[:] = np.exp(np.log(equation_sizes).mean())
-        column_sizes[column_sizes == 0] = 1.0
-        self.columns, self.equations = np.sqrt(column_sizes), np.sqrt(equation_sizes)
-        self.unit = self.equations[:, None] * self.columns
-        gram = moments[:m, :m] / (self.columns[:, None] * self.columns)
-        self.linear = omega @ moments[m:, :m] / self.unit
+            sizes[: problem.penalised] = sizes[: problem.penalised].mean()
+            sizes[m:] = np.exp(np.log(sizes[m:]).mean())
+        roots = np.sqrt(sizes)
+        roots[np.logical_not(roots)] = 1.0
+        units = np.multiply.outer(roots, roots)
+        self.columns, self.equations, self.unit = roots[:m], roots[m:], units[m:, :m].copy()
+        gram = moments[:m, :m] / units[:m, :m]
+        self.linear = omega.dot(moments[m:, :m]) / self.unit
         self.constant = 0.5 * float(np.vdot(omega, moments[m:, m:]))
-        omega /= self.equations[:, None] * self.equations
+        omega /= units[m:, m:]
         left, equations = _recalled_root(omega)
         if equations < len(omega):
             raise SolverError("numba cannot use a singular whitener.")
@@ -48,8 +49,11 @@ class Spectral:
         if rank < m:
             _check_spread(problem.X)
         self.quadratic = Quadratic(gram, omega, left.T.copy(), right, rank, (2 * self.constant) ** 0.5)
-        condition = float(np.vdot(left, left) * np.vdot(right, right)) if rank == m else np.inf
-        self.inverse = Inverse(right @ right.T, left @ left.T, 2e-16 * condition * (self.constant + 1e-300))
+        self.inflation = float(np.vdot(right, right)) / m  # the columns' mean variance inflation
+        condition = float(np.vdot(left, left)) * m * self.inflation if rank == m else np.inf
+        self.inverse = Inverse(
+            right.dot(right.T), left.dot(left.T), 2e-16 * condition * (self.constant + 1e-300)
+        )
 
     @property
     def is_singular(self) -> bool:
@@ -57,7 +61,7 @@ class Spectral:
 
     @property
     def is_collinear(self) -> bool:
-        return self.is_singular or self.inverse.gram.trace() > 1e3 * len(self.columns)
+        return self.is_singular or self.inflation > 1e3
 
     def coupling(self) -> float:
         """A bound on how far omega's diagonal exceeds omega, in any direction."""

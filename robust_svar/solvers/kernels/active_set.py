@@ -3,7 +3,7 @@
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import folder_kernel, inner, leaf
+from robust_svar.compiled import leaf
 from robust_svar.solvers.kernels.blocks import inverse_norm, refactor
 from robust_svar.solvers.kernels.dense import minimise_dense
 from robust_svar.solvers.kernels.newton import newton_step
@@ -15,9 +15,10 @@ from robust_svar.solvers.kernels.quadratic import (
     combine,
     count_nonzero,
     dual_norms,
+    multiply,
 )
 from robust_svar.solvers.kernels.separable import DENSE_FROM, GAP_PER_GAIN, Separable
-from robust_svar.solvers.kernels.sweep import new_descent, set_product, sweep
+from robust_svar.solvers.kernels.sweep import Descent, set_product, sweep
 
 _NEAR = 0.8  # a zero entry is swept once its subgradient has reached this share of the bound
 
@@ -53,7 +54,7 @@ def _cancel(penalty: Separable, lam: float, linear: Floats, at: Iterate, excess:
     return missed
 
 
-@inner
+@leaf
 def _sparse_gap(
     penalty: Separable, quadratic: Quadratic, lam: float, at: Iterate, excess: Floats, most: float
 ) -> float:
@@ -63,7 +64,7 @@ def _sparse_gap(
     twice the gap. So the entries that are further than that from their bound need not take part.
     """
     (k, m), factors = excess.shape, penalty.factors
-    place, spare = np.empty((k, m), np.int64), np.zeros((2, m))
+    place, spare = penalty.space.place, penalty.space.spare[1]
     for i in range(k):
         count = 0
         for j in range(m):
@@ -71,13 +72,13 @@ def _sparse_gap(
             room = min(lam * penalty.up[i, j] - v, lam * penalty.down[i, j] + v)
             place[i, j] = room**2 <= 2 * most * quadratic.omega[i, i] * quadratic.gram[j, j]
             count += place[i, j]
-        if count > min(factors.order.shape[1], 0.7 * quadratic.rank):
+        if count > factors.order.shape[1] or count > 0.7 * quadratic.rank:
             return np.inf
-    refactor(quadratic, place, spare[0], factors, spare[1])
-    return 0.5 * penalty.coupling * inverse_norm(factors, excess, spare[1])
+    refactor(quadratic, place, 0.0, penalty.ridge, factors, spare[0])
+    return 0.5 * penalty.coupling * inverse_norm(factors, excess, spare[0])
 
 
-@inner
+@leaf
 def _gap(
     penalty: Separable,
     quadratic: Quadratic,
@@ -102,12 +103,12 @@ def _gap(
     return sparse, 0.0
 
 
-@folder_kernel
+@leaf
 def minimise_separable(
     penalty: Separable, quadratic: Quadratic, lam: float, linear: Floats, at: Iterate, target: Target
 ) -> float:
     """Improve `at.coef` and fill in the rest of `at`. Returns the duality gap as a multiple of the target."""
-    (k, m), coef, carried, at.error[0] = linear.shape, at.coef, penalty.carried, 0.0
+    k, coef, carried, at.error[0] = len(linear), at.coef, penalty.carried, 0.0
     density = count_nonzero(coef) / coef.size
     if density > carried[DENSE_FROM] and target.gap > penalty.inverse.error:
         gap = minimise_dense(penalty, quadratic, lam, linear, at, target)
@@ -115,9 +116,9 @@ def minimise_separable(
         if gap <= 1:
             return gap
         carried[DENSE_FROM] = 0.3 + 0.7 * density
-    descent, work = new_descent(quadratic.gram, quadratic.omega, linear, coef), np.empty((3, k, m))
+    descent, work = Descent(quadratic.gram, quadratic.omega, linear, coef, penalty.space), penalty.space.spare
     set_product(descent, coef)
-    _list_candidates(penalty, lam, coef, descent.order)
+    _list_candidates(penalty, lam, coef, penalty.space.order)
     gain = np.inf
     for _ in range(300):
         previous = gain
@@ -127,7 +128,7 @@ def minimise_separable(
         in_newton_time = (gain / previous) ** (3 + 0.3 * moved / k)  # what sweeps gain while one step runs
         if guess > 1.2 and guess * in_newton_time <= 1:
             continue
-        np.dot(quadratic.omega, descent.product, at.curved)
+        multiply(quadratic.omega, penalty.space.product, at.curved)
         missed = _cancel(penalty, lam, linear, at, work[0])
         assign(penalty.last, at.subgradient)
         gap, null = _gap(penalty, quadratic, lam, linear, at, target, work)
@@ -142,5 +143,5 @@ def minimise_separable(
             newton_step(quadratic, penalty, lam, coef, work[0], min(max(wanted, 1e-4), 0.1))
             set_product(descent, coef)
             gain, carried[GAP_PER_GAIN] = np.inf, 0.0
-        _list_candidates(penalty, lam, coef, descent.order)
+        _list_candidates(penalty, lam, coef, penalty.space.order)
     return np.inf

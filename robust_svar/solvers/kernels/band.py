@@ -6,8 +6,8 @@ import numpy as np
 
 from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
-from robust_svar.solvers.kernels.quadratic import combine
-from robust_svar.solvers.kernels.residuals import CELLS, Bounded, Rows, loss_and_slope, mixed_coef, project
+from robust_svar.solvers.kernels.quadratic import combine, multiply
+from robust_svar.solvers.kernels.residuals import CELLS, Bounded, Rows, loss_and_slope, mix, project
 
 # The rows of `Band.values`.
 RESPONSE, STEP, RESIDUAL, DUAL, CHANGE, POINT, ANCHOR, FITTED = range(8)
@@ -16,14 +16,14 @@ RESPONSE, STEP, RESIDUAL, DUAL, CHANGE, POINT, ANCHOR, FITTED = range(8)
 class Band(NamedTuple):
     """Cell c lies in row[c] of the data. Equation i has the cells from starts[i] up to starts[i + 1].
 
-    To `loss`, the cells are a matrix of this `shape`: one row, or the data's shape if it ties cells together.
+    `shaped` is `values` as `loss` sees each of them: one row, or the data's shape if it ties cells together.
     """
 
     row: Ints
     starts: Ints
     values: Floats
+    shaped: Floats
     loss: Bounded
-    shape: tuple[int, int]
 
 
 @inner
@@ -53,20 +53,20 @@ def select_band(
             values[RESPONSE, c], widths[c], values[STEP, c] = rows.response[i, t], loss.width[t], step
             values[RESIDUAL, c], values[DUAL, c] = residuals[i, t], dual[i, t]
             values[POINT, c] = values[ANCHOR, c] = dual[i, t] + step * residuals[i, t]
-    shape = (1, count) if loss.acts_on == CELLS else (k, n)
+    shaped = values.reshape((8, 1, count) if loss.acts_on == CELLS else (8, k, n))
     return Band(
-        row, starts, values, Bounded(loss.low, loss.high, loss.curvature, widths, loss.acts_on), shape
+        row, starts, values, shaped, Bounded(loss.low, loss.high, loss.curvature, widths, loss.acts_on)
     )
 
 
-@inner
+@leaf
 def move_dual(band: Band, rows: Rows, pull: Floats) -> None:
     """Project the points onto the bounds, and keep `pull` up to date."""
     values, design, out, (k, m) = band.values, rows.design, rows.spare[0], pull.shape
     point, dual, change, curvature = values[POINT], values[DUAL], values[CHANGE], band.loss.curvature
     for c in range(len(dual)):
         change[c] = point[c] / (1 + values[STEP, c] * curvature) if curvature else point[c]
-    project(band.loss, 1.0, change.reshape(band.shape), values[FITTED].reshape(band.shape))
+    project(band.loss, 1.0, band.shaped[CHANGE], band.shaped[FITTED])
     for c in range(len(dual)):
         dual[c], change[c] = values[FITTED, c], values[FITTED, c] - dual[c]
     for i in range(k):
@@ -77,17 +77,18 @@ def move_dual(band: Band, rows: Rows, pull: Floats) -> None:
             if amount != 0:
                 for j in range(m):
                     out[i, j] += amount * design[t, j]
-    np.dot(rows.mix_t, out, rows.spare[1])
+    multiply(rows.mix_t, out, rows.spare[1])
     combine(pull, 1.0, pull, 1.0, rows.spare[1])
 
 
-@inner
+@leaf
 def advance(band: Band, rows: Rows, coef: Floats, share: float) -> tuple[float, float, float]:
     """Update the residuals, and reflect the points while drawing them by `share` toward their anchors.
 
     Returns the squared length of the step, what the loss exceeds its dual by, and the strain on the steps.
     """
-    values, design, mixed = band.values, rows.design, mixed_coef(rows, coef)
+    mix(rows, coef)
+    values, design, mixed = band.values, rows.design, rows.spare[1]
     fitted, residual, dual, point = values[FITTED], values[RESIDUAL], values[DUAL], values[POINT]
     for i in range(len(mixed)):
         for c in range(band.starts[i], band.starts[i + 1]):
@@ -104,7 +105,7 @@ def advance(band: Band, rows: Rows, coef: Floats, share: float) -> tuple[float, 
         length += move**2 / step
         strain += shift * min(step * shift, 4 * abs(values[CHANGE, c]))
         paired += dual[c] * (r - 0.5 * band.loss.curvature * dual[c])
-    value = loss_and_slope(band.loss, residual.reshape(band.shape), fitted.reshape(band.shape))
+    value = loss_and_slope(band.loss, band.shaped[RESIDUAL], band.shaped[FITTED])
     return length, value - paired, strain
 
 

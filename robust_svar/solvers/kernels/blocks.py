@@ -39,11 +39,10 @@ def forward(packed: Floats, vector: Floats, size: int) -> None:
 
 
 @leaf
-def refactor(quadratic: Quadratic, place: Ints, ridge: Floats, factors: Factors, pending: Floats) -> None:
-    """Keep each factor up to the first column whose `place` has become zero, and append the rest.
-
-    An entry's ridge term is ridge[place - 1].
-    """
+def refactor(
+    quadratic: Quadratic, place: Ints, lam: float, ridge: Floats, factors: Factors, pending: Floats
+) -> None:
+    """Keep each factor up to the first column whose `place` has become zero, and append the rest."""
     gram, (k, m) = quadratic.gram, place.shape
     for i in range(k):
         packed, order, own = factors.packed[i], factors.order[i], quadratic.omega[i, i]
@@ -62,7 +61,7 @@ def refactor(quadratic: Quadratic, place: Ints, ridge: Floats, factors: Factors,
                 for a in range(size):
                     row[a] = own * gram[j, order[a]]
                 forward(packed, row, size)
-                pivot = own * gram[j, j] + ridge[place[i, j] - 1]
+                pivot = own * gram[j, j] + lam * ridge[i, j]
                 for a in range(size):
                     pivot -= row[a] ** 2
                 row[size] = 1.0 / np.sqrt(max(pivot, 1e-11 * own))

@@ -6,10 +6,10 @@ Only the subgradient's entries at the zeros can move, so a sweep is cheap, and f
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import inner, leaf
-from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, combine, dot, sandwich
+from robust_svar.compiled import leaf
+from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, combine, dot, multiply, sandwich
 from robust_svar.solvers.kernels.separable import DUAL_GAP_PER_GAIN, Separable
-from robust_svar.solvers.kernels.sweep import new_descent, set_product, sweep
+from robust_svar.solvers.kernels.sweep import Descent, set_product, sweep
 
 _MOST_SWEEPS = 8
 
@@ -27,13 +27,13 @@ def _list_candidates(penalty: Separable, lam: float, coef: Floats, order: Ints) 
         order[i, -1] = count
 
 
-@inner
+@leaf
 def minimise_dense(
     penalty: Separable, quadratic: Quadratic, lam: float, linear: Floats, at: Iterate, target: Target
 ) -> float:
     """As `minimise_separable`, but it gives up after a few sweeps."""
     (k, m), (coef, curved, subgradient, _), inverse = linear.shape, at, penalty.inverse
-    work = np.empty((3, k, m))
+    work = penalty.space.spare
     dropped, spare, zeros = work[0], work[1], work[2]
     for i in range(k):
         for j in range(m):
@@ -41,14 +41,14 @@ def minimise_dense(
             bound = high if coef[i, j] > 0 else (low if coef[i, j] < 0 else np.inf)
             subgradient[i, j] = bound if abs(bound) < np.inf else min(max(penalty.last[i, j], low), high)
             spare[i, j], zeros[i, j] = subgradient[i, j] - linear[i, j], 0.0
-    descent = new_descent(inverse.gram, inverse.omega, zeros, subgradient)
+    descent = Descent(inverse.gram, inverse.omega, zeros, subgradient, penalty.space)
     set_product(descent, spare)
-    _list_candidates(penalty, lam, coef, descent.order)
+    _list_candidates(penalty, lam, coef, penalty.space.order)
     for done in range(1, _MOST_SWEEPS + 1):
         gain, _ = sweep(descent, penalty, lam, True)
         if gain * penalty.carried[DUAL_GAP_PER_GAIN] > 1.2 * target.gap and done < _MOST_SWEEPS:
             continue
-        np.dot(inverse.omega, descent.product, dropped)  # minus the minimiser for this subgradient
+        multiply(inverse.omega, penalty.space.product, dropped)  # minus the minimiser for this subgradient
         for i in range(k):
             for j in range(m):
                 side = lam * penalty.up[i, j] if dropped[i, j] < 0 else -lam * penalty.down[i, j]
@@ -61,5 +61,5 @@ def minimise_dense(
             combine(spare, 1.0, linear, -1.0, subgradient)
             combine(curved, 1.0, curved, 1.0, spare)
             return gap / target.gap
-        _list_candidates(penalty, lam, coef, descent.order)
+        _list_candidates(penalty, lam, coef, penalty.space.order)
     return np.inf

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import inner, leaf
-from robust_svar.solvers.kernels.blocks import Factors, forward, refactor
+from robust_svar.compiled import leaf
+from robust_svar.solvers.kernels.blocks import Factors, forward
 from robust_svar.solvers.kernels.quadratic import Quadratic
 
 
@@ -24,6 +24,14 @@ class Face(NamedTuple):
     column: Ints
     place: Ints
     ridge: Floats
+
+
+@leaf
+def _inner_product(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for at in range(len(first)):
+        total += first[at] * second[at]
+    return total
 
 
 @leaf
@@ -45,7 +53,7 @@ def _precondition(face: Face, factors: Factors, residual: Floats, vector: Floats
 
 @leaf
 def curve(quadratic: Quadratic, face: Face, vector: Floats, spare: Floats, out: Floats) -> None:
-    """out = (Hessian + ridge) @ vector, on the face. `spare` is m + 1 by the larger of k and m."""
+    """out = (Hessian + ridge) @ vector, on the face. `spare` is m + 1 by k + m."""
     k, m = face.place.shape
     row, at = spare[m], 0
     for i in range(k):
@@ -65,36 +73,35 @@ def curve(quadratic: Quadratic, face: Face, vector: Floats, spare: Floats, out: 
         out[at] = total + face.ridge[at] * vector[at]
 
 
-@inner
+@leaf
 def solve_on_face(
     quadratic: Quadratic,
     face: Face,
     factors: Factors,
     residual: Floats,
     step: Floats,
+    work: Floats,
     spare: Floats,
     reduction: float,
 ) -> None:
     """Add to `step` the solution of (Hessian + ridge)·x = residual, until its squared norm falls by `reduction`.
 
-    `residual` is kept up to date, also in the entries that have been dropped.
+    `residual` is kept up to date, also in the entries that have been dropped. `work` has three rows.
     """
-    work = np.zeros((3, len(step)))
-    direction, preconditioned, curved = work[0], work[1], work[2]
-    refactor(quadratic, face.place, face.ridge, factors, spare[0])
+    direction, preconditioned, curved = work[0, : len(step)], work[1, : len(step)], work[2, : len(step)]
     norm, goal = np.inf, 0.0
     for iteration in range(500):
         _precondition(face, factors, residual, spare[0], preconditioned)
-        previous, norm = norm, np.dot(residual, preconditioned)
+        previous, norm = norm, _inner_product(residual, preconditioned)
         if iteration == 0:
             goal = reduction * norm
         if norm <= goal:
             return
         for at in range(len(step)):
-            direction[at] = preconditioned[at] + norm / previous * direction[at]
+            direction[at] = preconditioned[at] + (norm / previous * direction[at] if iteration else 0.0)
         curve(quadratic, face, direction, spare, curved)
         # The floor bounds the step along a direction in which the quadratic is flat.
-        curvature, floor = np.dot(direction, curved), 1e-14 * np.dot(direction, direction)
+        curvature, floor = _inner_product(direction, curved), 1e-14 * _inner_product(direction, direction)
         length = norm / max(curvature, floor)
         for at in range(len(step)):
             step[at] += length * direction[at]

@@ -4,6 +4,7 @@ import numpy as np
 
 from robust_svar.arrays import Floats
 from robust_svar.compiled import inner
+from robust_svar.solvers.kernels.blocks import refactor
 from robust_svar.solvers.kernels.face import Face, curve, solve_on_face
 from robust_svar.solvers.kernels.quadratic import Quadratic
 from robust_svar.solvers.kernels.separable import Separable
@@ -19,12 +20,13 @@ def newton_step(
     fall, it walks instead: to the first change of sign, and on from there without that entry.
     """
     k, m = coef.shape
-    positions, vectors = np.empty((2, k * m), np.int64), np.empty((7, k * m))
-    place, spare = np.zeros((k, m), np.int64), np.empty((m + 1, max(k, m)))
+    place, positions = penalty.space.place, penalty.space.positions
+    vectors, spare = np.empty((10, k * m)), np.empty((m + 1, k + m))
     for is_walk in range(2):
         size = 0
         for i in range(k):
             for j in range(m):
+                place[i, j] = 0
                 if coef[i, j]:
                     positions[0, size], positions[1, size], place[i, j] = i, j, size + 1
                     vectors[0, size], vectors[1, size] = lam * penalty.ridge[i, j], -excess[i, j]
@@ -34,7 +36,8 @@ def newton_step(
         residual, step, reached = vectors[1, :size], vectors[2, :size], vectors[3, :size]
         back, curved, share = vectors[4, :size], vectors[5, :size], vectors[6, :size]
         for _ in range(30 if is_walk else 8):
-            solve_on_face(quadratic, face, penalty.factors, residual, step, spare, reduction)
+            refactor(quadratic, place, lam, penalty.ridge, penalty.factors, spare[0])
+            solve_on_face(quadratic, face, penalty.factors, residual, step, vectors[7:], spare, reduction)
             least = 1.0  # the share of the way from `reached` to `step` at which a sign first changes
             for at in range(size):
                 i, j = face.equation[at], face.column[at]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import folder_kernel, inner
+from robust_svar.compiled import folder_kernel, inner, leaf
 
 
 class Quadratic(NamedTuple):
@@ -50,10 +50,16 @@ def new_iterate(coef: Floats) -> Iterate:
 
 
 @inner
+def multiply(left: Floats, right: Floats, out: Floats) -> None:
+    """out = left @ right, in a form that a `leaf` can call."""
+    np.dot(left, right, out)
+
+
+@leaf
 def sandwich(left: Floats, middle: Floats, right: Floats, spare: Floats, out: Floats) -> None:
     """out = left @ middle @ right."""
-    np.dot(left, middle, spare)
-    np.dot(spare, right, out)
+    multiply(left, middle, spare)
+    multiply(spare, right, out)
 
 
 @folder_kernel
@@ -82,12 +88,12 @@ def combine(out: Floats, a: float, first: Floats, b: float, second: Floats) -> N
             out[i, j] = a * first[i, j] + b * second[i, j]
 
 
-@inner
+@leaf
 def assign(out: Floats, source: Floats) -> None:
     combine(out, 1.0, source, 0.0, source)
 
 
-@inner
+@leaf
 def remember(at: Iterate, mark: Floats) -> None:
     assign(mark[0], at.coef)
     assign(mark[1], at.curved)
@@ -115,7 +121,7 @@ def dual_norms(quadratic: Quadratic, excess: Floats, spare: Floats, out: Floats)
     return dot(out, out), quadratic.reach * np.sqrt(null)
 
 
-@inner
+@leaf
 def infeasibility(
     quadratic: Quadratic, at: Iterate, scale: float, pull: Floats, spare: Floats, out: Floats
 ) -> tuple[float, float]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar.arrays import Floats
-from robust_svar.compiled import by_type, folder_kernel, inner
+from robust_svar.compiled import by_type, folder_kernel, inner, leaf
 from robust_svar.solvers.kernels.piecewise import Piecewise, piecewise_loss
-from robust_svar.solvers.kernels.quadratic import assign, combine
+from robust_svar.solvers.kernels.quadratic import assign, combine, multiply
 from robust_svar.solvers.kernels.spline import Spline, spline_loss
 
 CELLS, ROWS, MATRIX = range(3)
@@ -38,25 +38,25 @@ class Bounded(NamedTuple):
     acts_on: int
 
 
-@inner
-def mixed_coef(rows: Rows, coef: Floats) -> Floats:
-    """The coefficients of the whitened equations, in the rows' precision."""
+@leaf
+def mix(rows: Rows, coef: Floats) -> None:
+    """Put the coefficients of the whitened equations in rows.spare[1]."""
     assign(rows.spare[0], coef)
-    np.dot(rows.mix, rows.spare[0], rows.spare[1])
-    return rows.spare[1]
+    multiply(rows.mix, rows.spare[0], rows.spare[1])
 
 
 @inner
 def set_residuals(rows: Rows, coef: Floats) -> None:
-    np.dot(mixed_coef(rows, coef), rows.design.T, rows.residuals)
+    mix(rows, coef)
+    multiply(rows.spare[1], rows.design.T, rows.residuals)
     combine(rows.residuals, 1.0, rows.response, -1.0, rows.residuals)
 
 
 @inner
 def pull_of(rows: Rows, slope: Floats, out: Floats) -> None:
     """Minus the gradient in the coefficients, for a loss with this slope in the residuals."""
-    np.dot(slope, rows.design, rows.spare[0])
-    np.dot(rows.mix_t, rows.spare[0], rows.spare[1])
+    multiply(slope, rows.design, rows.spare[0])
+    multiply(rows.mix_t, rows.spare[0], rows.spare[1])
     assign(out, rows.spare[1])
 
 

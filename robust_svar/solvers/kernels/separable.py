@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from robust_svar.arrays import Floats
+import numpy as np
+
+from robust_svar.arrays import Floats, Ints
 from robust_svar.compiled import folder_kernel
 from robust_svar.solvers.kernels.blocks import Factors
 
@@ -15,6 +17,30 @@ class Inverse(NamedTuple):
     gram: Floats
     omega: Floats
     error: float
+
+
+class Workspace(NamedTuple):
+    """Sweeps keep `product` at their values @ gram, up to a constant, and `product_t` at its transpose.
+
+    They visit row i at the columns order[i, : order[i, -1]], and use the last of the `spare` matrices.
+    `place` and `positions` hold a `Face`.
+    """
+
+    product: Floats
+    product_t: Floats
+    order: Ints
+    spare: Floats
+    place: Ints
+    positions: Ints
+
+
+def empty_workspace(k: int, m: int) -> Workspace:
+    order, place, positions = (
+        np.empty((k, m + 1), np.uint32),
+        np.empty((k, m), np.int32),
+        np.empty((2, k * m), np.uint32),
+    )
+    return Workspace(np.empty((k, m)), np.empty((m, k)), order, np.empty((4, k, m)), place, positions)
 
 
 class Separable(NamedTuple):
@@ -33,6 +59,7 @@ class Separable(NamedTuple):
     coupling: float
     last: Floats
     carried: Floats
+    space: Workspace
 
 
 @folder_kernel

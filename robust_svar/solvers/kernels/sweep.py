@@ -2,43 +2,28 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from robust_svar.arrays import Floats, Ints
-from robust_svar.compiled import inner, leaf
-from robust_svar.solvers.kernels.quadratic import count_nonzero
-from robust_svar.solvers.kernels.separable import Separable
+from robust_svar.arrays import Floats
+from robust_svar.compiled import leaf
+from robust_svar.solvers.kernels.quadratic import count_nonzero, multiply
+from robust_svar.solvers.kernels.separable import Separable, Workspace
 
 
 class Descent(NamedTuple):
-    """`product` is kept at values @ gram, up to a constant, and `product_t` at its transpose.
-
-    A sweep visits row i at the columns order[i, : order[i, -1]]. `rest` is scratch.
-    """
+    """The quadratic ½·tr(V' omega V gram) - <linear, V> in the `values` V, and where to work on it."""
 
     gram: Floats
     omega: Floats
     linear: Floats
     values: Floats
-    product: Floats
-    product_t: Floats
-    order: Ints
-    rest: Floats
+    space: Workspace
 
 
-@inner
-def new_descent(gram: Floats, omega: Floats, linear: Floats, values: Floats) -> Descent:
-    k, m = values.shape
-    work, order = np.empty((3, k, m)), np.empty((k, m + 1), np.uint32)
-    return Descent(gram, omega, linear, values, work[0], work[1].reshape((m, k)), order, work[2, 0])
-
-
-@inner
+@leaf
 def set_product(descent: Descent, factor: Floats) -> None:
     """product = factor @ gram."""
-    (k, m), product, is_sparse = factor.shape, descent.product, 20 * count_nonzero(factor) < factor.size
+    (k, m), product, is_sparse = factor.shape, descent.space.product, 20 * count_nonzero(factor) < factor.size
     if not is_sparse:
-        np.dot(factor, descent.gram, product)
+        multiply(factor, descent.gram, product)
     for i in range(k):
         if is_sparse:
             for j in range(m):
@@ -46,13 +31,13 @@ def set_product(descent: Descent, factor: Floats) -> None:
             for j in range(m):
                 for c in range(m if factor[i, j] else 0):
                     product[i, c] += factor[i, j] * descent.gram[j, c]
-        _transpose_row(descent, i)
+        _transpose_row(descent.space, i)
 
 
 @leaf
-def _transpose_row(descent: Descent, i: int) -> None:
-    for j in range(descent.product.shape[1]):
-        descent.product_t[j, i] = descent.product[i, j]
+def _transpose_row(space: Workspace, i: int) -> None:
+    for j in range(space.product.shape[1]):
+        space.product_t[j, i] = space.product[i, j]
 
 
 @leaf
@@ -61,7 +46,8 @@ def sweep(descent: Descent, penalty: Separable, lam: float, is_dual: bool) -> tu
 
     The values are coefficients under the penalty or, with `is_dual`, a subgradient within its bounds.
     """
-    gram, omega, linear, values, product, product_t, order, rest = descent
+    gram, omega, linear, values, space = descent
+    product, product_t, order, rest = space.product, space.product_t, space.order, space.spare[3, 0]
     gain, moved = 1e-300, 0
     for i in range(len(values)):
         own, count = omega[i, i], order[i, -1]
@@ -88,5 +74,5 @@ def sweep(descent: Descent, penalty: Separable, lam: float, is_dual: bool) -> tu
                 values[i, j], gain, moved = new, gain + change**2 * curvature, moved + 1
                 for c in range(product.shape[1]):
                     product[i, c] += change * gram[j, c]
-        _transpose_row(descent, i)
+        _transpose_row(descent.space, i)
     return gain, moved
