@@ -32,7 +32,8 @@ def one_thread() -> Iterator[None]:
     if _taken.get():
         yield
         return
-    token = _taken.set(min((pool.num_threads or 1 for pool in _thread_pools().lib_controllers), default=1))
+    pools = _thread_pools().select(user_api="blas").lib_controllers
+    token = _taken.set(max((pool.num_threads or 1 for pool in pools), default=1))
     try:
         with _thread_pools().limit(limits=1):
             yield
