@@ -103,8 +103,9 @@ def _chosen(cases: dict[str, Any], words: list[str]) -> dict[str, Any]:
 
 
 def _warmed(model: Any) -> Any:
-    """A small fit first keeps imports and the loading of kernels off the clock."""
-    clone(model).set_params(lags=1, cv=2).fit(simulate(3, 1, 100))
+    """Small fits first keep imports and the loading of kernels, in both precisions, off the clock."""
+    for rows in (100, 20_000):
+        clone(model).set_params(lags=1, cv=2).fit(simulate(3, 1, rows))
     return clone(model)
 
 

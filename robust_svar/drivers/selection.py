@@ -111,11 +111,11 @@ class _Search:
         return selection
 
     def by_folds(self, first: int) -> Selection:
+        def opened(part: tuple[Problem, Problem, float]) -> Fold:
+            return Fold(self.scoring, *part, self.starts[first])
+
         parts = list(fold_problems(self.scoring.sample, self.scoring.recipe.folds))
-        each = self._mapper(parts[0][0])
-        return self._scan(
-            list(each(lambda part: Fold(self.scoring, *part, self.starts[first]), parts)), first, self.rule
-        )
+        return self._scan(list(self._mapper(parts[0][0])(opened, parts)), first, self.rule)
 
     def _mapper(self, training: Problem) -> Callable[..., Iterable[Any]]:
         """Threads, if the work is heavy and all in the kernels, which release the interpreter's lock."""

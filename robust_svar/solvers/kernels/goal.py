@@ -88,5 +88,5 @@ def infeasibility_cost(radius: Radius, squared: float, curvature: float, size: f
 @leaf
 def affordable_infeasibility(radius: Radius, cost: float, curvature: float, size: float) -> float:
     """An e² whose `infeasibility_cost` is at most about `cost`."""
-    near = 1 / (radius.caution / (cost * curvature) + (radius.grain * size / cost) ** 2)
+    near = cost**2 / (radius.caution * cost / curvature + (radius.grain * size) ** 2 + 1e-300)
     return max(near, (cost / radius.widest) ** 2)
