@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -46,8 +47,21 @@ class Sample:
         residuals = problem.Y[:length] - problem.X[:length] @ coef
         return residuals if problem.row_weights is None else residuals[problem.row_weights[:length] > 0]
 
+    def run(self, blocks: list[slice], moments: Floats) -> Problem:
+        """As `take`, but blocks that follow each other, round the end if need be, share one copy of the rows."""
+        if self.shared or any(last.stop % self.length != first.start for last, first in pairwise(blocks)):
+            return self.take(blocks, moments)
+        start, length = blocks[0].start, sum(block.stop - block.start for block in blocks)
+        return self._twice.take(slice(start, start + length), moments)
+
+    @cached_property
+    def _twice(self) -> Problem:
+        return self.problem.take_blocks([slice(None), slice(None)])
+
     def take(self, blocks: list[slice], moments: Floats | None = None) -> Problem:
         """The problem on these blocks of observations."""
+        if len(blocks) == 1 and not self.shared:
+            return self.problem.take(blocks[0], moments)
         part = self.problem.take_blocks([*blocks, slice(self.length, None)], moments)
         if self.shared and part.row_weights is not None:
             part.row_weights[-self.shared :] *= (len(part.X) - self.shared) / self.length
@@ -105,4 +119,5 @@ def fold_problems(sample: Sample, folds: BlockFolds) -> Iterator[tuple[Problem, 
         if sample.problem.loss.is_quadratic:  # the rows are then read once, however many folds there are
             yield sample.problem.with_moments(moments), parts[held], share
         else:
-            yield sample.take([blocks[at] for at in training], moments), parts[held], share
+            onward = sorted(training, key=lambda at: (at < held, at))
+            yield sample.run([blocks[at] for at in onward], moments), parts[held], share

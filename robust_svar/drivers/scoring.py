@@ -67,7 +67,7 @@ class Fold:
         tol: float = 0.0,
     ) -> None:
         recipe = scoring.recipe
-        self.scoring, self.training, self.judge = scoring, training, scoring.scored(held_out)
+        self.scoring, self.training, self.judge = scoring, training, shortened(scoring.scored(held_out), 50)
         # The loss grows with the rows, and a norm of all residuals with their root.
         self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
         self.path = open_path(training, recipe.solver, max(tol, recipe.search_tol(training)), start)
@@ -98,6 +98,12 @@ class Fold:
             refitted = self.refit(support, coef if self.last is None else self.last[1] * support)
             self.last = support, refitted, self.judge.objective(refitted, 0.0)
         return self.last[2]
+
+
+def shortened(problem: Problem, excess: int = 2) -> Problem:
+    """With a squared loss and `excess` times more rows than columns, an equal problem on fewer rows."""
+    is_long = problem.loss.is_quadratic and len(problem.X) > excess * sum(problem.shape)
+    return problem.with_moments(problem.moments) if is_long else problem
 
 
 def _mean_square(values: Floats) -> float:

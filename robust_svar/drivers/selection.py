@@ -14,7 +14,7 @@ from robust_svar.drivers.grid import lam_grid
 from robust_svar.drivers.recipe import Recipe, noise_share
 from robust_svar.drivers.refit import sparsity_of
 from robust_svar.drivers.sample import Sample, fold_problems
-from robust_svar.drivers.scoring import Fold, Scoring
+from robust_svar.drivers.scoring import Fold, Scoring, shortened
 from robust_svar.errors import require
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
@@ -26,6 +26,7 @@ from robust_svar.threads import map_on_threads, one_thread
 _LEAST_CHARGE = 2.5  # about what a useless coefficient gains because its weight saw the held-out rows
 _WORTHWHILE = 0.02  # a smaller gain in held-out error does not outlast a drift in the series
 _PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
+_HEAVY = 1_000_000  # products a step, from which a solve outweighs the Python around it
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
 
 
@@ -101,9 +102,7 @@ class _Search:
         self.starts = [None, *[start] * (len(grid) - 1)]  # a guess at each lam's solution
 
     def by_bic(self, is_rough: bool = False) -> Selection:
-        problem = self.scoring.sample.problem
-        if problem.loss.is_quadratic and len(problem.X) > 2 * sum(problem.shape):
-            problem = problem.with_moments(problem.moments)
+        problem = shortened(self.scoring.sample.problem)
         tol = min(1e-3, 0.5 * noise_share(problem)) if is_rough and not problem.loss.is_quadratic else 0.0
         fold = Fold(self.scoring, problem, problem, 1.0, tol=tol)
         selection = self._scan([fold], 0, "bic")
@@ -123,7 +122,8 @@ class _Search:
         is_fast = (
             not is_own and self.scoring.recipe.solver in ("auto", "numba") and not Fast().refusal(training)
         )
-        return map_on_threads if is_fast and _is_heavy(training) else map
+        (m, k), rows = training.shape, len(training.X)
+        return map_on_threads if is_fast and (rows + m + k) * m * k > _HEAVY else map
 
     def _discount(self, counted: Floats, chosen: float) -> Floats:
         """What is taken off the charge for choices beyond the `chosen` number, which pay it in full.
@@ -143,7 +143,8 @@ class _Search:
         pieces, dispersion = [], self.scoring.dispersion(folds[0].judge)
         # A refit with half as many coefficients as observations is on its way to interpolating them.
         most = 0.5 * self.scoring.sample.rows * folds[0].judge.shape[1] if self.scoring.refits else np.inf
-        piece, each = 1 if _is_heavy(folds[0].training) else _PIECE, self._mapper(folds[0].training)
+        # With many coefficients each lam costs far more than the one before, so none is solved in vain.
+        piece, each = 1 if self.scoring.penalised.size > 2000 else _PIECE, self._mapper(folds[0].training)
         for at in track(range(first, len(self.grid), piece), "Choosing lam"):
             advance = partial(Fold.advance, lams=self.grid[at : at + piece])
             pieces.append(list(each(advance, folds)))
@@ -173,12 +174,6 @@ class _Search:
         return Selection(
             rule, float(lams[best]), self.grid, lams, score, _standard_error(errors), nonzero.mean(axis=1)
         )
-
-
-def _is_heavy(problem: Problem) -> bool:
-    """Whether a solve outweighs the Python around it."""
-    (m, k), rows = problem.shape, len(problem.X)
-    return (rows + m + k) * m * k > 1_000_000
 
 
 def _best(score: Floats) -> int:
