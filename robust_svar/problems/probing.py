@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from robust_svar.problems.losses import Loss
 
 _MOST_KINKS = 8
+_WIDE = 1024  # series; a loss may treat only the later ones differently
 
 
 class Kinks(NamedTuple):
@@ -58,11 +59,15 @@ def profile_of(loss: Loss) -> Floats | None:
     """The loss at the probes, if it is the same function of each cell, or row's norm, whatever the shape."""
     if loss.acts_on == "matrix":
         return None
+    probes = all_probes()
+    few = np.tile(np.arange(0, len(probes), 100), _WIDE if loss.acts_on == "cells" else 1)
     try:
-        values, again = (values_at(loss, all_probes(), columns, seed=columns) for columns in (1, 7))
+        values = values_at(loss, probes, 1, seed=1)
+        again = np.r_[values_at(loss, probes, 7, seed=7), values_at(loss, probes[few], _WIDE)]
     except Exception:  # it is written for other shapes, or has a fault that `check` will name
         return None
-    return values if np.isfinite(values).all() and np.allclose(values, again, rtol=1e-13, atol=0) else None
+    is_alike = np.allclose(np.r_[values, values[few]], again, rtol=1e-13, atol=0)
+    return values if np.isfinite(values).all() and is_alike else None
 
 
 def _matches(function: Callable[[Floats], Floats], values: Floats, slack: float = 0.0) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_svar.arrays import Floats
+from robust_svar.errors import SolverError
 from robust_svar.problems import Problem, Squared
 from robust_svar.solvers.conic import Conic, ConicSession
 from robust_svar.solvers.fast import FastSession
@@ -44,6 +45,8 @@ class Hybrid(Solver):
         conic = ConicSession(Conic(), small, tol, varies=True)
 
         def minimise(lam: float, linear: Floats) -> tuple[Floats, Floats]:
+            if not np.isfinite(linear).all():
+                raise SolverError(f"{self.name} left the range in which the loss is finite.")
             conic.set_response(response(linear))
             coef = conic(np.array([2 * lam if lam > 1e-150 else 0.0])).coef[0].T * unit
             return coef, linear - omega @ coef @ gram

@@ -95,17 +95,18 @@ def _spline_of(problem: Problem) -> tuple[Floats, float] | None:
 
 
 def _tabulated(problem: Problem, core: float) -> tuple[Floats, float] | None:
-    """Hermite's cubics through the loss's values and slopes, checked in the middle of each cell."""
+    """Hermite's cubics through the loss's values and slopes, checked at two points inside each cell."""
     cells = 1 << CELL_BITS
     doublings, steps = np.divmod(np.arange(_DOUBLINGS * cells + 1), cells)
     knots = np.outer(core * (2.0**doublings * (1 + steps / cells) - 1), [1, -1])
     widths = np.outer(core * 2.0**doublings / cells, [1, -1])
-    points = knots + widths * np.array([0, -1 / 64, 1 / 64, 1 / 2])[:, None, None]
+    # One check would not do: a cubic meets the loss in the middle of a cell that has a kink a quarter in.
+    shares = np.array([0, -1 / 64, 1 / 64, 1 / 4, 3 / 4])[:, None, None]
+    points = knots + widths * shares
     found = values_at(problem.loss, points.ravel(), problem.shape[1]).reshape(points.shape)
-    values, before, after, middles = found
-    few = slice(
-        None, 12 * cells, 97
-    )  # in another matrix they differ if cells, or its size, affect one another
+    values, before, after = found[:3]
+    # In another matrix the values differ if cells, or its size, affect one another.
+    few = slice(None, 12 * cells, 97)
     if not np.allclose(values_at(problem.loss, knots[few, 0], problem.shape[1], 1), values[few, 0], 1e-12, 0):
         return None
     with np.errstate(all="ignore"):
@@ -113,7 +114,10 @@ def _tabulated(problem: Problem, core: float) -> tuple[Floats, float] | None:
         start, end, width = slopes[:-1], slopes[1:], widths[:-1]
         bends = (3 * chords - 2 * start - end) / width, (start + end - 2 * chords) / width**2
         cubics = np.stack([knots[:-1], values[:-1], start, *bends], axis=2)
-        errors = np.abs(values[:-1] + width * (chords / 2 + (start - end) / 8) - middles[:-1])
+        d = width * shares[3:]
+        errors = np.abs(values[:-1] + d * (start + d * (bends[0] + d * bends[1])) - found[3:, :-1]).max(
+            axis=0
+        )
         rises = np.abs(values - values[0]) + np.abs(values[3 * cells] - values[0]).max()
         allowed = 2e-5 * rises[cells:-1] + 1e-14 * np.abs(values[: -cells - 1]) + 1e-13 * core
     # Far out a loss may overflow. There, as beyond the table, it is NaN, which no solve takes for converged.

@@ -15,6 +15,7 @@ from robust_svar.problems import (
     Loss,
     Norm,
     Penalty,
+    Problem,
     Quantile,
     RowHuber,
     Squared,
@@ -99,6 +100,22 @@ def test_constraints_that_can_be_read(name, seed, common):
     assert not is_feasible(solve(problem.replace(constraints=())).coef, 1e-3)
     for solver in ("numba", "auto"):
         assert all(is_feasible(b, 1e-7) for b in assert_optimal(problem, solver, shares=(0.5, 0.03, 0)).coef)
+
+
+@pytest.mark.parametrize("level", [-5, 5])
+def test_an_equality_binds_from_either_side(level):
+    problem = make(Squared(), L1(), constraints=[lambda B: B[0, 0] == level])
+    np.testing.assert_allclose(assert_optimal(problem).coef[:, 0, 0], level, rtol=1e-7)
+
+
+def test_an_equality_survives_the_refit():
+    model = SparseVAR(1, clean=False, constraints=lambda A: A[0][0, 1] == 0.9)
+    assert model.fit(VARScenario(rows=150).draw(0).series).coef_[0, 0, 1] == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("constraint", [lambda B: [], lambda B: B[0] <= np.array([-1, np.inf, np.inf])])
+def test_constraints_that_are_empty_or_partly_infinite(constraint):
+    assert_optimal(make(Squared(), L1(), constraints=[constraint]), shares=(0.1,))
 
 
 @pytest.mark.parametrize("name", ["weighted groups", "largest of a row", "overlapping", "fused"])
@@ -192,6 +209,23 @@ def test_look_alike_losses_have_no_dual_form(own):
     assert_optimal(make(own, L1()), shares=(0.1,))
 
 
+@pytest.mark.parametrize("acts_on", ["cells", "rows"])
+def test_a_loss_that_differs_only_for_later_series(acts_on):
+    def weighted(r):
+        squares = cp.multiply(np.where(np.arange(r.shape[1]) < 8, 1, 0.1)[None], r**2)
+        return squares if acts_on == "cells" else cp.sum(squares, axis=1)
+
+    assert loss(weighted, acts_on).dual_form() is None
+
+
+def test_a_loss_that_is_finite_only_near_zero():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((100, 3))
+    barrier = loss(lambda r: -cp.log(1 - (r / 3) ** 2))
+    problem = Problem(X, 2 * X[:, :2] + rng.uniform(-1, 1, (100, 2)), barrier)
+    assert solve(problem, 1.0).objective == pytest.approx(solve(problem, 1.0, "CLARABEL").objective, rel=1e-6)
+
+
 @pytest.mark.parametrize("name", LOSSES)
 @few
 @given(seed=seeds, rows=st.sampled_from([40, 200]), tol=st.sampled_from([1e-4, 1e-6]))
@@ -213,6 +247,7 @@ def test_a_smooth_loss_of_each_rows_norm():
         loss(lambda r: cp.abs(r) + (r - cp.mean(r)) ** 2),
         loss(lambda r: (cp.logistic(2 * r) - r) / r.shape[0]),
         loss(lambda r: cp.sum(r**4, axis=1), "rows"),
+        loss(lambda r: cp.pos(cp.norm(r, 2, axis=1) - 1), "rows"),
     ],
 )
 def test_look_alike_losses_are_left_to_cvxpy(own):

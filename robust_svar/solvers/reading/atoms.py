@@ -60,7 +60,7 @@ def _matrix_of(expressions: list[cp.Expression], variables: list[cp.Variable]) -
     # CVXPY orders its columns in its own way; the objective's coefficients label them.
     labelled = cp.Problem(cp.Minimize(np.arange(1.0, entries.size + 1) @ entries), [stack == 0])
     data = labelled.get_problem_data("CLARABEL", ignore_dpp=True)[0]
-    if data["A"].shape != (stack.size, entries.size):
+    if data["A"].shape != (stack.size, entries.size) or not np.isfinite(data["b"]).all():
         raise UnreadableError
     matrix = csr_array(hstack([data["A"][:, np.argsort(data["c"])], csr_array(-data["b"][:, None])]))
     matrix.eliminate_zeros()

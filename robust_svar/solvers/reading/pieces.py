@@ -16,6 +16,8 @@ Function: TypeAlias = DualForm | float | Order
 
 ABSOLUTE = DualForm(-1.0, 1.0, 0.0)
 SQUARE = DualForm(-np.inf, np.inf, 0.5)
+AT_MOST_ZERO = DualForm(0.0, np.inf, 0.0)
+ZERO = DualForm(-np.inf, np.inf, 0.0)
 
 
 class Pieces(NamedTuple):
@@ -24,7 +26,8 @@ class Pieces(NamedTuple):
     Attributes:
         function: a `DualForm` of each entry, a power of its size, or the order of a norm. For the matrix
             norms a part is a stack of matrices, whose norms are added. Weights are folded into x.
-        is_bound: whether, in place of being added up, each norm is at most one, or each entry at most zero.
+        is_bound: whether, in place of being added up, each norm is at most one, or each entry `ZERO` or
+            `AT_MOST_ZERO`.
         matrix: sparse, with one row for each entry of x.
         offset: of x's shape.
     """
@@ -53,7 +56,8 @@ class Pieces(NamedTuple):
 
     def holds(self, b: Floats) -> bool:
         """Whether a bound is met."""
-        return bool(self.values(b).max() <= isinstance(self.function, str))
+        values = np.abs(self.values(b)) if self.function == ZERO else self.values(b)
+        return bool(values.max() <= isinstance(self.function, str))
 
 
 def split_norms(pieces: Sequence[Pieces], shape: tuple[int, ...]) -> tuple[Norms, list[Pieces]]:

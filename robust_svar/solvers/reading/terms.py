@@ -13,11 +13,9 @@ from robust_svar.arrays import Floats, Ints
 from robust_svar.problems import DualForm, Problem
 from robust_svar.problems.declaration import restrictions
 from robust_svar.solvers.reading.atoms import Dissection, UnreadableError, dissect, name_of
-from robust_svar.solvers.reading.pieces import ABSOLUTE, SQUARE, Function, Pieces
+from robust_svar.solvers.reading.pieces import ABSOLUTE, AT_MOST_ZERO, SQUARE, ZERO, Function, Pieces
 
 _LINEAR = DualForm(1.0, 1.0, 0.0)
-_AT_MOST_ZERO = DualForm(0.0, np.inf, 0.0)
-_ZERO = DualForm(-np.inf, np.inf, 0.0)
 
 
 class _Parts(NamedTuple):
@@ -82,9 +80,11 @@ def read_constraints(problem: Problem) -> list[Pieces] | None:
     """Bounds that hold just where the problem's CVXPY constraints do; None if they cannot be read."""
     b = cp.Variable(problem.shape)
     constraints = restrictions(problem.replace(support=None, signs=None), b)
+    if not constraints:
+        return []
     try:
         sides = [_side(each) for each in constraints]
-        found = dissect(sides or [0 * b], b)
+        found = dissect(sides, b)
         is_equality = np.repeat(
             [name_of(each) == "equality" for each in constraints], [s.size for s in sides]
         )
@@ -102,7 +102,7 @@ def read_constraints(problem: Problem) -> list[Pieces] | None:
             parts.append(_ball([values[at] for at in on_atoms.indices[span]], on_atoms.data[span], room[row]))
     except UnreadableError:
         return None
-    for function, chosen in ((_ZERO, is_equality), (_AT_MOST_ZERO, ~is_equality)):
+    for function, chosen in ((ZERO, is_equality), (AT_MOST_ZERO, ~is_equality)):
         rows = found.inner.shape[0] + np.flatnonzero(is_linear & chosen)[:, None]
         parts.append(_Parts(function, rows, np.ones(rows.shape)))
     return _gathered(parts, csr_array(vstack([found.inner, on_b])), is_bound=True)
