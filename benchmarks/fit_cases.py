@@ -129,3 +129,10 @@ SCALING = {
     "LAL, 20 series": Case(LAL(2), medium, 720),
     "cleaning, 20 series": Case(SparseVAR(2), damaged, 720),
 }
+
+THREADED = {
+    "HAL, 60 series by 2,040": Case(HAL(2), partial(simulate, 60, 2), 2_040),
+    "LAL, 60 series by 2,040": Case(LAL(2), partial(simulate, 60, 2), 2_040),
+    "HAL, 3 series by 500,000": Case(HAL(2), thin, 500_000),
+    "default, 200 series by 150": Case(SparseVAR(), wide, 150),
+}

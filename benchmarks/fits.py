@@ -1,6 +1,6 @@
 """Time whole VAR fits, the choice of lam included, and the start of the command line. One thread; Unix only.
 
-Run as `python -m benchmarks.fits [--parts ecos buildings wide scaling start] [--data DIR] [--limit SECONDS]`.
+Run as `python -m benchmarks.fits [--parts ecos buildings wide scaling threads start] [--data DIR] [--limit S]`.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 import warnings
 from collections.abc import Callable
 from functools import partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from benchmarks.fit_cases import SCALING, WIDE
+from benchmarks.fit_cases import SCALING, THREADED, WIDE
 from benchmarks.speed_problems import SIZES, best_seconds, cost, figure, print_header, print_row, simulate
 from robust_svar import AL, HAL, LAL, Note, SparseVAR
 from robust_svar.series import harmonics, weekday_dummies
@@ -66,6 +67,17 @@ def scaling(options: argparse.Namespace) -> None:
         fits = (partial(model.fit, case.series(rows)) for rows in (case.rows, 10 * case.rows))
         (short, little), (long, much) = map(cost, fits)
         print_row(name, f"{case.rows:,}", *map(figure, (short, long, long / short, much / little)))
+
+
+def threads(options: argparse.Namespace) -> None:
+    """Cross-validation's folds on one thread and on two."""
+    print_header("Case", "One thread, s", "Two threads, s", "Ratio")
+    for name, case in _chosen(THREADED, options.only).items():
+        fit, seconds = partial(_warmed(case.model).fit, case.series(case.rows)), []
+        for count in (1, 2):
+            with threadpool_limits(count):
+                seconds.append(best_seconds(fit, least=2)[0])
+        print_row(name, *map(figure, (*seconds, seconds[0] / seconds[1])))
 
 
 def start(options: argparse.Namespace) -> None:
@@ -122,7 +134,14 @@ def _fit_buildings(estimator: type, data: Path) -> tuple:
 
 
 def main() -> None:
-    parts = {"buildings": buildings, "ecos": against_ecos, "wide": wide, "scaling": scaling, "start": start}
+    parts = {
+        "buildings": buildings,
+        "ecos": against_ecos,
+        "wide": wide,
+        "scaling": scaling,
+        "threads": threads,
+        "start": start,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--data", type=Path, help="a folder with buildings.csv")

@@ -74,10 +74,10 @@ def print_header(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
-def best_seconds(work: Callable[[], Any], budget: float = 0.3) -> tuple[float, Any]:
-    """The least time among as many calls as start within the budget, and the last call's result."""
+def best_seconds(work: Callable[[], Any], budget: float = 0.3, least: int = 1) -> tuple[float, Any]:
+    """The least time among `least` calls and as many more as start within the budget, and the last call's result."""
     times: list[float] = []
-    while sum(times) < budget:
+    while sum(times) < budget or len(times) < least:
         start = perf_counter()
         result = work()
         times.append(perf_counter() - start)
@@ -85,8 +85,11 @@ def best_seconds(work: Callable[[], Any], budget: float = 0.3) -> tuple[float, A
 
 
 def cost(work: Callable[[], Any]) -> tuple[float, int]:
-    """The least seconds of the work, and the peak of its own allocations in bytes."""
-    seconds, _ = best_seconds(work)
+    """The least seconds of the work, and the peak of its own allocations in bytes.
+
+    Long work is repeated too, or it alone would pay for the first touch of its memory.
+    """
+    seconds, _ = best_seconds(work, least=3)
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]
