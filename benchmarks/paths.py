@@ -67,17 +67,20 @@ class Race:
         setting = f"{self.gap:.0e}; states {path.gap.max():.1e}"
         return Entry(f"robust_svar ({path.solver})", seconds, at, self.score(path.coef, at), setting)
 
-    def enter_peer(self, peer: Peer, count: int) -> Entry | None:
-        """Its entry at the loosest setting that meets the gap on `count` of the lams, if any does."""
+    def enter_peer(self, peer: Peer, count: int) -> Entry | str:
+        """Its entry at the loosest setting that meets the gap on `count` of the lams, or why there is none."""
         at, probe = (evenly_spread(each, len(self.lams)) for each in (count, 1))
         if peer.warm_starts:
             peer.run(self.problem, self.lams[:3], peer.settings[-1])  # imports and compilation
         for setting in peer.settings:
             if not peer.warm_starts and not self._attempt(peer, setting, probe):
                 continue
-            if entry := self._attempt(peer, setting, at):
-                return self._repeated(peer, setting, entry)
-        return None
+            try:
+                if entry := self._attempt(peer, setting, at):
+                    return self._repeated(peer, setting, entry)
+            except TimeoutError as error:
+                return f"{error} s, and stopped"
+        return "no setting meets it"
 
     def _attempt(self, peer: Peer, setting: float, at: Ints) -> Entry | None:
         try:
@@ -100,23 +103,23 @@ class Race:
 def run_race(size: str, loss: str, seed: int, peers: list[Peer]) -> float:
     """Print one row a solver, and return our seconds."""
     race = Race(*path_problem(size, LOSSES[loss][0], seed=seed), LOSSES[loss][1])
-    has_reference = (size, loss) != ("large", "absolute")  # there it would take many minutes
-    if has_reference:
-        race.solve_closely()
+    race.solve_closely()
     ours, whole = race.enter_ours(), len(race.lams)
     able = [peer for peer in peers if size != "large" and not peer.refusal(race.problem)]
     entries = {
         p.name: race.enter_peer(p, whole if p.warm_starts or size == "small" else SUBSET) for p in able
     }
-    for entry in [ours, *sorted(filter(None, entries.values()), key=lambda each: each.seconds)]:
+    finished = [entry for entry in entries.values() if isinstance(entry, Entry)]
+    for entry in [ours, *sorted(finished, key=lambda each: each.seconds)]:
         seconds = figure(entry.seconds) + ("" if len(entry.at) == whole else " †")
         gap = race.worst_gap(entry)
-        scored = f"{gap:.1e}" + ("" if gap <= race.gap else " MISSED") if has_reference else "no reference"
+        scored = f"{gap:.1e}" + ("" if gap <= race.gap else " MISSED")
         print_row(
             size, loss, entry.name, seconds, figure(entry.seconds / ours.seconds), scored, entry.setting
         )
-    for name in (name for name, entry in entries.items() if entry is None):
-        print_row(size, loss, name, "", "", "no setting meets it", "")
+    for name, reason in entries.items():
+        if isinstance(reason, str):
+            print_row(size, loss, name, "", "", reason, "")
     return ours.seconds
 
 

@@ -18,6 +18,8 @@ from robust_svar.problems import Absolute, Problem, Quantile
 from solvers.peer import Peer, Run
 from solvers.stacking import all_weights, unstacked
 
+_PATIENCE = 40  # seconds for a path, well past what the interior-point peers take
+
 
 class Highs(Peer):
     name = "HiGHS"
@@ -42,6 +44,8 @@ class Highs(Peer):
             start = perf_counter()
             model.run()
             seconds += perf_counter() - start
+            if seconds > _PATIENCE:
+                raise TimeoutError(f"over {_PATIENCE}")
             if model.getModelStatus() != highspy.HighsModelStatus.kOptimal:
                 raise SolverError(f"HiGHS stopped at lam={lam:.6g} with {model.getModelStatus()}.")
             path.append(model.getSolution().row_dual[: len(weights)])
