@@ -118,12 +118,14 @@ class _Search:
 
     def _mapper(self, training: Problem) -> Callable[..., Iterable[Any]]:
         """Threads, if the work is heavy and all in the kernels, which release the interpreter's lock."""
-        is_own = training.constraints or not (training.loss.is_built_in and training.penalty.is_built_in)
-        is_fast = (
-            not is_own and self.scoring.recipe.solver in ("auto", "numba") and not Fast().refusal(training)
-        )
         (m, k), rows = training.shape, len(training.X)
-        return map_on_threads if is_fast and (rows + m + k) * m * k > _HEAVY else map
+        if (rows + m + k) * m * k < _HEAVY or self.scoring.recipe.solver not in ("auto", "numba"):
+            return map
+        # Anything else is read through CVXPY, which is not thread-safe.
+        is_plain = training.loss.is_built_in and training.penalty.norms(training.weights) is not None
+        return (
+            map_on_threads if is_plain and not training.constraints and not Fast().refusal(training) else map
+        )
 
     def _discount(self, counted: Floats, chosen: float) -> Floats:
         """What is taken off the charge for choices beyond the `chosen` number, which pay it in full.
@@ -132,9 +134,8 @@ class _Search:
         2·log(candidates / i). So many small effects that predict well together are let in.
         """
         ranks = np.arange(1, counted.max() - chosen + 2)
-        luck = np.maximum(
-            self.charge, 2 * np.log(max(self.scoring.penalised.sum() - chosen, 1))
-        ) - 2 * np.log(ranks)
+        candidates = max(self.scoring.penalised.sum() - chosen, 1)
+        luck = np.maximum(self.charge, 2 * np.log(candidates)) - 2 * np.log(ranks)
         saved = self.charge - np.clip(luck, min(_LEAST_CHARGE, self.charge), self.charge)
         return np.interp(counted - chosen, ranks, np.cumsum(saved))
 
@@ -165,9 +166,7 @@ class _Search:
         best = _best(score)
         if rule == "1se":
             best = int(np.argmax(score <= score[best] + _standard_error(errors[best])))
-        elif (
-            self.scoring.refits
-        ):  # where several values give one model, the middle one is the safest from a change
+        elif self.scoring.refits:  # of several values that give one model, the middle one is the safest
             same = np.flatnonzero((nonzero == nonzero[best]).all(axis=1) & np.isfinite(score))
             best = int(same[(len(same) - 1) // 2])
         lams = self.grid[first : first + len(score)]

@@ -112,10 +112,8 @@ class FastSession:
             if isinstance(first, Kinked) and self._finish(first, float(lam[0]), coef[0], results[0]):
                 return
             penalties.append(as_nested(self.penalty, (), self.spectral))
-        elif isinstance(
-            self.penalty, OwnMinimiser
-        ):  # each of the patient method's many steps would be a conic solve
-            penalties = []
+        elif isinstance(self.penalty, OwnMinimiser):
+            penalties = []  # each of the patient method's many steps would be a conic solve
         for penalty in penalties:
             self._restart(coef[0] if np.isfinite(coef).all() else self.trail.coef[0])
             if self._follow(self.forms.patient, penalty, goal, lam, coef, results):

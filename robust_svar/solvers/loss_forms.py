@@ -20,9 +20,7 @@ from robust_svar.solvers.kernels.squared import LeastSquares
 from robust_svar.solvers.own_loss import own_form, spans_of
 from robust_svar.solvers.spectral import Spectral
 
-_SINGLE_FROM = (
-    100_000  # products a pass; a smaller problem would never repay compiling for a second precision
-)
+_SINGLE_FROM = 100_000  # products a pass; fewer would never repay compiling for a second precision
 ROUGH = 1e-4  # splitting gets this close to a piecewise-linear optimum quickly, and closer slowly
 
 
@@ -38,43 +36,48 @@ def has_kinks(loss: Loss) -> bool:
 class LossForms:
     """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
 
+    first: LeastSquares | Smooth | Kinked | Alternating
+    loss: Bounded | Spline | Piecewise
+
     def __init__(self, spectral: Spectral, tol: float, excess: float = 0.0) -> None:
-        problem, self.spectral = spectral.problem, spectral
-        self.first: LeastSquares | Smooth | Kinked | Alternating
-        form = problem.loss.dual_form()
-        if form is not None and problem.loss.is_quadratic:
-            at_zero = spectral.constant / form.curvature
-            self.first = LeastSquares(
-                spectral.linear, spectral.constant, 1 / form.curvature, np.array([at_zero])
-            )
-            least = 1e-10 if spectral.is_singular else 1e-18
-            self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, 1e-6) + 1e-300, np.inf)
-            return
-        response, root, is_kinked = spectral.response(), spectral.root, is_piecewise_linear(problem.loss)
+        self.spectral, loss = spectral, spectral.problem.loss
+        form = loss.dual_form()
+        if form is not None and loss.is_quadratic:
+            self._set_up_squared(1 / form.curvature, tol)
+        else:
+            self._read_rows(tol)
+            self._set_up_other(is_piecewise_linear(loss), form is None, tol, excess)
+
+    def _set_up_squared(self, curvature: float, tol: float) -> None:
+        spectral, at_zero = self.spectral, curvature * self.spectral.constant
+        self.first = LeastSquares(spectral.linear, spectral.constant, curvature, np.array([at_zero]))
+        least = 1e-10 if spectral.is_singular else 1e-18
+        self.goal = Goal(max(tol, least), 1e-12 * at_zero / max(tol, 1e-6) + 1e-300, np.inf)
+
+    def _read_rows(self, tol: float) -> None:
+        problem, response, root = self.spectral.problem, self.spectral.response(), self.spectral.root
         sizes = np.sort(np.abs(response[:, :: max(1, len(root) // 64)]), axis=None)
         self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
-        self.loss: Bounded | Spline | Piecewise
-        if form is None:
+        if (form := problem.loss.dual_form()) is None:
             self.loss = own_form(problem, root)
         else:
             self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
             if tol >= 1e-6 and self._gains_from_single_precision(response):
                 response = response.astype(np.float32)
-        self.rows = rows = spectral.rows(response)
-        ordinary = np.clip(response, -30 * self.size, 30 * self.size, out=rows.residuals)
-        at_zero, squares = (
-            abs(loss_and_slope(self.loss, ordinary, rows.slope)),
-            float(np.vdot(ordinary, ordinary)),
-        )
-        least = 1e-9 if spectral.is_singular or form is None or is_kinked else 1e-13
-        self.goal = Goal(
-            max(tol, least), 1e-12 * at_zero / max(tol, least) + 1e-300, 2 * at_zero + 1e-300, excess
-        )
+        self.rows = self.spectral.rows(response)
+
+    def _set_up_other(self, is_kinked: bool, is_own: bool, tol: float, excess: float) -> None:
+        spectral, rows = self.spectral, self.rows
+        ordinary = np.clip(rows.response, -30 * self.size, 30 * self.size, out=rows.residuals)
+        at_zero = abs(loss_and_slope(self.loss, ordinary, rows.slope))
+        squares = float(np.vdot(ordinary, ordinary))
+        tol = max(tol, 1e-9 if spectral.is_singular or is_own or is_kinked else 1e-13)
+        self.goal = Goal(tol, 1e-12 * at_zero / tol + 1e-300, 2 * at_zero + 1e-300, excess)
         # The optimum can lie far along a nearly flat stretch: between kinks, near a vertex, or in a user's loss.
-        seeks_vertex = is_kinked and tol < min(ROUGH, 0.3 / response.size)
-        flatness = 20 if excess else 10 if seeks_vertex else 5 if form is None else 1
+        seeks_vertex = is_kinked and tol < min(ROUGH, 0.3 / ordinary.size)
+        flatness = 20 if excess else 10 if seeks_vertex else 5 if is_own else 1
         suspicion = flatness * concentration(rows.design)
-        self.trust = Trust(len(root), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
+        self.trust = Trust(len(rows.design), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
         if is_kinked:
             self.first = self._kinked(rows, most_steps=1500)  # about the cost of an exact finish
         elif isinstance(self.loss, Piecewise):

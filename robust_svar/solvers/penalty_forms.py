@@ -108,7 +108,10 @@ def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separ
     if problem.support is not None:
         up[~problem.support.T] = down[~problem.support.T] = np.inf
     carried = np.array([0.0, 0.0, 1.0 if has_ridge else _DENSE])
-    coupling = spectral.coupling() if spectral.is_collinear and not has_ridge else np.inf
+    is_collinear = spectral.is_singular or spectral.inflation > 1e3
+    # Past this inflation, the floor under the blocks' pivots would hide a part of the gap.
+    trusts_blocks = is_collinear and spectral.inflation * m < 1e11 and not has_ridge
+    coupling = spectral.coupling() if trusts_blocks else np.inf
     factors, space = empty_factors(k, m), empty_workspace(k, m)
     return Separable(up, down, ridge, spectral.inverse, factors, coupling, last, carried, space)
 

@@ -1,4 +1,4 @@
-"""A problem's Hessian in the fast solvers' coordinates: scaled, transposed and diagonalised."""
+"""A problem's Hessian in the fast solvers' coordinates: scaled, transposed and factorised."""
 
 from __future__ import annotations
 
@@ -58,10 +58,6 @@ class Spectral:
     @property
     def is_singular(self) -> bool:
         return self.quadratic.rank < len(self.columns)
-
-    @property
-    def is_collinear(self) -> bool:
-        return self.is_singular or self.inflation > 1e3
 
     def coupling(self) -> float:
         """A bound on how far omega's diagonal exceeds omega, in any direction."""

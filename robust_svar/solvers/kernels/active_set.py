@@ -28,11 +28,9 @@ def _list_candidates(penalty: Separable, lam: float, coef: Floats, order: Ints) 
     for i in range(coef.shape[0]):
         count = 0
         for j in range(coef.shape[1]):
-            last, near = penalty.last[i, j], _NEAR * lam
-            order[i, count] = j
-            count += (
-                (coef[i, j] != 0) | (last >= near * penalty.up[i, j]) | (last <= -near * penalty.down[i, j])
-            )
+            order[i, count], last = j, penalty.last[i, j]
+            is_near = (last >= _NEAR * lam * penalty.up[i, j]) | (last <= -_NEAR * lam * penalty.down[i, j])
+            count += is_near | (coef[i, j] != 0)
         order[i, -1] = count
 
 

@@ -20,10 +20,8 @@ def _list_candidates(penalty: Separable, lam: float, coef: Floats, order: Ints) 
     for i in range(coef.shape[0]):
         count, near = 0, 0.1 * lam * penalty.inverse.omega[i, i]
         for j in range(coef.shape[1]):
-            order[i, count] = j
-            count += abs(coef[i, j]) <= near * penalty.inverse.gram[j, j] * (
-                penalty.up[i, j] + penalty.down[i, j]
-            )
+            order[i, count], width = j, penalty.up[i, j] + penalty.down[i, j]
+            count += abs(coef[i, j]) <= near * width * penalty.inverse.gram[j, j]
         order[i, -1] = count
 
 

@@ -35,11 +35,8 @@ class Workspace(NamedTuple):
 
 
 def empty_workspace(k: int, m: int) -> Workspace:
-    order, place, positions = (
-        np.empty((k, m + 1), np.uint32),
-        np.empty((k, m), np.int32),
-        np.empty((2, k * m), np.uint32),
-    )
+    order, positions = np.empty((k, m + 1), np.uint32), np.empty((2, k * m), np.uint32)
+    place = np.empty((k, m), np.int32)
     return Workspace(np.empty((k, m)), np.empty((m, k)), order, np.empty((4, k, m)), place, positions)
 
 
