@@ -33,6 +33,14 @@ def has_kinks(loss: Loss) -> bool:
     return is_piecewise_linear(loss) or spans_of(loss) is not None
 
 
+def _bunching(spectral: Spectral) -> float:
+    """From 1 to 3. Tied responses or uneven row weights gather the kinks, and leave flat stretches between."""
+    weights, Y = spectral.root**2, spectral.problem.Y
+    sample = Y[:: max(1, len(Y) // 64)]
+    has_ties = 2 * len(np.unique(sample)) < sample.size
+    return 3.0 if has_ties else min(len(weights) * float(weights @ weights) / float(weights.sum()) ** 2, 3.0)
+
+
 class LossForms:
     """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
 
@@ -76,7 +84,7 @@ class LossForms:
         # The optimum can lie far along a nearly flat stretch: between kinks, near a vertex, or in a user's loss.
         seeks_vertex = is_kinked and tol < min(ROUGH, 0.3 / ordinary.size)
         flatness = 20 if excess else 10 if seeks_vertex else 5 if is_own else 1
-        suspicion = flatness * concentration(rows.design)
+        suspicion = flatness * concentration(rows.design) * (_bunching(spectral) if is_kinked else 1.0)
         self.trust = Trust(len(rows.design), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
         if is_kinked:
             self.first = self._kinked(rows, most_steps=1500)  # about the cost of an exact finish

@@ -43,6 +43,17 @@ def test_a_rough_fit_with_kinks_keeps_its_tolerance(seed, loss, rows, common):
     assert excess(problem, lams, 1e-4, [linear_programme(problem, lam) for lam in lams]) <= 1
 
 
+@pytest.mark.parametrize(("seed", "has_ties"), [(4, True), (9, True), (19, False), (20, False)])
+def test_a_rough_fit_keeps_its_tolerance_with_ties_or_uneven_weights(seed, has_ties):
+    rng = np.random.default_rng(seed)
+    X = np.c_[rng.standard_normal((1500, 10)).round(), np.ones(1500)]
+    Y = (X[:, :4] + rng.standard_t(3, (1500, 4))) / 2
+    Y, weights = (Y.round(), None) if has_ties else (Y, rng.random(1500) ** 4)
+    problem = Problem(X, Y, Quantile(0.9), unpenalised=1, row_weights=weights)
+    lams = largest_lam(problem) * np.geomspace(0.9, 0.002, 12)
+    assert excess(problem, lams, 1e-4, solve_path(problem, lams, tol=1e-8).objective) <= 1
+
+
 @pytest.mark.parametrize("tol", [1e-4, 1e-6])
 def test_a_long_absolute_fit_in_single_precision(tol):
     problem = make(Absolute(), L1(), rows=5000)
