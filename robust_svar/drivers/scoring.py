@@ -13,7 +13,7 @@ from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.whitening import residual_scale
 from robust_svar.problems import Problem
 from robust_svar.problems.penalties import Sparsity
-from robust_svar.solvers import open_path
+from robust_svar.solvers import Fast, choose_solver, open_path
 from robust_svar.solvers.penalty_forms import norms_of
 
 
@@ -70,7 +70,15 @@ class Fold:
         self.scoring, self.training, self.judge = scoring, training, shortened(scoring.scored(held_out), 50)
         # The loss grows with the rows, and a norm of all residuals with their root.
         self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
-        self.path = open_path(training, recipe.solver, max(tol, recipe.search_tol(training)), start)
+        path_tol = max(tol, recipe.search_tol(training))
+        # BIC counts non-zeros on one path, where a doubtful one would shift the whole search.
+        if (
+            share == 1
+            and training.loss.is_quadratic
+            and isinstance(choose_solver(training, recipe.solver).solver, Fast)
+        ):
+            path_tol *= 1e-3
+        self.path = open_path(training, recipe.solver, path_tol, start)
         self.solutions: list[Floats] = []  # kept only on all rows, where they start the other folds
         if scoring.refits:
             stage = scoring.scored(training)

@@ -8,6 +8,7 @@ from scipy.optimize import linprog, minimize
 from sklearn.linear_model import lasso_path
 
 from robust_svar.drivers import largest_lam
+from robust_svar.drivers.whitening import inverse_root, shrink_covariance
 from robust_svar.problems import L1, Absolute, Huber, Problem, Quantile, Squared
 from robust_svar.solvers import Fast, solve_path
 from tests.solvers.test_solvers import make, optimum
@@ -111,3 +112,17 @@ def test_a_robust_fit_with_more_columns_than_rows(loss):
     problem = make(loss, L1(), 40, 60)
     lams = largest_lam(problem) * np.array([0.6, 0.3, 0.1])
     assert excess(problem, lams, 1e-4, [optimum(problem, lam) for lam in lams]) <= 1
+
+
+def test_trending_series_that_nearly_sum_to_each_other_need_no_second_method():
+    rng = np.random.default_rng(0)
+    parts = np.cumsum(0.3 + rng.standard_normal((600, 1)) + 0.3 * rng.standard_normal((600, 10)), axis=0)
+    series = np.c_[parts, parts @ rng.random((10, 10)) + 0.1 * rng.standard_normal((600, 10))]
+    series = (series - series.mean(axis=0)) / series.std(axis=0)
+    X, Y = np.c_[series[1:-1], series[:-2]], series[2:]
+    pilot = np.linalg.lstsq(X, Y)[0]
+    whitener = inverse_root(shrink_covariance(np.cov(Y - X @ pilot, rowvar=False), 600, floor=0.001))
+    problem = Problem(X, Y, weights=1 / abs(pilot), whitener=whitener)
+    session = Fast().open(problem, 1e-6)
+    assert session(np.geomspace(1000, 3, 12)).gap.max() <= 1e-6
+    assert "patient" not in vars(session.forms)

@@ -17,7 +17,8 @@ def newton_step(
     """Go to the minimum over the non-zero entries, dropping those that would change sign on the way.
 
     It first guesses that all such entries leave, which is quick and mostly right. If the objective does not
-    fall, it walks instead: to the first change of sign, and on from there without that entry.
+    fall, it walks instead: to the first change of sign, and on from there without that entry. A walk
+    that stopped early would leave the next sweep to bring the same entries back, without end.
     """
     k, m = coef.shape
     place, positions = penalty.space.place, penalty.space.positions
@@ -35,7 +36,7 @@ def newton_step(
         face = Face(positions[0, :size], positions[1, :size], place, vectors[0, :size])
         residual, step, reached = vectors[1, :size], vectors[2, :size], vectors[3, :size]
         back, curved, share = vectors[4, :size], vectors[5, :size], vectors[6, :size]
-        for _ in range(30 if is_walk else 8):
+        for _ in range(size + 1 if is_walk else 8):
             refactor(quadratic, place, lam, penalty.ridge, penalty.factors, spare[0])
             solve_on_face(quadratic, face, penalty.factors, residual, step, vectors[7:], spare, reduction)
             least = 1.0  # the share of the way from `reached` to `step` at which a sign first changes
