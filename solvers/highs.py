@@ -32,6 +32,7 @@ class Highs(Peer):
 
         model = highspy.Highs()
         options = {"output_flag": False, "solver": "simplex", "presolve": "off", "threads": 1}
+        options |= {"time_limit": float(_PATIENCE)}
         options |= {"primal_feasibility_tolerance": tolerance, "dual_feasibility_tolerance": tolerance}
         for option in options.items():
             model.setOptionValue(*option)
@@ -44,7 +45,7 @@ class Highs(Peer):
             start = perf_counter()
             model.run()
             seconds += perf_counter() - start
-            if seconds > _PATIENCE:
+            if model.getModelStatus() == highspy.HighsModelStatus.kTimeLimit or seconds > _PATIENCE:
                 raise TimeoutError(f"over {_PATIENCE}")
             if model.getModelStatus() != highspy.HighsModelStatus.kOptimal:
                 raise SolverError(f"HiGHS stopped at lam={lam:.6g} with {model.getModelStatus()}.")
