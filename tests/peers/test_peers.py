@@ -76,4 +76,4 @@ def test_a_race_takes_the_loosest_setting_that_meets_the_gap_and_scales_a_subset
     entry = race.enter_peer(Sloppy(), 2)
     assert (entry.setting, entry.seconds, list(entry.at)) == ("1e-07", 10.0, [2, 7])
     race.best *= 0.99
-    assert race.enter_peer(Sloppy(), 2) is None
+    assert race.enter_peer(Sloppy(), 2) == "no setting meets it"
