@@ -18,7 +18,8 @@ from robust_svar.drivers.whitening import residual_covariance, shrink_covariance
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
-from robust_svar.solvers import Fast, Solution, Solver, choose_solver, solve, solve_path
+from robust_svar.solvers import Solution, Solver, solve, solve_path
+from robust_svar.solvers.choice import runs_fast
 from robust_svar.solvers.loss_forms import ROUGH, has_kinks, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
@@ -143,7 +144,7 @@ class _Fitter:
     def _approach(self, lam: float) -> Floats:
         """A start near the solution. With collinear regressors, coming down to lam is quicker than jumping."""
         problem = self.sample.problem
-        if not lam or not isinstance(choose_solver(problem, self.recipe.solver).solver, Fast):
+        if not lam or not runs_fast(problem, self.recipe.solver):
             return self.coef
         return solve_path(problem, lam * np.array([100, 20, 4]), self.recipe.solver, 1e-3).coef[-1]
 
@@ -192,7 +193,7 @@ class _Fitter:
 
 def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: float, start: Floats) -> Solution:
     """As exactly as is cheap, so that the answer does not depend on the route taken to it."""
-    if not isinstance(choose_solver(problem, solver).solver, Fast):
+    if not runs_fast(problem, solver):
         return solve(problem, lam, solver, tol, start)
     if has_kinks(problem.loss):
         norms = norms_of(problem)

@@ -12,8 +12,8 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem, Squared
 from robust_svar.problems.memory import remembered
 from robust_svar.problems.penalties import Sparsity
-from robust_svar.solvers import Fast, Solver, choose_solver, solve, solve_path
-from robust_svar.solvers.choice import constraint_test
+from robust_svar.solvers import Fast, Solver, solve, solve_path
+from robust_svar.solvers.choice import constraint_test, runs_fast
 
 
 def sparsity_of(problem: Problem) -> Sparsity:
@@ -56,7 +56,7 @@ def open_refit(stage: Problem, solver: str | Solver, tol: float) -> Callable[[Ma
     """A function from a support and a guess to the refit, for many supports in turn."""
     # A refit that ignores the constraints is quicker, and is the answer if it meets them.
     stages = [stage.replace(constraints=()), stage] if stage.constraints else [stage]
-    sessions = [Fast().open(s, tol) for s in stages if isinstance(choose_solver(s, solver).solver, Fast)]
+    sessions = [Fast().open(s, tol) for s in stages if runs_fast(s, solver)]
     is_feasible = constraint_test(stage)
 
     def refitted(support: Mask, start: Floats) -> Floats:

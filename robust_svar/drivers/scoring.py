@@ -13,7 +13,8 @@ from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.whitening import residual_scale
 from robust_svar.problems import Problem
 from robust_svar.problems.penalties import Sparsity
-from robust_svar.solvers import Fast, choose_solver, open_path
+from robust_svar.solvers import open_path
+from robust_svar.solvers.choice import runs_fast
 from robust_svar.solvers.penalty_forms import norms_of
 
 
@@ -72,11 +73,7 @@ class Fold:
         self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
         path_tol = max(tol, recipe.search_tol(training))
         # BIC counts non-zeros on one path, where a doubtful one would shift the whole search.
-        if (
-            share == 1
-            and training.loss.is_quadratic
-            and isinstance(choose_solver(training, recipe.solver).solver, Fast)
-        ):
+        if share == 1 and training.loss.is_quadratic and runs_fast(training, recipe.solver):
             path_tol *= 1e-3
         self.path = open_path(training, recipe.solver, path_tol, start)
         self.solutions: list[Floats] = []  # kept only on all rows, where they start the other folds

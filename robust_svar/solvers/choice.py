@@ -48,6 +48,11 @@ def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
     return Choice(chosen, "it was asked for")
 
 
+def runs_fast(problem: Problem, solver: str | Solver) -> bool:
+    """Whether this choice gives the problem to the numba solvers."""
+    return isinstance(choose_solver(problem, solver).solver, Fast)
+
+
 @remembering()
 def open_path(
     problem: Problem, solver: str | Solver = "auto", tol: float = 1e-6, start: Floats | None = None
