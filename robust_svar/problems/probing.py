@@ -57,8 +57,10 @@ def values_at(loss: Loss, points: Floats, columns: int, seed: int = 0) -> Floats
 
 def profile_of(loss: Loss) -> Floats | None:
     """The loss at the probes, if it is the same function of each cell, or row's norm, whatever the shape."""
-    if loss.acts_on == "matrix":
-        return None
+    return None if loss.acts_on == "matrix" else remembered(lambda: _profile(loss), [loss])
+
+
+def _profile(loss: Loss) -> Floats | None:
     probes = all_probes()
     few = np.tile(np.arange(0, len(probes), 100), _WIDE if loss.acts_on == "cells" else 1)
     try:
