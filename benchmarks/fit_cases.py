@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.speed_problems import simulate
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import SCAD, HLag, Loss, Nuclear, Penalty
 from robust_svar.studies import CellOutliers, MissingCells, VARScenario, sparse_process
 from robust_svar.var import AL, HAL, LAL, NonNegative, SparseVAR, Stable, Zero

@@ -22,7 +22,7 @@ from benchmarks.speed_problems import (
     print_row,
     time_path,
 )
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.errors import SolverError
 from robust_svar.problems import Absolute, Huber, Problem, Squared
 from robust_svar.solvers import solve_path

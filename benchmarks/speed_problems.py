@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.drivers import lam_grid
 from robust_svar.problems import L1, Loss, Penalty, Problem
+from robust_svar.series.lag_design import LagDesign
 from robust_svar.solvers import Path, solve_path
 from robust_svar.studies import RowOutliers, VARScenario, paper_process, sparse_process
-from robust_svar.var.design import Layout
 
 SIZES = {"small": (6, 1, 500), "medium": (20, 2, 720), "large": (60, 2, 2040)}  # series, lags, rows
 
@@ -27,7 +27,7 @@ def simulate(series: int, lags: int, rows: int, seed: int = 0, **options: Any) -
 def whitened_problem(values: Floats, lags: int, loss: Loss, penalty: Penalty) -> Problem:
     """The centred VAR regression, whitened by the symmetric root of its least squares covariance."""
     values = values - values.mean(axis=0)
-    X, Y = Layout(values.shape[1], lags, intercept=False).design(values, values[:, :0]), values[lags:]
+    X, Y = LagDesign(values.shape[1], lags, intercept=False).matrix(values, values[:, :0]), values[lags:]
     variances, axes = np.linalg.eigh(np.cov(Y - X @ np.linalg.lstsq(X, Y)[0], rowvar=False))
     return Problem(X, Y, loss, penalty, whitener=axes / np.sqrt(variances) @ axes.T)
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from numbers import Integral
 from typing import Any, TypeVar
 
+from robust_svar._base.threads import one_thread
 from robust_svar.errors import InputError, Note, note, require
 from robust_svar.progress import show_progress, track
-from robust_svar.threads import one_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

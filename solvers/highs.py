@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import Absolute, Problem, Quantile
 from solvers.peer import Peer, Run

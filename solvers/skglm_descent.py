@@ -4,7 +4,7 @@ from time import perf_counter
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import Huber, Problem, Squared
 from solvers.peer import Peer, Run
 from solvers.stacking import all_weights, stacked, unstacked

@@ -5,7 +5,7 @@ With vec stacking columns, vec((Y - X B) W) = vec(Y W) - (W' ⊗ X) vec(B).
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import Problem
 
 

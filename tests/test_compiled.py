@@ -100,13 +100,13 @@ def test_a_rehearsal_starts_only_on_compiling_and_may_fail(tmp_path, monkeypatch
 
 
 def test_the_default_fit_needs_just_the_kernels_that_are_compiled_side_by_side():
-    name = "robust_svar.var.cleaning.kernels.passes"
+    name = "robust_svar.cleaning.kernels.passes"
     subprocess.run([sys.executable, "-c", rehearsal._PROGRAM, name, "smooth_nothing"], check=True)
     program = f"""
 from robust_svar import SparseVAR
 from robust_svar.datasets import load_macro
 from robust_svar.solvers.kernels.path import follow
-from robust_svar.var.cleaning.first_run import load_kernels
+from robust_svar.cleaning.first_run import load_kernels
 from {name} import _run, smooth_nothing
 
 load_kernels(), smooth_nothing()

@@ -7,9 +7,9 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from robust_svar import HAL
+from robust_svar._base.threads import _thread_pools, map_on_threads, one_thread
 from robust_svar.drivers.scoring import Fold
 from robust_svar.progress import is_shown, show_progress
-from robust_svar.threads import _thread_pools, map_on_threads, one_thread
 
 
 @pytest.fixture(autouse=True)

@@ -1,12 +1,12 @@
 """The steps from data to a penalised fit. Each can be called alone; `fit_problem` runs them all."""
 
+from robust_svar._base.scale import standardise
 from robust_svar.drivers.fit import PenalisedFit, RegressionFit, fit_penalised, fit_problem
 from robust_svar.drivers.grid import lam_grid, largest_lam
 from robust_svar.drivers.pilot import adaptive_weights, pilot_fit
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import refit
 from robust_svar.drivers.sample import BlockFolds, RollingFolds, Sample
-from robust_svar.drivers.scaling import standardise
 from robust_svar.drivers.selection import Selection, select_lam
 from robust_svar.drivers.whitening import (
     inverse_root,

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.scale import standardise
+from robust_svar._base.threads import one_thread
 from robust_svar.drivers.pilot import adaptive_weights, pilot_fit, robust_pilot
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import second_stage, sparsity_of, support_of
 from robust_svar.drivers.sample import Sample
-from robust_svar.drivers.scaling import standardise
 from robust_svar.drivers.selection import Selection, select_lam
 from robust_svar.drivers.whitening import residual_covariance, shrink_covariance, whiten, whitener_change
 from robust_svar.errors import SolverError
@@ -23,7 +24,6 @@ from robust_svar.solvers.choice import runs_fast
 from robust_svar.solvers.loss_forms import ROUGH, has_kinks, is_piecewise_linear
 from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
-from robust_svar.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)

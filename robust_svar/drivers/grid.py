@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem
 from robust_svar.problems.memory import remembering

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.whitening import whiten, whitener_change
 from robust_svar.problems import Ridge

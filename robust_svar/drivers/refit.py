@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers.grid import lam_grid, penalised_entries
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem, Squared

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import ndtri
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers.grid import penalised_entries
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import open_refit, second_stage, support_of

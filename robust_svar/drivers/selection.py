@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.threads import map_on_threads, one_thread
 from robust_svar.drivers.grid import lam_grid
 from robust_svar.drivers.recipe import Recipe, noise_share
 from robust_svar.drivers.refit import sparsity_of
@@ -21,7 +22,6 @@ from robust_svar.problems.memory import remembering
 from robust_svar.problems.penalties import Sparsity
 from robust_svar.progress import track
 from robust_svar.solvers import Fast
-from robust_svar.threads import map_on_threads, one_thread
 
 _LEAST_CHARGE = 2.5  # about what a useless coefficient gains because its weight saw the held-out rows
 _WORTHWHILE = 0.02  # a smaller gain in held-out error does not outlast a drift in the series

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import column_quantile
 from robust_svar.drivers.sample import Sample
-from robust_svar.drivers.scaling import column_quantile
 
 _LEAST_VARIANCE = (
     1e-6  # for whitening: an equation that fits exactly must not outweigh the others without end

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.delimited import split_text
 from robust_svar.files.layout import Cells, find_table, unique_names
 from robust_svar.files.sheet import Sheet, listing, option
-from robust_svar.limits import check_cells
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_svar.arrays import Ints, Mask
+from robust_svar._base.arrays import Ints, Mask
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.header import (
     NO_VALUE,

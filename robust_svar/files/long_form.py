@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, require
 from robust_svar.files.numbers import read_series
 from robust_svar.files.sheet import Sheet, listing, option, trimmed
-from robust_svar.limits import check_cells
 from robust_svar.series import show_time
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, note
 from robust_svar.files.sheet import Column, Sheet, is_text, listing, matches, option, trimmed
 

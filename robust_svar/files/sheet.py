@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.errors import InputError
 
 Column = Any  # an Arrow array: text from CSV and Excel, any type from Parquet

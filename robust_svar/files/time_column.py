@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.dates import ANY_TIME, CLOCK, holds_clock, read_dates
 from robust_svar.files.numbers import read_numbers

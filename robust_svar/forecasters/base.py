@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.limits import MAX_COLUMNS
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.estimator import Estimator
 from robust_svar.forecasters import preparation
@@ -14,7 +15,6 @@ from robust_svar.forecasters.intervals import error_bounds, held_out_errors
 from robust_svar.forecasters.origins import Ending, Origin
 from robust_svar.forecasters.preparation import Sample
 from robust_svar.forecasters.repair import fit_repairer
-from robust_svar.limits import MAX_COLUMNS
 from robust_svar.series import Panel, align_exog, as_panel, row_windows
 from robust_svar.var.analysis import ForecastInterval
 

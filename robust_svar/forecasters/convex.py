@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_choice
 from robust_svar.forecasters.base import Forecaster
 from robust_svar.forecasters.features import Features, WindowMap
 from robust_svar.forecasters.objective import Objective
 from robust_svar.forecasters.preparation import SPARE_WINDOWS, Sample
 from robust_svar.forecasters.training import Trained, train
-from robust_svar.limits import check_cells
 from robust_svar.problems import Loss, Penalty, Problem, Ridge, Squared
 from robust_svar.progress import track
 from robust_svar.series import align_exog, as_panel

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, require
 from robust_svar.problems import Huber, Problem
 from robust_svar.solvers import solve

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.forecasters.moments import Spectrum
 from robust_svar.forecasters.objective import Objective

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.compiled import kernel
 
 ACCOUNTS = 8  # kept at each time

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.forecasters.windows import Windows, moving_sum
 
 Level: TypeAlias = Literal["none", "last", "mean"]

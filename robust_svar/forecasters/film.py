@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from scipy import linalg
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_count
 from robust_svar.forecasters.convex import SingleProblem
 from robust_svar.forecasters.features import Features
 from robust_svar.forecasters.film_layers import Expert, FiLMNetwork, FrequencyLayer, LegendreProjection, RevIN
-from robust_svar.limits import check_cells
 from robust_svar.problems import Loss, Penalty
 from robust_svar.solvers import Solver
 

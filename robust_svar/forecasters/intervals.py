@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.special import ndtri, stdtrit
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
 from robust_svar.forecasters.features import WindowMap, spread_of
 from robust_svar.forecasters.preparation import Sample

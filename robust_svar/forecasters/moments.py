@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, linalg
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.forecasters.features import Features
 from robust_svar.forecasters.windows import Windows
 

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_design
 from robust_svar.errors import require
 from robust_svar.forecasters.features import Features
 from robust_svar.forecasters.moments import Spectrum
 from robust_svar.forecasters.windows import Windows
-from robust_svar.limits import check_design
 from robust_svar.problems import Loss, Penalty, Problem, Ridge, Squared
 from robust_svar.solvers import Solver, solve
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, require, require_count
-from robust_svar.limits import check_cells
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index
 
 

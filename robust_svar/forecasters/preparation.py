@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import InputError, require
 from robust_svar.forecasters.covariates import covariate_effects
 from robust_svar.forecasters.repair import Repairer, fit_repairer

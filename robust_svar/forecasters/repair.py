@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.forecasters.error_search import find_errors
 from robust_svar.forecasters.fill_kernels import precision_band, whiten
 

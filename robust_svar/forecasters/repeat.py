@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.forecasters.base import Forecaster
 from robust_svar.forecasters.features import Features, WindowMap
 from robust_svar.forecasters.preparation import Sample

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.forecasters import descent
 from robust_svar.forecasters.moments import Spectrum, window_moments

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 
 LEAST_OBSERVED = 0.5  # share of a window's inputs, and of its targets, relative to the usual window's
 

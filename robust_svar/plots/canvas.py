@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 
 _LONGEST_NAME, _MOST_TICKS = 22, 64
 

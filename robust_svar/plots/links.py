@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.errors import require_count
 from robust_svar.plots.canvas import name_ticks, panels, short_name, time_axis
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.errors import require
 from robust_svar.plots.canvas import name_ticks, panels, shared_legend, short_name, strands, time_axis
 from robust_svar.series import as_panel

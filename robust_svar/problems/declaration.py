@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import cvxpy as cp
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
 
 if TYPE_CHECKING:

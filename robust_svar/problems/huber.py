@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, require_between
 from robust_svar.problems.losses import DualForm, Loss
 

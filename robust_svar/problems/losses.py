@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require_between, require_choice
 from robust_svar.problems.probing import probed_form
 from robust_svar.problems.term import Term, evaluate

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.limits import check_design
 from robust_svar.errors import InputError, require, require_count
-from robust_svar.limits import check_design
 from robust_svar.problems.losses import Loss, Squared
 from robust_svar.problems.penalties import L1, Penalty
 

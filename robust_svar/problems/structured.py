@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.errors import require, require_between, require_choice, require_count
 from robust_svar.problems.penalties import Groups, Norms, Penalty, Sparsity, SumOfNorms
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
 from robust_svar.problems.losses import Norm
 from robust_svar.problems.problem import Problem

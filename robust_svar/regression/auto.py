@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.compiled import kernel
 from robust_svar.regression.description import Split, best_cut, describe
 from robust_svar.regression.sample import Sample, smallest

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import kernel
 from robust_svar.errors import SolverError
 from robust_svar.regression.kernels import solve_grams

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.compiled import kernel
 from robust_svar.regression.kernels import solve_grams
 from robust_svar.regression.sample import Sample

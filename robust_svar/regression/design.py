@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, column_or_1d
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_design
 from robust_svar.errors import InputError, require
-from robust_svar.limits import check_design
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from scipy import special
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.regression.sample import Sample
 
 

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import kernel
 
 CHUNK = 128  # rows a product, so that no copy of a long table is made

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError
 from robust_svar.estimator import Estimator
 from robust_svar.regression.design import Encoding, as_response, encode, learn_encoding

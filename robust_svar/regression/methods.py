@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.regression.auto import best_split, variance_inflation
 from robust_svar.regression.bisquare import m_scale, mm_estimate, mm_variance, s_estimate
 from robust_svar.regression.inference import Inference

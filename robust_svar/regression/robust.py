@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, note, require, require_choice, require_count
 from robust_svar.problems import Problem
 from robust_svar.regression.distances import robust_distances

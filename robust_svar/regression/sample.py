@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.regression.kernels import SINGULAR, solve_grams, standardised_rows, weighted_grams, whitener
 
 NORMAL_QUARTILE = 0.6745

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.regression.sample import Sample
 from robust_svar.regression.starts import FEW_COEFFICIENTS, central_fits, lopsided_partition_fits, random_fits
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError
 from robust_svar.regression.sample import Sample
 from robust_svar.regression.starts import partition_fits, spreads

@@ -50,7 +50,7 @@ def cleaning(model: SparseVAR) -> Section:
 def forecast(model: SparseVAR, steps: int, exog: Any) -> Section:
     options, actual, finding = {"exog": exog}, None, f"{steps} steps past the end of the data."
     if exog is None and len(model.exog_columns_):
-        steps = min(steps, len(model.data_.values) - model.dynamics_.layout.start)
+        steps = min(steps, len(model.data_.values) - model.dynamics_.design.start)
         series = model.data_.wrap(model.data_.values)
         options, actual = {"exog": model.exog_.values, "history": series[:-steps]}, series[-steps:]
         finding = (
@@ -128,7 +128,7 @@ def connectedness(model: SparseVAR, steps: int) -> Section:
         picture(plots.plot_connectedness(found), "The generalised variance decomposition"),
         table(margins, "What each series receives and gives, in percent"),
     ]
-    window = max(rows // 4, 3 * model.dynamics_.layout.width, 60)
+    window = max(rows // 4, 3 * model.dynamics_.design.width, 60)
     if 2 * window <= rows and model.coef_.size <= _MOST_TO_REFIT:
         count = int(np.clip(50_000 / model.coef_.size, 8, 40))  # each window is a fit
         rolling = model.rolling_connectedness(window, steps, stride=max((rows - window) // count, 1))

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Ints
+from robust_svar._base.arrays import Ints
 from robust_svar.errors import InputError, Note, require
 from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, take_rows

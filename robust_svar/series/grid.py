@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Ints
+from robust_svar._base.arrays import Ints
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, note, require
-from robust_svar.limits import check_cells
 from robust_svar.series.spacing import DAY, Spacing, find_spacing, is_time, show_time, wall_clock
 
 LONGEST_HOLIDAY = 14 * DAY

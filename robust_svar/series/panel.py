@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, require
-from robust_svar.limits import check_cells
 from robust_svar.series.grid import arrange
 from robust_svar.series.spacing import is_time, show_time
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import kernel
 
 

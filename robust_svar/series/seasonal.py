@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.series.spacing import DAY, find_spacing, is_time, wall_clock
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas import offsets
 
-from robust_svar.arrays import Ints
+from robust_svar._base.arrays import Ints
 
 DAY = pd.Timedelta(days=1)
 MONTH_ANCHORS = (offsets.MonthBegin, offsets.MonthEnd, offsets.BusinessMonthEnd, offsets.BusinessMonthBegin)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
 from robust_svar.problems import (
     Loss,

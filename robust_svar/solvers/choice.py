@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.threads import one_thread
 from robust_svar.errors import InputError, SolverError, require
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
@@ -19,7 +20,6 @@ from robust_svar.solvers.hybrid import Hybrid
 from robust_svar.solvers.interface import Path, Session, Solution, Solver
 from robust_svar.solvers.reading import bounds_of
 from robust_svar.solvers.reweighting import is_concave, reweighted
-from robust_svar.threads import one_thread
 
 _AUTOMATIC = (Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
 _one_fallback_at_a_time = RLock()  # folds may run on threads, and CVXPY is not thread-safe

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.problems import DualForm
 from robust_svar.solvers.kernels.composite import Affine, Composite
 from robust_svar.solvers.kernels.nested import Nested

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import MAX_CONIC_ENTRIES
 from robust_svar.errors import InputError, SolverError
-from robust_svar.limits import MAX_CONIC_ENTRIES
 from robust_svar.problems import Problem
 from robust_svar.progress import track
 from robust_svar.solvers.interface import Path, Session, Solver

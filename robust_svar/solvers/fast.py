@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.solvers import interior

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem, Squared
 from robust_svar.solvers.conic import Conic, ConicSession

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import Loss
 from robust_svar.problems.probing import probed_kinks
 from robust_svar.solvers.kernels.alternating import Alternating

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError, require
 from robust_svar.problems import Problem
 from robust_svar.solvers.conic import Conic

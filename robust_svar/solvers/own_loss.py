@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import DualForm, Loss, Problem, Quantile
 from robust_svar.problems.memory import remembered
 from robust_svar.problems.probing import probed_kinks, profile_of, values_at

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import Problem
 from robust_svar.problems.penalties import Groups, Norms, parts_of
 from robust_svar.solvers.composite_forms import as_composite

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem
 from robust_svar.problems.concave import Concave, Tangent

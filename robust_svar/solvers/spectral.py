@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, SolverError
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembered

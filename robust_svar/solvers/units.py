@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import Huber, Loss, Penalty, Problem, RowHuber
 from robust_svar.problems.problem import Constraint
 

@@ -6,9 +6,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from robust_svar._base.limits import MAX_CELLS
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.output import PathLike, atomic_path
-from robust_svar.limits import MAX_CELLS
 from robust_svar.storage.classes import is_estimator
 from robust_svar.storage.codec import Decoder, Encoder
 

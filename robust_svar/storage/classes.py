@@ -10,7 +10,18 @@ from robust_svar.errors import InputError
 from robust_svar.problems import Loss, Penalty
 
 PACKAGE = "robust_svar"
-SUBPACKAGES = ("drivers", "forecasters", "problems", "regression", "series", "solvers", "storage", "var")
+SUBPACKAGES = (
+    "_base",
+    "cleaning",
+    "drivers",
+    "forecasters",
+    "problems",
+    "regression",
+    "series",
+    "solvers",
+    "storage",
+    "var",
+)
 
 
 @dataclass(frozen=True, repr=False)

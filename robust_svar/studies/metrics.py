@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import require
 from robust_svar.studies.draws import VARDraw
 from robust_svar.studies.scenario import Metric

@@ -6,9 +6,9 @@ from math import ceil, log
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_design
 from robust_svar.errors import InputError, require, require_count
-from robust_svar.limits import check_design
 from robust_svar.series.recursion import add_lagged
 
 _LONGEST_BURN_IN = 100_000

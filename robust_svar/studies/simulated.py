@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_count
-from robust_svar.limits import check_cells
 from robust_svar.studies.damage import Damage, as_damages, damage_labels, misrecord
 from robust_svar.studies.draws import VARDraw
 from robust_svar.studies.metrics import VAR_METRICS

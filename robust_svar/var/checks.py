@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_design
 from robust_svar.errors import InputError, note, require
-from robust_svar.limits import check_design
 from robust_svar.series import Panel
-from robust_svar.var.design import Layout
+from robust_svar.series.lag_design import LagDesign
 
 _LEAST_ROWS = 5
 
 
-def check_size(rows: int, layout: Layout, unpenalised: bool) -> None:
-    check_design(rows, layout.width, layout.series, "Use fewer series or lags.")
-    needed = layout.start + (layout.width + 1 if unpenalised else _LEAST_ROWS)
-    shorten = "exog_lags" if layout.start > layout.lags else "lags"
+def check_size(rows: int, design: LagDesign, unpenalised: bool) -> None:
+    check_design(rows, design.width, design.series, "Use fewer series or lags.")
+    needed = design.start + (design.width + 1 if unpenalised else _LEAST_ROWS)
+    shorten = "exog_lags" if design.start > design.lags else "lags"
     kind = "An unpenalised" if unpenalised else "A"
     require(
         rows >= needed,
-        f"{kind} model of {layout.series} series with {layout.lags} lag(s) needs at least {needed} rows, and "
+        f"{kind} model of {design.series} series with {design.lags} lag(s) needs at least {needed} rows, and "
         f"there are {rows}. Use fewer {shorten}{' or a penalty' if unpenalised else ''}.",
     )
 

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_cells
+from robust_svar._base.scale import Scaling
+from robust_svar.cleaning.alternate import Repair
+from robust_svar.cleaning.report import flag_table
 from robust_svar.drivers import PenalisedFit, Selection
-from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import require, require_count
 from robust_svar.estimator import Estimator
-from robust_svar.limits import check_cells
 from robust_svar.problems import Problem
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index, row_windows
+from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.checks import complete_exog
-from robust_svar.var.cleaning.alternate import Repair
-from robust_svar.var.cleaning.report import flag_table
-from robust_svar.var.dynamics import Dynamics
 
 
 class Origin(NamedTuple):
@@ -57,7 +57,7 @@ class FittedVAR(Estimator):
     @property
     def exog_coef_(self) -> Any:
         """(k, terms): one row an equation. A lagged term is named like "price.L1"."""
-        values, names = self.dynamics_.exog_coef.copy(), self.dynamics_.layout.exog_names(self.exog_columns_)
+        values, names = self.dynamics_.exog_coef.copy(), self.dynamics_.design.exog_names(self.exog_columns_)
         return pd.DataFrame(values, self.columns_, names) if self.data_.labelled else values
 
     @property
@@ -67,7 +67,7 @@ class FittedVAR(Estimator):
 
     @property
     def lags_(self) -> int:
-        return self.dynamics_.layout.lags
+        return self.dynamics_.design.lags
 
     @property
     def lam_(self) -> float:
@@ -143,18 +143,18 @@ class FittedVAR(Estimator):
         self._require_fitted()
         require_count(steps, "steps")
         check_cells(steps * len(self.columns_), "The forecast", "Use fewer steps.")
-        layout = self.dynamics_.layout
-        panel = self.data_ if history is None else self._history(history, complete=slice(-layout.lags, None))
+        design = self.dynamics_.design
+        panel = self.data_ if history is None else self._history(history, complete=slice(-design.lags, None))
         rows = len(panel.values)
         require(
-            rows >= layout.start, f"The forecast needs {layout.start} rows of history, and there are {rows}."
+            rows >= design.start, f"The forecast needs {design.start} rows of history, and there are {rows}."
         )
         if history is None and len(self.exog_columns_):
             ahead = future_exog(exog, panel.index, steps, self.exog_columns_)
             given, index = np.vstack([self.exog_.values, ahead.values]), ahead.index
         else:
             given, index = self._exog_for(panel, exog, steps)
-        drift = self.dynamics_.drift(given[rows - layout.start :])[layout.start :]
+        drift = self.dynamics_.drift(given[rows - design.start :])[design.start :]
         return Origin(self._recent(panel.values, given[:rows], 1)[0], drift, index, panel)
 
     def summary(self) -> Any:
@@ -167,9 +167,9 @@ class FittedVAR(Estimator):
     def coef_table(self, zeros: bool = False) -> pd.DataFrame:
         """One row a coefficient: its equation, its source, the lag and the value."""
         self._require_fitted()
-        layout, k = self.dynamics_.layout, len(self.columns_)
-        terms = [(name, lag) for lag in range(1, layout.lags + 1) for name in self.columns_]
-        terms += [(self.exog_columns_[column], lag) for column, lag in layout.exog_terms]
+        design, k = self.dynamics_.design, len(self.columns_)
+        terms = [(name, lag) for lag in range(1, design.lags + 1) for name in self.columns_]
+        terms += [(self.exog_columns_[column], lag) for column, lag in design.exog_terms]
         table = pd.DataFrame(terms * k, columns=["source", "lag"])
         table.insert(0, "equation", self.columns_.repeat(len(terms)))
         table["coef"] = self.dynamics_.B[: len(terms)].T.ravel()

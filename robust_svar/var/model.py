@@ -9,20 +9,21 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import Scaling
+from robust_svar._base.threads import one_thread
+from robust_svar.cleaning.alternate import Cleaner, Repair
 from robust_svar.drivers import BlockFolds, Recipe, standardise
-from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.problems import L1, Loss, Penalty, Squared
 from robust_svar.problems.memory import remembering
 from robust_svar.series import Panel, align_exog, as_panel
+from robust_svar.series.imputed import ImputedData
+from robust_svar.series.lag_design import LagDesign, exog_terms
 from robust_svar.solvers import Solver
-from robust_svar.threads import one_thread
 from robust_svar.var import checks
 from robust_svar.var.analysis import AnalysedVAR
-from robust_svar.var.cleaning.alternate import Cleaner, Repair
-from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
-from robust_svar.var.design import Layout, exog_terms
+from robust_svar.var.convex import ConvexFit, ConvexVAR
 from robust_svar.var.order import default_max_lags, lag_scores
 from robust_svar.var.restrictions import as_list
 
@@ -93,18 +94,18 @@ class SparseVAR(AnalysedVAR):
         panel = as_panel(series)
         outside = align_exog(exog, panel) if exog is not None else _no_exog(panel)
         convex = self._convex(panel, outside)
-        layout = self._longest_layout(panel, outside, convex.recipe)
-        convex.check(layout)
+        design = self._longest_design(panel, outside, convex.recipe)
+        convex.check(design)
         given = checks.complete_exog(outside, fills=self.clean)
         exog_scaling = standardise(given, self.intercept)
-        fitter = (Cleaner if self.clean else _AsRecorded)(convex, panel, given, exog_scaling, layout)
+        fitter = (Cleaner if self.clean else _AsRecorded)(convex, panel, given, exog_scaling, design)
         checks.check_distinct(fitter.scaling.apply(panel.values), panel)
         scores = None
-        if self.lags == "auto" and layout.lags > 1:
-            moments, rows = fitter.evidence_for_lags(layout).moments(layout, fitter.exog)
-            scores = lag_scores(moments, rows, layout, self._sparse_order)
-            layout = replace(layout, lags=int(np.argmin(scores)) + 1)
-        fitted, repair = fitter.fit(layout)
+        if self.lags == "auto" and design.lags > 1:
+            moments, rows = fitter.imputed_for_lags(design).moments(design, fitter.exog)
+            scores = lag_scores(moments, rows, design, self._sparse_order)
+            design = replace(design, lags=int(np.argmin(scores)) + 1)
+        fitted, repair = fitter.fit(design)
         self.lag_scores_ = (
             None if scores is None else pd.Series(scores, pd.RangeIndex(1, len(scores) + 1), name="BIC")
         )
@@ -122,20 +123,20 @@ class SparseVAR(AnalysedVAR):
         toward_walk = self.shrink_to == "random-walk"
         return ConvexVAR(recipe, as_list(self.constraints), toward_walk, panel.columns, exog.columns)
 
-    def _longest_layout(self, panel: Panel, exog: Panel, recipe: Recipe) -> Layout:
-        """The layout at the given order, or at the longest one to try, after checking that the data allow it."""
+    def _longest_design(self, panel: Panel, exog: Panel, recipe: Recipe) -> LagDesign:
+        """The design at the given order, or at the longest one to try, after checking that the data allow it."""
         (rows, k), lags = panel.values.shape, self.lags
         if lags == "auto":
             lags = default_max_lags(rows, k) if self.max_lags is None else self.max_lags
         require_count(lags, "max_lags" if self.lags == "auto" else 'lags, unless it is "auto",')
-        layout = Layout(k, int(lags), exog_terms(self.exog_lags, exog.columns), bool(self.intercept))
-        checks.check_size(rows, layout, unpenalised=recipe.fixed_lam == 0)
+        design = LagDesign(k, int(lags), exog_terms(self.exog_lags, exog.columns), bool(self.intercept))
+        checks.check_size(rows, design, unpenalised=recipe.fixed_lam == 0)
         if not self.clean:
             panel.require_complete("Fill it in, or use clean=True, which fits through gaps.")
         checks.check_variation(panel, "Series", "Drop it.")
         if self.intercept and len(exog.columns):
             checks.check_variation(exog, "Exogenous variable", "The intercept does its job; drop it.")
-        return layout
+        return design
 
     def _keep(
         self,
@@ -161,18 +162,18 @@ class _AsRecorded:
     """Takes the place of a `Cleaner`, and believes every value."""
 
     def __init__(
-        self, convex: ConvexVAR, panel: Panel, exog: Floats, exog_scaling: Scaling, layout: Layout
+        self, convex: ConvexVAR, panel: Panel, exog: Floats, exog_scaling: Scaling, design: LagDesign
     ) -> None:
         self.convex, self.exog = convex, exog_scaling.apply(exog)
-        self.scaling = standardise(panel.values, layout.intercept)
-        self.evidence = Evidence(self.scaling.apply(panel.values))
-        checks.check_range(self.evidence.values, panel)
+        self.scaling = standardise(panel.values, design.intercept)
+        self.imputed = ImputedData(self.scaling.apply(panel.values))
+        checks.check_range(self.imputed.values, panel)
 
-    def evidence_for_lags(self, longest: Layout) -> Evidence:
-        return self.evidence
+    def imputed_for_lags(self, longest: LagDesign) -> ImputedData:
+        return self.imputed
 
-    def fit(self, layout: Layout) -> tuple[ConvexFit, None]:
-        return self.convex.fit(layout, self.evidence, self.exog, self.scaling.scale), None
+    def fit(self, design: LagDesign) -> tuple[ConvexFit, None]:
+        return self.convex.fit(design, self.imputed, self.exog, self.scaling.scale), None
 
 
 def _no_exog(panel: Panel) -> Panel:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
-from robust_svar.var.design import Layout
+from robust_svar._base.arrays import Floats, Ints
+from robust_svar.series.lag_design import LagDesign
 
 
 def default_max_lags(rows: int, series: int) -> int:
@@ -13,18 +13,18 @@ def default_max_lags(rows: int, series: int) -> int:
     return max(1, min(8, rows // (3 * series + 1), 300 // series))
 
 
-def lag_scores(moments: Floats, rows: float, layout: Layout, sparse: bool) -> Floats:
-    """BIC for 1 to `layout.lags` lags, all on the same rows, from [X Y]'[X Y] at the longest order.
+def lag_scores(moments: Floats, rows: float, design: LagDesign, sparse: bool) -> Floats:
+    """BIC for 1 to `design.lags` lags, all on the same rows, from [X Y]'[X Y] at the longest order.
 
     The usual BIC pays for all k² coefficients of a lag, so with many series it stops too early for a sparse
     model. With `sparse`, each equation pays only for the regressors that forward selection gives it.
     """
-    k, fixed = layout.series, np.arange(layout.lagged, layout.width)
-    rest = np.r_[: layout.lagged, layout.width : layout.width + k]
+    k, fixed = design.series, np.arange(design.lagged, design.width)
+    rest = np.r_[: design.lagged, design.width : design.width + k]
     reduced = _given(moments, fixed, rest)
-    responses = np.arange(layout.lagged, layout.lagged + k)
-    scores = np.empty(layout.lags)
-    for lags in range(1, layout.lags + 1):
+    responses = np.arange(design.lagged, design.lagged + k)
+    scores = np.empty(design.lags)
+    for lags in range(1, design.lags + 1):
         used = lags * k
         if sparse or rows - used - len(fixed) < k:
             charge = np.log(rows) + 2 * np.log(k)

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import require, require_between, require_choice
-from robust_svar.var.design import Layout
+from robust_svar.series.lag_design import LagDesign
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class _Entries:
     lag: Any = None
     sign: ClassVar[int]
 
-    def mask(self, layout: Layout, series: pd.Index, exog: pd.Index) -> Mask:
-        regressors = [(name, lag) for lag in range(1, layout.lags + 1) for name in series]
-        regressors += [(exog[column], lag) for column, lag in layout.exog_terms]
+    def mask(self, design: LagDesign, series: pd.Index, exog: pd.Index) -> Mask:
+        regressors = [(name, lag) for lag in range(1, design.lags + 1) for name in series]
+        regressors += [(exog[column], lag) for column, lag in design.exog_terms]
         sources, targets = (
             self._names(self.source, series, [*series, *exog]),
             self._names(self.target, series, series),
@@ -36,7 +36,7 @@ class _Entries:
         rows = [
             name in sources and (self.lag is None or lag in np.ravel(self.lag)) for name, lag in regressors
         ]
-        return np.outer(rows + [False] * layout.intercept, series.isin(targets))
+        return np.outer(rows + [False] * design.intercept, series.isin(targets))
 
     def _names(self, given: Any, default: Any, known: Any) -> list[Any]:
         names = list(
@@ -136,20 +136,20 @@ def as_list(constraints: Any) -> list[Any]:
     return given
 
 
-def check_reach(constraints: list[Any], layout: Layout, series: pd.Index, exog: pd.Index) -> None:
+def check_reach(constraints: list[Any], design: LagDesign, series: pd.Index, exog: pd.Index) -> None:
     for each in constraints:
-        reaches = not isinstance(each, _Entries) or each.mask(layout, series, exog).any()
-        require(reaches, f"{each!r} matches no coefficient: the series have lags 1 to {layout.lags}.")
+        reaches = not isinstance(each, _Entries) or each.mask(design, series, exog).any()
+        require(reaches, f"{each!r} matches no coefficient: the series have lags 1 to {design.lags}.")
 
 
 def support_and_signs(
-    constraints: list[Any], layout: Layout, series: pd.Index, exog: pd.Index
+    constraints: list[Any], design: LagDesign, series: pd.Index, exog: pd.Index
 ) -> tuple[Mask | None, Floats | None]:
     """The zero and sign restrictions as a `Problem` takes them. An entry given both signs is zero."""
-    masks = np.zeros((3, layout.width, layout.series), dtype=bool)
+    masks = np.zeros((3, design.width, design.series), dtype=bool)
     for each in constraints:
         if isinstance(each, _Entries):
-            masks[each.sign] |= each.mask(layout, series, exog)
+            masks[each.sign] |= each.mask(design, series, exog)
     zero, signs = masks[0] | (masks[1] & masks[-1]), masks[1] * 1.0 - masks[-1]
     return (~zero if zero.any() else None), (signs if signs.any() else None)
 

@@ -29,14 +29,14 @@ class Summary(str):
 
 
 def summarise(model: Any) -> Summary:
-    layout, data, fit = model.dynamics_.layout, model.data_, model.fit_
+    design, data, fit = model.dynamics_.design, model.data_, model.fit_
     table, largest = model.coef_table(), abs(model.dynamics_.roots()[0])
     span = f", {show_time(data.index[0])} to {show_time(data.index[-1])}" if data.labelled else ""
     chosen = f", by {_RULES[fit.selection.rule]}" if fit.selection else ""
     stage = fit.refit_problem
     facts = {
-        "Data": f"{layout.series} series, {len(data.values):,} rows{span}",
-        "Lags": f"{layout.lags}"
+        "Data": f"{design.series} series, {len(data.values):,} rows{span}",
+        "Lags": f"{design.lags}"
         + (f", by BIC among 1 to {len(model.lag_scores_)}" if model.lag_scores_ is not None else ""),
         "Objective": f"{fit.problem.loss!r}"
         + (f" + {model.penalty or fit.problem.penalty!r}" if fit.lam else ""),
@@ -44,7 +44,7 @@ def summarise(model: Any) -> Summary:
         "Refit": "none" if stage is None else f"{stage.loss!r} on the non-zeros",
         "Solver": fit.first_stage.solver
         + (f", gap {fit.first_stage.gap:.0e}" if fit.first_stage.gap > 0 else ""),
-        "Non-zero": f"{len(table):,} of {(layout.width - layout.intercept) * layout.series:,} coefficients",
+        "Non-zero": f"{len(table):,} of {(design.width - design.intercept) * design.series:,} coefficients",
         "Largest root": f"{largest:.3f} ({'stable' if largest < 1 else 'not stable'})",
         "Cleaning": repair_line(model),
     }
@@ -53,7 +53,7 @@ def summarise(model: Any) -> Summary:
     for at, name in enumerate(model.columns_[:_MOST_SERIES]):
         terms = table[table["equation"] == name]
         lines.append(_equation(name, model.dynamics_.intercept[at], terms, deviations[at]))
-    if layout.series > _MOST_SERIES or (table["equation"].value_counts() > _MOST_TERMS).any():
+    if design.series > _MOST_SERIES or (table["equation"].value_counts() > _MOST_TERMS).any():
         lines.append("\nThis is an excerpt; coef_table() lists every coefficient.")
     return Summary("\n".join(lines))
 

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from robust_svar import OLSVAR
+from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.lag_design import LagDesign
 from robust_svar.studies import VARScenario, sparse_process
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.debiasing import _overlaps
 from robust_svar.var.analysis.gaps import regression_through_gaps
 from robust_svar.var.analysis.resampling import _Refitter, innovations_of
-from robust_svar.var.design import Layout
-from robust_svar.var.dynamics import Dynamics
 
 PROCESS = sparse_process(3, 2)
-DYNAMICS = Dynamics(Layout(3, 2, intercept=False), np.vstack(PROCESS.coef.swapaxes(1, 2)), PROCESS.sigma)
+DYNAMICS = Dynamics(LagDesign(3, 2, intercept=False), np.vstack(PROCESS.coef.swapaxes(1, 2)), PROCESS.sigma)
 
 
 def test_a_long_run_obeys_the_recursion():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import leaf
 from robust_svar.solvers.kernels.blocks import inverse_norm, refactor
 from robust_svar.solvers.kernels.dense import minimise_dense

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import folder_kernel
 from robust_svar.solvers.kernels.quadratic import combine, dot
 

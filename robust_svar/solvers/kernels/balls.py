@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import inner, leaf
 
 _MOST_STEPS = 100  # of Newton's method, which approaches each of these roots from one side

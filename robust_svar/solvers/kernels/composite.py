@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
 from robust_svar.solvers.kernels.nested import Nested, Splitting, nested_prox, nested_value
 from robust_svar.solvers.kernels.parts import Parts, conjugate_prox, parts_value

@@ -5,7 +5,7 @@ Only the subgradient's entries at the zeros can move, so a sweep is cheap, and f
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import leaf
 from robust_svar.solvers.kernels.quadratic import Iterate, Quadratic, Target, combine, dot, multiply, sandwich
 from robust_svar.solvers.kernels.separable import DUAL_GAP_PER_GAIN, Separable

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import leaf
 from robust_svar.solvers.kernels.blocks import Factors, forward
 from robust_svar.solvers.kernels.quadratic import Quadratic

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import inner, leaf
 from robust_svar.solvers.kernels.band import Band, advance, move_dual, select_band, store_dual
 from robust_svar.solvers.kernels.goal import (

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import folder_kernel, leaf
 from robust_svar.solvers.kernels.separable import Separable, separable_value
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import inner
 from robust_svar.solvers.kernels.blocks import refactor
 from robust_svar.solvers.kernels.face import Face, curve, solve_on_face

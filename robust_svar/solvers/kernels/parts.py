@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
 from robust_svar.solvers.kernels.balls import project_l1, project_l2, project_matrices
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import folder_kernel, leaf
 
 

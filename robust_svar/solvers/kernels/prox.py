@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import by_type, inner
 from robust_svar.solvers.kernels.composite import Composite, composite_prox, composite_value
 from robust_svar.solvers.kernels.nested import Nested, Splitting, nested_prox, nested_value

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner
 from robust_svar.solvers.kernels.active_set import minimise_separable
 from robust_svar.solvers.kernels.anderson import MEMORY, extrapolate

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import by_type, folder_kernel, inner, leaf
 from robust_svar.solvers.kernels.piecewise import Piecewise, piecewise_loss
 from robust_svar.solvers.kernels.quadratic import assign, combine, multiply

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import folder_kernel, leaf
 
 CELL_BITS = 8  # each doubling of |r| + core has 2^8 cells of one width

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.compiled import leaf
 from robust_svar.solvers.kernels.quadratic import count_nonzero, multiply
 from robust_svar.solvers.kernels.separable import Separable, Workspace

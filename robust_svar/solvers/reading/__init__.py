@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.problems import Penalty, Problem
 from robust_svar.problems.memory import remembered
 from robust_svar.problems.penalties import Norms, Sum, parts_of

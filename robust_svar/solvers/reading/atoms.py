@@ -10,7 +10,7 @@ import numpy as np
 from cvxpy.atoms.affine.affine_atom import AffAtom
 from scipy.sparse import csr_array, hstack
 
-from robust_svar.arrays import Ints
+from robust_svar._base.arrays import Ints
 from robust_svar.problems import DualForm
 from robust_svar.solvers.reading.pieces import ABSOLUTE, SQUARE, Function, Order
 

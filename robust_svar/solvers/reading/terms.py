@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.problems import DualForm, Problem
 from robust_svar.problems.declaration import restrictions
 from robust_svar.solvers.reading.atoms import Dissection, UnreadableError, dissect, name_of

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers import PenalisedFit
 from robust_svar.problems import Problem
+from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.gaps import Regression, regression_through_gaps
-from robust_svar.var.dynamics import Dynamics
 from robust_svar.var.fitted import FittedVAR
 
 
@@ -21,7 +21,7 @@ class Basis:
 
     Attributes:
         values: (T, k), cleaned and standardised.
-        unknown: (T, k), the cells that were repaired or filled. They are never evidence.
+        unknown: (T, k), the cells that were repaired or filled. They are never imputed.
         weights: (T,), below one in rows with a shock.
     """
 
@@ -67,4 +67,4 @@ def standardised_dynamics(model: FittedVAR) -> Dynamics:
     # Shrinking toward a random walk offsets the own first lags, which have no units.
     own = np.arange(len(scale))
     B[own, own] = fitted.B[own, own]
-    return Dynamics(fitted.layout, B, fitted.sigma / np.outer(scale, scale))
+    return Dynamics(fitted.design, B, fitted.sigma / np.outer(scale, scale))

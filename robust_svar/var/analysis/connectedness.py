@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
+from robust_svar._base.limits import check_cells
 from robust_svar.drivers import shrink_covariance
 from robust_svar.errors import require, require_count
-from robust_svar.limits import check_cells
 from robust_svar.parallel import map_tasks
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.debiasing import ridge_inverse
 from robust_svar.var.analysis.propagation import variance_shares
-from robust_svar.var.convex import ConvexVAR, Evidence
+from robust_svar.var.convex import ConvexVAR, ImputedData
 
 _WINDOWS_A_TASK = 50
 
@@ -109,42 +109,42 @@ class WindowFits:
     window: int
 
     def __post_init__(self) -> None:
-        layout, rows = self.basis.dynamics.layout, len(self.basis.values)
-        least = layout.start + (max(10, layout.lags) if self.basis.fit.lam else layout.width + layout.series)
+        design, rows = self.basis.dynamics.design, len(self.basis.values)
+        least = design.start + (max(10, design.lags) if self.basis.fit.lam else design.width + design.series)
         require_count(self.window, "window", least=least)
         require(self.window <= rows, f"window is {self.window}, but the data have only {rows} rows.")
 
     def tables(self, ends: Ints, steps: int, generalised: bool, n_jobs: int, client: Any) -> Floats:
         """(windows, k, k), for the windows that stop just before `ends`."""
-        k = self.basis.dynamics.layout.series
+        k = self.basis.dynamics.design.series
         check_cells(len(ends) * k * k, "The rolling tables", "Use a larger stride.")
         tasks = np.split(ends, range(_WINDOWS_A_TASK, len(ends), _WINDOWS_A_TASK))
         work = partial(self._tables, steps=steps, generalised=generalised)
         return np.concatenate(map_tasks(work, tasks, n_jobs=n_jobs, client=client, description="Windows"))
 
     def _tables(self, ends: Ints, steps: int, generalised: bool) -> Floats:
-        layout, unknown = self.basis.dynamics.layout, self.basis.unknown
-        tables = np.full((len(ends), layout.series, layout.series), np.nan)
+        design, unknown = self.basis.dynamics.design, self.basis.unknown
+        tables = np.full((len(ends), design.series, design.series), np.nan)
         for at, rows in enumerate(slice(end - self.window, end) for end in ends):
             if 2 * np.count_nonzero(unknown[rows], axis=0).max() < self.window:
                 B, sigma = self._fit(rows)
-                tables[at] = 100 * variance_shares(B[: layout.lagged], sigma, steps, generalised)[-1]
+                tables[at] = 100 * variance_shares(B[: design.lagged], sigma, steps, generalised)[-1]
         return tables
 
     def _fit(self, rows: slice) -> tuple[Floats, Floats]:
-        basis, layout = self.basis, self.basis.dynamics.layout
+        basis, design = self.basis, self.basis.dynamics.design
         values, exog = basis.values[rows], basis.exog[rows]
-        evidence, m = Evidence(values, basis.weights[rows]), layout.width
+        imputed, m = ImputedData(values, basis.weights[rows]), design.width
         B: Floats
         if basis.is_least_squares:
-            moments, _ = evidence.moments(layout, exog)
+            moments, _ = imputed.moments(design, exog)
             B = ridge_inverse(moments[:m, :m], np.zeros(m))[0] @ moments[:m, m:]
         else:
             # This keeps the t-statistic that a coefficient needs to enter the same as in the whole sample.
             lam = basis.fit.lam * (self.window / len(basis.values)) ** ((1 - self.convex.recipe.gamma) / 2)
             convex = replace(self.convex, recipe=replace(self.convex.recipe, lam=lam))
-            B = convex.fit(layout, evidence, exog, self.scale).dynamics.B
-        residuals = values[layout.start :] - layout.design(values, exog) @ B
-        sigma = residuals.T @ residuals + 1e-12 * np.eye(layout.series)  # shares ignore the divisor
-        is_thin = len(residuals) < m + layout.series
+            B = convex.fit(design, imputed, exog, self.scale).dynamics.B
+        residuals = values[design.start :] - design.matrix(values, exog) @ B
+        sigma = residuals.T @ residuals + 1e-12 * np.eye(design.series)  # shares ignore the divisor
+        is_thin = len(residuals) < m + design.series
         return B, shrink_covariance(sigma, len(residuals), 1e-6, 1) if is_thin else sigma

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.drivers import Recipe, fit_problem, shrink_covariance
 from robust_svar.problems import Loss, Problem
+from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.propagation import moving_average
-from robust_svar.var.dynamics import Dynamics
 
 _AMPLE = 2  # rows a regressor, from which no ridge is needed
 _RIDGE = 0.1  # a regressor, in units of the innovation variance that a series shares with no other
@@ -59,9 +59,9 @@ class Debiaser:
     """Debiases a fit one equation at a time, since each has its own known rows and selected regressors."""
 
     def __init__(self, basis: Basis, corrects_feedback: bool = True) -> None:
-        self.basis, self.corrects_feedback, self.layout = basis, corrects_feedback, basis.dynamics.layout
+        self.basis, self.corrects_feedback, self.design = basis, corrects_feedback, basis.dynamics.design
         self.X, Y, precision, _ = basis.regression
-        self.weights = precision * basis.weights[self.layout.start :, None]
+        self.weights = precision * basis.weights[self.design.start :, None]
         self.rows = np.count_nonzero(self.weights, axis=0)
         fitted = self.X @ basis.dynamics.B
         residuals = np.where(precision > 0, Y - fitted, np.nan)
@@ -72,7 +72,7 @@ class Debiaser:
     def equation(self, at: int) -> Equation:
         weights, start = self.weights[:, at], self._sparse.B[:, at]
         root, selected = np.sqrt(weights), start != 0
-        selected[-1] |= self.layout.intercept
+        selected[-1] |= self.design.intercept
         X = self.X * root[:, None]
         left = self.Y[:, at] * root - X @ start
         projection = self._project(X, weights, self.ridge(self.rows[at]) * ~selected)
@@ -85,18 +85,18 @@ class Debiaser:
 
     def estimates(self) -> Floats:
         """(m, k); the fit's own value where a coefficient cannot be identified."""
-        found = np.column_stack([self.equation(at).estimate for at in range(self.layout.series)])
+        found = np.column_stack([self.equation(at).estimate for at in range(self.design.series)])
         return np.where(np.isnan(found), self.basis.dynamics.B, found)
 
     def _ridge(self, rows: int) -> Floats:
         """(m,): the ridge on each regressor that was not selected; zero if `rows` are ample."""
-        layout = self.layout
-        ridge = np.zeros(layout.width)
-        if rows < _AMPLE * layout.width and self.basis.fit.lam:
+        design = self.design
+        ridge = np.zeros(design.width)
+        if rows < _AMPLE * design.width and self.basis.fit.lam:
             own = 1 / np.linalg.inv(shrink_covariance(self._sparse.sigma, rows)).diagonal()
-            ridge[: layout.lagged] = np.tile(own, layout.lags)
-            ridge[layout.lagged :][: len(layout.exog_terms)] = own.min()
-        return _RIDGE * layout.width * ridge
+            ridge[: design.lagged] = np.tile(own, design.lags)
+            ridge[design.lagged :][: len(design.exog_terms)] = own.min()
+        return _RIDGE * design.width * ridge
 
     @cached_property
     def _sparse(self) -> Dynamics:
@@ -105,9 +105,9 @@ class Debiaser:
         if not self.basis.fit.lam or _AMPLE * np.count_nonzero(fitted.B) <= self.rows.sum():
             return fitted
         weights = self.weights.mean(axis=1)
-        problem = Problem(self.X, self.Y, row_weights=weights, unpenalised=int(self.layout.intercept))
+        problem = Problem(self.X, self.Y, row_weights=weights, unpenalised=int(self.design.intercept))
         lasso = fit_problem(problem, Recipe(lam="bic"))
-        return Dynamics(self.layout, lasso.coef, lasso.sigma)
+        return Dynamics(self.design, lasso.coef, lasso.sigma)
 
     def _project(self, X: Floats, weights: Floats, ridge: Floats) -> _Projection:
         if self._latest is not None and not ridge.any() and np.array_equal(weights, self._latest.weights):
@@ -125,19 +125,19 @@ class Debiaser:
         This bias of least squares grows with the number of series. By Stein's lemma its leading term is the sum
         over h of the regressors' response after h rows, times the overlap at h.
         """
-        score, k = np.zeros(self.layout.width), self.layout.series
-        for lag in range(min(self.layout.lags, len(overlaps))):
+        score, k = np.zeros(self.design.width), self.design.series
+        for lag in range(min(self.design.lags, len(overlaps))):
             score[lag * k : (lag + 1) * k] = overlaps[lag:] @ self._echoes[: len(overlaps) - lag, :, at]
         return score
 
     @cached_property
     def _echoes(self) -> Floats:
         """[h, j, i]: the covariance of series j with the innovation of series i h rows earlier."""
-        dynamics, k = self._sparse, self.layout.series
+        dynamics, k = self._sparse, self.design.series
         if not self.corrects_feedback:
             return np.empty((0, k, k))
         damping = 1 / abs(dynamics.roots()[0]) if dynamics.has_root_beyond(1) else 1.0
-        terms, lags = [], self.layout.lags
+        terms, lags = [], self.design.lags
         for h, term in enumerate(islice(moving_average(dynamics.B[: lags * k], dynamics.sigma), _MEMORY)):
             terms.append(term * damping**h)
             if np.abs(terms[-lags:]).max() < 1e-3 * np.abs(terms[0]).max():

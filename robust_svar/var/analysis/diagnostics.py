@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.drivers import inverse_root
 from robust_svar.errors import require, require_count
 from robust_svar.var.analysis.basis import Basis
@@ -33,7 +33,7 @@ class Whiteness:
 
 def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whiteness:
     dynamics, (X, Y, precision, _) = basis.dynamics, basis.regression
-    order = dynamics.layout.lags
+    order = dynamics.design.lags
     lags = max(min(order + 10, len(X) // 4), order + 1) if lags is None else lags
     require_count(lags, "lags, which must exceed the model's,", least=order + 1)
     require(lags < len(X), f"A test of {lags} lags needs more than the {len(X)} rows of residuals.")

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import require
-from robust_svar.limits import check_cells
+from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.gaps import regression_through_gaps
 from robust_svar.var.analysis.propagation import covariance_root, moving_average
 from robust_svar.var.analysis.resampling import Resampling, innovations_of, refitted_draws
-from robust_svar.var.dynamics import Dynamics
 from robust_svar.var.fitted import FittedVAR, Origin
 
 _PATHS = 10_000  # behind a bootstrap interval, shared among the refits
@@ -62,7 +62,7 @@ def check_alpha(alpha: object, name: str = "alpha") -> None:
 def gaussian_intervals(model: FittedVAR, origin: Origin, alphas: list[float]) -> list[ForecastInterval]:
     """The forecast ± z·sd, where the variance at step h is the diagonal of the sum of Psi_j·Sigma·Psi_j'."""
     dynamics, steps = model.dynamics_, len(origin.drift)
-    terms = islice(moving_average(dynamics.B[: dynamics.layout.lagged]), steps)
+    terms = islice(moving_average(dynamics.B[: dynamics.design.lagged]), steps)
     variance = np.cumsum([np.vecdot(term @ dynamics.sigma, term) for term in terms], axis=0)
     if len(doubts := _start_doubts(model, origin)):
         variance += np.sum(dynamics.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
@@ -78,7 +78,7 @@ def bootstrap_intervals(
     `exog` holds the exogenous values up to the last step.
     """
     dynamics, (steps, k) = model.dynamics_, origin.drift.shape
-    check_cells(plan.draws * (steps + dynamics.layout.width + k) * k, "The bootstrap", "Use fewer draws.")
+    check_cells(plan.draws * (steps + dynamics.design.width + k) * k, "The bootstrap", "Use fewer draws.")
     basis, rng = Basis.of(model), np.random.default_rng(plan.seed)
     mean, pool = dynamics.run(origin.recent, origin.drift), innovations_of(basis, rng).rows
     misses = mean - _forecasts_of(model, origin, exog, refitted_draws(basis, plan).B)
@@ -88,7 +88,7 @@ def bootstrap_intervals(
     noise, refits = np.zeros((paths, k)), np.arange(paths) % plan.draws
     shares, bounds = [[alpha / 2, 1 - alpha / 2] for alpha in alphas], np.empty((len(alphas), 2, steps, k))
     # Adding the oldest innovation last gives the same distribution, and lets the steps share their noise.
-    for step, term in enumerate(islice(moving_average(dynamics.B[: dynamics.layout.lagged]), steps)):
+    for step, term in enumerate(islice(moving_average(dynamics.B[: dynamics.design.lagged]), steps)):
         noise += pool[rng.permutation(paths + len(pool) - 1)[:paths] % len(pool)] @ term.T
         errors = noise + misses[refits, step] + starts @ carried[:, step]
         ordered = np.sort(errors.T.copy())  # quicker than the partitions that `quantile` would make
@@ -105,7 +105,7 @@ def _around(origin: Origin, mean: Floats, middle: Floats, half: Floats) -> Forec
 
 def simulate_paths(model: FittedVAR, origin: Origin, paths: int, resampled: bool, seed: int) -> Paths:
     dynamics, rng, (steps, k) = model.dynamics_, np.random.default_rng(seed), origin.drift.shape
-    check_cells(paths * (steps + dynamics.layout.lags) * k, "The simulation", "Use fewer paths or steps.")
+    check_cells(paths * (steps + dynamics.design.lags) * k, "The simulation", "Use fewer paths or steps.")
     if resampled:
         noise = rng.choice(innovations_of(Basis.of(model), rng).rows, (paths, steps))
     else:
@@ -124,7 +124,7 @@ def _start_doubts(model: FittedVAR, origin: Origin) -> Floats:
         return np.empty((0, lags, k))
     dynamics = standardised_dynamics(model)
     since_seen = np.argmax(~np.isnan(given[::-1]), axis=0).max()
-    unknown = np.isnan(given[-(since_seen + 10 * lags + dynamics.layout.start) :])
+    unknown = np.isnan(given[-(since_seen + 10 * lags + dynamics.design.start) :])
     unknown[-lags:] = changed
     exog = np.zeros((len(unknown), len(model.exog_columns_)))  # the covariance does not depend on the values
     doubt = regression_through_gaps(dynamics, np.zeros(unknown.shape), exog, unknown).last
@@ -136,8 +136,8 @@ def _start_doubts(model: FittedVAR, origin: Origin) -> Floats:
 def _forecasts_of(model: FittedVAR, origin: Origin, exog: Floats, draws: Floats) -> Floats:
     """(draws, steps, k): the forecast that each set of standardised coefficients makes."""
     fitted = standardised_dynamics(model)
-    layout, scaling = fitted.layout, model.scaling_
-    fixed = layout.fixed(model.exog_scaling_.apply(exog))[-len(origin.drift) :]
+    design, scaling = fitted.design, model.scaling_
+    fixed = design.fixed(model.exog_scaling_.apply(exog))[-len(origin.drift) :]
     recent = scaling.apply(origin.recent)
-    others = [Dynamics(layout, B, fitted.sigma).run(recent, fixed @ B[layout.lagged :]) for B in draws]
+    others = [Dynamics(design, B, fitted.sigma).run(recent, fixed @ B[design.lagged :]) for B in draws]
     return scaling.undo(np.array(others))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints, Mask
-from robust_svar.var.dynamics import Dynamics
+from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar.series.dynamics import Dynamics
 
 
 class Doubt(NamedTuple):
@@ -37,14 +37,14 @@ class Regression(NamedTuple):
 
 def regression_through_gaps(dynamics: Dynamics, values: Floats, exog: Floats, unknown: Mask) -> Regression:
     """For standardised series, so that an unknown cell in the first rows has a variance of about one."""
-    layout, noise = dynamics.layout, dynamics.sigma.diagonal()
-    X, Y, unseen = layout.design(values, exog), values[layout.start :], unknown[layout.start :]
+    design, noise = dynamics.design, dynamics.sigma.diagonal()
+    X, Y, unseen = design.matrix(values, exog), values[design.start :], unknown[design.start :]
     precision = np.where(unseen, 0.0, 1.0)
     last = Doubt(np.empty(0, int), np.empty(0), np.empty((0, 0)))
-    centre = values.mean(axis=0) if unknown[: layout.start].any() else np.zeros(layout.series)
-    for firsts, length in _alike_stretches(unknown[layout.start - layout.lags :], layout.lags):
-        columns = np.flatnonzero(unknown[layout.start + firsts[0] - layout.lags :][: layout.lags][::-1])
-        means = np.tile(centre[columns % layout.series], (len(firsts), 1))
+    centre = values.mean(axis=0) if unknown[: design.start].any() else np.zeros(design.series)
+    for firsts, length in _alike_stretches(unknown[design.start - design.lags :], design.lags):
+        columns = np.flatnonzero(unknown[design.start + firsts[0] - design.lags :][: design.lags][::-1])
+        means = np.tile(centre[columns % design.series], (len(firsts), 1))
         doubt = Doubt(columns, means, np.eye(len(columns)))
         for rows in firsts + np.arange(length)[:, None]:
             X[rows[:, None], doubt.columns] = doubt.means
@@ -77,10 +77,10 @@ def _advance(
 
     `predicted`, `row` and the doubt's means have one row for each stretch.
     """
-    k, effect = dynamics.layout.series, dynamics.B[doubt.columns]
+    k, effect = dynamics.design.series, dynamics.B[doubt.columns]
     carried = doubt.covariance @ effect
     variance = dynamics.sigma + effect.T @ carried
-    stay, seen = doubt.columns < dynamics.layout.lagged - k, ~unseen
+    stay, seen = doubt.columns < dynamics.design.lagged - k, ~unseen
     with_row = np.concatenate([variance[unseen], carried[stay]])
     with_older = np.concatenate([carried[stay][:, unseen].T, doubt.covariance[stay][:, stay]])
     covariance = np.concatenate([with_row[:, unseen], with_older], axis=1)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.debiasing import Debiaser
@@ -87,16 +87,16 @@ def response_bands(
     """(2, steps + 1, k, k), standardised: quantiles of the responses of debiased refits.
 
     Refits of a sparse model would put a band of no width around every link that the penalty dropped, however
-    weak the evidence. Debiased ones give those links their uncertainty back.
+    weak the imputed. Debiased ones give those links their uncertainty back.
     """
     fitted, support = basis.dynamics, basis.fit.problem.support
-    debiaser, lagged = Debiaser(basis), slice(fitted.layout.lagged)
+    debiaser, lagged = Debiaser(basis), slice(fitted.design.lagged)
     draws = refitted_draws(basis, plan, debiaser.ridge(len(debiaser.X)))
     moves = draws.B - draws.B.mean(axis=0) + debiaser.estimates() - fitted.B
     moves = (moves if support is None else moves * support)[:, lagged]
     # With few rows, so much noise in every coefficient would make the system explode. A shorter move,
     # scaled up again, keeps its first-order effect only.
-    reach = min(len(basis.values) / (10 * fitted.layout.width), 1.0) if basis.fit.lam else 1.0
+    reach = min(len(basis.values) / (10 * fitted.design.width), 1.0) if basis.fit.lam else 1.0
     impact = impact_of(draws.sigma, kind)
     moved = moving_average(fitted.B[lagged] + reach * moves, impact)
     terms: Iterator[Floats] = moved

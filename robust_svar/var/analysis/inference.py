@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr, stdtrit
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.errors import require, require_choice
+from robust_svar.series.dynamics import regressor_scaling
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.debiasing import Debiaser, Equation
-from robust_svar.var.dynamics import regressor_scaling
 from robust_svar.var.fitted import FittedVAR
 
 
@@ -30,21 +30,21 @@ class Inference:
     def __init__(self, model: FittedVAR, robust: bool) -> None:
         require_choice(robust, "robust", (True, False))
         self.model, self.robust, self.basis = model, robust, Basis.of(model)
-        self.debiaser, self.layout = Debiaser(self.basis, robust), self.basis.dynamics.layout
+        self.debiaser, self.design = Debiaser(self.basis, robust), self.basis.dynamics.design
         self.sources = (
-            model.columns_.append(model.exog_columns_) if self.layout.exog_terms else model.columns_
+            model.columns_.append(model.exog_columns_) if self.design.exog_terms else model.columns_
         )
-        exogenous = [self.layout.series + column for column, _ in self.layout.exog_terms]
-        self.source_of = np.array([*range(self.layout.series)] * self.layout.lags + exogenous)
+        exogenous = [self.design.series + column for column, _ in self.design.exog_terms]
+        self.source_of = np.array([*range(self.design.series)] * self.design.lags + exogenous)
 
     def intervals(self, alpha: float) -> pd.DataFrame:
         terms, model = len(self.source_of), self.model
-        found = np.empty((3, self.layout.series, terms))
-        for at in range(self.layout.series):
+        found = np.empty((3, self.design.series, terms))
+        for at in range(self.design.series):
             equation = self.debiaser.equation(at)
             found[0, at], found[2, at] = equation.estimate[:terms], equation.freedom
             found[1, at] = np.sqrt(self._noise(equation) ** 2 @ equation.influence[:, :terms] ** 2)
-        regressors = regressor_scaling(self.layout, model.scaling_, model.exog_scaling_).scale[:terms]
+        regressors = regressor_scaling(self.design, model.scaling_, model.exog_scaling_).scale[:terms]
         found[:2] *= model.scaling_.scale[:, None] / regressors
         estimate, error, freedom = found.reshape(3, -1)
         unidentified = np.isnan(estimate)
@@ -60,7 +60,7 @@ class Inference:
 
     def all_pairs(self) -> pd.DataFrame:
         """A test of each series or exogenous variable in each other series' equation."""
-        k, sizes = self.layout.series, np.bincount(self.source_of, minlength=len(self.sources))
+        k, sizes = self.design.series, np.bincount(self.source_of, minlength=len(self.sources))
         statistic, p_value = np.full((2, k, len(sizes)), np.nan)
         batches = [np.flatnonzero(sizes == size) for size in np.unique(sizes[sizes > 0])]
         columns = [np.array([np.flatnonzero(self.source_of == each) for each in batch]) for batch in batches]

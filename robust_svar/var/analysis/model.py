@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar._base.limits import check_cells
 from robust_svar.errors import require_choice, require_count
-from robust_svar.limits import check_cells
 from robust_svar.series import Panel, future_exog
 from robust_svar.var.analysis import forecasts
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
@@ -218,4 +218,4 @@ class AnalysedVAR(FittedVAR):
         require_count(steps, "steps", least)
         check_cells(3 * steps * len(self.columns_) ** 2, "The responses", "Use fewer steps.")
         fitted = standardised_dynamics(self)
-        return fitted.B[: fitted.layout.lagged], fitted.sigma
+        return fitted.B[: fitted.design.lagged], fitted.sigma

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require, require_choice
 
 Impulse: TypeAlias = Literal["plain", "orthogonal", "generalised"]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.drivers import shrink_covariance
 from robust_svar.drivers.refit import support_of
 from robust_svar.errors import require, require_count
@@ -57,7 +57,7 @@ def innovations_of(basis: Basis, rng: np.random.Generator) -> Innovations:
 
     A repaired cell's residual is only a conditional mean, so it gets back the noise that it lacks.
     """
-    dynamics, start = basis.dynamics, basis.dynamics.layout.start
+    dynamics, start = basis.dynamics, basis.dynamics.design.start
     used = ~basis.unknown[start:].all(axis=1)
     require(used.any(), f"No row after the first {start} was observed, so there is nothing to resample.")
     rows = (basis.values - dynamics.predict(basis.values, basis.exog))[start:][used]
@@ -74,7 +74,7 @@ def innovations_of(basis: Basis, rng: np.random.Generator) -> Innovations:
     stretch = np.sqrt(dynamics.sigma.diagonal() / np.maximum(np.mean(rows**2, axis=0), 1e-300))
     # A quantile fit's intercept is not the mean, so its residuals keep theirs.
     return Innovations(
-        (rows - mean) * stretch + mean * dynamics.layout.intercept, basis.weights[start:][used]
+        (rows - mean) * stretch + mean * dynamics.design.intercept, basis.weights[start:][used]
     )
 
 
@@ -94,16 +94,16 @@ class _Refitter:
 
     def __init__(self, basis: Basis, innovations: Innovations, ridge: Floats | None) -> None:
         self.basis, self.innovations, self.debiased = basis, innovations, ridge is not None
-        self.ridge = np.zeros(basis.dynamics.layout.width) if ridge is None else ridge
+        self.ridge = np.zeros(basis.dynamics.design.width) if ridge is None else ridge
         self.limit = 1e8 * np.abs(basis.values).max()
-        self.drift = basis.dynamics.drift(basis.exog)[basis.dynamics.layout.start :]
+        self.drift = basis.dynamics.drift(basis.exog)[basis.dynamics.design.start :]
         # With ample rows, debiasing a squared loss gives least squares from any start.
         ends_in_least_squares = self.debiased and basis.last_stage.loss.is_quadratic and not self.ridge.any()
         self.skips_penalty = basis.is_least_squares or ends_in_least_squares
 
     def __call__(self, task: tuple[np.random.SeedSequence, int]) -> Draws:
         (seed, count), basis, dynamics = task, self.basis, self.basis.dynamics
-        start = dynamics.layout.start
+        start = dynamics.design.start
         picks = np.random.default_rng(seed).integers(
             len(self.innovations.rows), size=(count, len(basis.values) - start)
         )
@@ -129,26 +129,26 @@ class _Refitter:
 
     def _least_squares(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
         """The coefficients, the residuals' products, and the degrees of freedom used by an equation."""
-        layout, B = self.basis.dynamics.layout, self.basis.dynamics.B
-        m, size = layout.width, max(_CACHED_CELLS // layout.width, 1000)
-        plain, lost = np.zeros((2, m + layout.series, m + layout.series))
+        design, B = self.basis.dynamics.design, self.basis.dynamics.B
+        m, size = design.width, max(_CACHED_CELLS // design.width, 1000)
+        plain, lost = np.zeros((2, m + design.series, m + design.series))
         for first in range(0, len(weights), size):
-            rows, lacking = slice(first, first + size + layout.start), 1 - weights[first : first + size]
-            X = layout.design(values[rows], self.basis.exog[rows])
-            both = np.hstack([X, values[rows][layout.start :] - X @ B])
+            rows, lacking = slice(first, first + size + design.start), 1 - weights[first : first + size]
+            X = design.matrix(values[rows], self.basis.exog[rows])
+            both = np.hstack([X, values[rows][design.start :] - X @ B])
             shocks = both[lacking > 0] * np.sqrt(lacking[lacking > 0, None])
             plain += both.T @ both
             lost += shocks.T @ shocks
         step = self._step(*np.hsplit((plain - lost)[:m], [m]))
-        left = np.vstack([-step, np.eye(layout.series)])
+        left = np.vstack([-step, np.eye(design.series)])
         return B + step, left.T @ plain @ left, m
 
     def _refit(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
         """The same under the penalty. The residuals are those before any debiasing."""
-        layout, stage = self.basis.dynamics.layout, self.basis.last_stage
-        X, Y = layout.design(values, self.basis.exog), values[layout.start :]
+        design, stage = self.basis.dynamics.design, self.basis.last_stage
+        X, Y = design.matrix(values, self.basis.exog), values[design.start :]
         B = self._penalised(X, Y, weights)
-        residuals, used = Y - X @ B, min(np.count_nonzero(B) / layout.series, len(X) / 2)
+        residuals, used = Y - X @ B, min(np.count_nonzero(B) / design.series, len(X) / 2)
         if self.debiased:
             weighted = X.T * weights
             B = B + self._step(weighted @ X, weighted @ working_residuals(residuals, stage.loss, stage.W))

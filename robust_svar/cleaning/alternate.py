@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.scale import Scaling
+from robust_svar.cleaning.beliefs import Beliefs
+from robust_svar.cleaning.filter import Filter
+from robust_svar.cleaning.kernels.account import KEPT
+from robust_svar.cleaning.report import shock_scores
+from robust_svar.cleaning.sentinels import ABSURD, find_sentinels, is_sentinel
+from robust_svar.cleaning.smoother import LONGEST_RUN, Smoother
+from robust_svar.cleaning.start import first_guess
 from robust_svar.drivers import shrink_covariance, standardise
-from robust_svar.drivers.scaling import Scaling
 from robust_svar.errors import require
 from robust_svar.progress import track
 from robust_svar.series import Panel
-from robust_svar.var.cleaning.beliefs import Beliefs
-from robust_svar.var.cleaning.filter import Filter
-from robust_svar.var.cleaning.first_run import load_kernels
-from robust_svar.var.cleaning.kernels.account import KEPT
-from robust_svar.var.cleaning.report import shock_scores
-from robust_svar.var.cleaning.sentinels import ABSURD, find_sentinels, is_sentinel
-from robust_svar.var.cleaning.smoother import LONGEST_RUN, Smoother
-from robust_svar.var.cleaning.start import first_guess
-from robust_svar.var.convex import ConvexFit, ConvexVAR, Evidence
-from robust_svar.var.design import Layout
+from robust_svar.series.fitting import ConvexFit, VARFitter
+from robust_svar.series.imputed import ImputedData
+from robust_svar.series.lag_design import LagDesign
 
 _MOST_ROUNDS = 4
 
@@ -38,19 +38,19 @@ class Repair:
 
 
 class Cleaner:
-    """Fits the series as it repairs them. `layout` is the longest that will be tried."""
+    """Fits the series as it repairs them. `design` is the longest that will be tried."""
 
     def __init__(
-        self, convex: ConvexVAR, panel: Panel, exog: Floats, exog_scaling: Scaling, layout: Layout
+        self, convex: VARFitter, panel: Panel, exog: Floats, exog_scaling: Scaling, design: LagDesign
     ) -> None:
         self.convex = convex
         self.given, self.exog, self.exog_scaling = panel.values, exog_scaling.apply(exog), exog_scaling
         self.sentinels = find_sentinels(panel.values)
         self.rejected = is_sentinel(panel.values, self.sentinels)
         believed = np.where(self.rejected, np.nan, panel.values)
-        guess = first_guess(believed, layout.fixed(self.exog)[:, : len(layout.exog_terms)], panel.index)
+        guess = first_guess(believed, design.fixed(self.exog)[:, : len(design.exog_terms)], panel.index)
         # Errors must not set the units either: a plain lasso or a group norm would feel them.
-        self.scaling = standardise(np.where(guess.suspect, guess.values, believed), layout.intercept)
+        self.scaling = standardise(np.where(guess.suspect, guess.values, believed), design.intercept)
         observed = self.scaling.apply(believed)
         self.rejected |= np.abs(observed) > ABSURD
         observed[self.rejected] = np.nan
@@ -60,28 +60,26 @@ class Cleaner:
                 f"Series {name!r} has only {count} value(s) that are not codes or absurd. Drop it.",
             )
         self.smoother = Smoother(observed, guess._replace(values=self.scaling.apply(guess.values)), self.exog)
-        if convex.recipe.loss.is_quadratic and convex.recipe.solver in ("auto", "numba"):
-            load_kernels()
 
-    def evidence_for_lags(self, longest: Layout) -> Evidence:
+    def imputed_for_lags(self, longest: LagDesign) -> ImputedData:
         """The series cleaned under a short order, with their uncertainty across the longest."""
         short = replace(longest, lags=min(longest.lags, 2))
         self.smoother.settle(short)
         self.smoother.sweep(short, self.smoother.beliefs.dynamics.B, short.width / 2, False, longest.lags)
-        return self.smoother.evidence(longest)
+        return self.smoother.imputed(longest)
 
-    def fit(self, layout: Layout) -> tuple[ConvexFit, Repair]:
+    def fit(self, design: LagDesign) -> tuple[ConvexFit, Repair]:
         convex, smoother, scale = self.convex, self.smoother, self.scaling.scale
-        smoother.settle(layout)
+        smoother.settle(design)
         fitted = first = convex.fit(
-            layout, smoother.evidence(layout), self.exog, scale, smoother.beliefs.dynamics
+            design, smoother.imputed(design), self.exog, scale, smoother.beliefs.dynamics
         )
         for _ in track(range(_MOST_ROUNDS), "Cleaning"):
             was_untouched, old = smoother.is_untouched, fitted.dynamics
-            smoother.sweep(layout, old.B, fitted.fit.used)
+            smoother.sweep(design, old.B, fitted.fit.used)
             if was_untouched and smoother.is_untouched:
                 break
-            fitted = convex.fit(layout, smoother.evidence(layout), self.exog, scale, old, earlier=fitted.fit)
+            fitted = convex.fit(design, smoother.imputed(design), self.exog, scale, old, earlier=fitted.fit)
             moved = np.sum((fitted.dynamics.B - old.B) ** 2) / max(int(np.count_nonzero(old.B)), 1)
             if moved * len(self.given) < 0.1:  # about a third of a standard error
                 break
@@ -90,10 +88,10 @@ class Cleaner:
 
     def _innovation_covariance(self, fitted: ConvexFit) -> Floats:
         """With the shocks at full weight, since the future will have them too."""
-        layout, B = fitted.dynamics.layout, fitted.dynamics.B
-        _, innovations = self.smoother.centred(layout, B)
+        design, B = fitted.dynamics.design, fitted.dynamics.B
+        _, innovations = self.smoother.centred(design, B)
         free = max(len(innovations) - fitted.fit.used, 1.0)
-        sigma = (innovations.T @ innovations + self.smoother.innovation_uncertainty(layout, B)) / free
+        sigma = (innovations.T @ innovations + self.smoother.innovation_uncertainty(design, B)) / free
         np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), 1e-12))
         return shrink_covariance(sigma, free, floor=1e-10, rows_a_series=1)
 
@@ -105,7 +103,7 @@ class Cleaner:
             smoother.variance[errors]
         )
         values = np.where(account.status == KEPT, self.given, self.scaling.undo(account.values))
-        centred, _ = smoother.centred(noise.layout, B)
+        centred, _ = smoother.centred(noise.design, B)
         shift = B[-1] - centred[-1]
         beliefs = Beliefs(replace(noise, B=centred), smoother.prices)
         live = Filter(

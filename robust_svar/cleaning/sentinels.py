@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 
 ABSURD = 1e5  # deviations from the centre past which a value is not weighed at all
 _USUAL_CODES = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from robust_svar.arrays import Floats
-from robust_svar.var.cleaning.kernels.account import (
+from robust_svar._base.arrays import Floats
+from robust_svar.cleaning.kernels.account import (
     ERRORS,
     KINDS,
     RUN_GOES_ON,
@@ -16,7 +16,7 @@ from robust_svar.var.cleaning.kernels.account import (
     WHOLE_ROW,
     Model,
 )
-from robust_svar.var.dynamics import Dynamics
+from robust_svar.series.dynamics import Dynamics
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +27,16 @@ class Beliefs:
     prices: Floats
 
     def model(self, longest_run: int) -> Model:
-        layout = self.dynamics.layout
-        k = layout.series
-        effect = np.vstack([np.eye(k), -self.dynamics.B[: layout.lagged]])
+        design = self.dynamics.design
+        k = design.series
+        effect = np.vstack([np.eye(k), -self.dynamics.B[: design.lagged]])
         pull = effect @ np.linalg.inv(self.dynamics.sigma)
         kept = np.arange(k + 1)
         subsets = 2 * (
             gammaln(k + 1) - gammaln(kept + 1) - gammaln(k - kept + 1) + np.log(2 * k) * (kept > 0)
         )
         return Model(
-            effect, pull, pull @ effect.T, self.prices, subsets, layout.lags, layout.start, longest_run
+            effect, pull, pull @ effect.T, self.prices, subsets, design.lags, design.start, longest_run
         )
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats
-from robust_svar.compiled import leaf
-from robust_svar.var.cleaning.kernels.account import (
+from robust_svar._base.arrays import Floats
+from robust_svar.cleaning.kernels.account import (
     ERROR,
     ERRORS,
     KEPT,
@@ -15,7 +14,8 @@ from robust_svar.var.cleaning.kernels.account import (
     gradient,
     precision,
 )
-from robust_svar.var.cleaning.kernels.moves import attempt, lead, run_start
+from robust_svar.cleaning.kernels.moves import attempt, lead, run_start
+from robust_svar.compiled import leaf
 
 _GAIN = -1e-6  # a move must lower the cost by more than rounding
 

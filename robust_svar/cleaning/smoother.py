@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar.cleaning.beliefs import Beliefs, first_prices, learned_prices
+from robust_svar.cleaning.kernels.account import ERROR, KEPT, UNKNOWN, open_account
+from robust_svar.cleaning.kernels.passes import smooth
+from robust_svar.cleaning.start import Guess, typical_size
+from robust_svar.cleaning.turbulence import Tails
 from robust_svar.drivers import pilot_fit, shrink_covariance
-from robust_svar.var.cleaning.beliefs import Beliefs, first_prices, learned_prices
-from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, UNKNOWN, open_account
-from robust_svar.var.cleaning.kernels.passes import smooth
-from robust_svar.var.cleaning.start import Guess, typical_size
-from robust_svar.var.cleaning.turbulence import Tails
-from robust_svar.var.convex import Evidence
-from robust_svar.var.design import Layout
-from robust_svar.var.dynamics import Dynamics
+from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.imputed import ImputedData
+from robust_svar.series.lag_design import LagDesign
 
 LONGEST_RUN = 12  # an offset that lasts longer is a change of level
 
@@ -41,54 +41,56 @@ class Smoother:
     def is_untouched(self) -> bool:
         return bool((self.account.status == KEPT).all() and self.account.weight.min() == 1)
 
-    def evidence(self, layout: Layout) -> Evidence:
-        k, rows = layout.series, len(self.account.status)
+    def imputed(self, design: LagDesign) -> ImputedData:
+        k, rows = design.series, len(self.account.status)
         known = 1 - np.bincount(np.flatnonzero(self.account.status != KEPT) % k, minlength=k) / rows
         uncertainty = None
-        if len(self.lagged_uncertainty) >= layout.lagged + k and self.lagged_uncertainty.any():
-            places = np.r_[layout.width : layout.width + k, : layout.lagged]
-            uncertainty = np.zeros((layout.width + k,) * 2)
+        if len(self.lagged_uncertainty) >= design.lagged + k and self.lagged_uncertainty.any():
+            places = np.r_[design.width : design.width + k, : design.lagged]
+            uncertainty = np.zeros((design.width + k,) * 2)
             uncertainty[np.ix_(places, places)] = self.lagged_uncertainty[: len(places), : len(places)]
-        return Evidence(self.account.values, self.account.weight.copy(), uncertainty, np.maximum(known, 0.02))
+        return ImputedData(
+            self.account.values, self.account.weight.copy(), uncertainty, np.maximum(known, 0.02)
+        )
 
-    def settle(self, layout: Layout, rounds: int = 25) -> None:
+    def settle(self, design: LagDesign, rounds: int = 25) -> None:
         """Alternate with an unpenalised or ridge fit, which is cheap, until the flags and the fit stand still."""
-        old: Floats = np.zeros((layout.width, layout.series))
+        old: Floats = np.zeros((design.width, design.series))
         flags_move = True
         for count in range(rounds):
-            moments, rows = self.evidence(layout).moments(layout, self.exog)
-            pilot = pilot_fit(moments, rows, layout.series, int(layout.intercept))
+            moments, rows = self.imputed(design).moments(design, self.exog)
+            pilot = pilot_fit(moments, rows, design.series, int(design.intercept))
             # Later rounds only refill the unknown cells, which long gaps need many times.
             searches = count < 3 or (count < 8 and flags_move)
-            flags_move = self.sweep(layout, pilot.coef, pilot.used, searches) > 0.02 * self.errors.sum()
+            flags_move = self.sweep(design, pilot.coef, pilot.used, searches) > 0.02 * self.errors.sum()
             fit_moves, old = np.abs(pilot.coef - old).max() > 0.5 / np.sqrt(rows), pilot.coef
             if self.sweeps > 2 and not (flags_move or fit_moves):
                 break
 
-    def sweep(self, layout: Layout, B: Floats, used: float, searches: bool = True, span: int = 0) -> int:
+    def sweep(self, design: LagDesign, B: Floats, used: float, searches: bool = True, span: int = 0) -> int:
         """Revise the account under these coefficients, and return how many cells changed status."""
-        account, k = self.account, layout.series
-        before, weights = account.status.copy(), account.weight[layout.start :]
-        B, innovations = self.centred(layout, B)
+        account, k = self.account, design.series
+        before, weights = account.status.copy(), account.weight[design.start :]
+        B, innovations = self.centred(design, B)
         free = max(len(innovations) - used, 1.0)
-        sigma = (innovations.T * weights @ innovations + self.innovation_uncertainty(layout, B)) / free
+        sigma = (innovations.T * weights @ innovations + self.innovation_uncertainty(design, B)) / free
         np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), self.least_noise))
-        self.beliefs = Beliefs(Dynamics(layout, B, shrink_covariance(sigma, free, floor=0.05)), self.prices)
+        self.beliefs = Beliefs(Dynamics(design, B, shrink_covariance(sigma, free, floor=0.05)), self.prices)
         if searches and self.sweeps >= 2:  # before that, errors that are still to be found fatten the tails
-            self._weigh_tails(layout, innovations)
+            self._weigh_tails(design, innovations)
         self.sweeps += 1
         model = self.beliefs.model(LONGEST_RUN)
-        account.innovation[layout.start :] = innovations
+        account.innovation[design.start :] = innovations
         np.matmul(account.innovation, model.cross[:k, :k], out=account.pull)
-        account.weight[: layout.start] = 0.0
-        self.lagged_uncertainty = np.zeros(((max(span, layout.lags) + 1) * k,) * 2)
+        account.weight[: design.start] = 0.0
+        self.lagged_uncertainty = np.zeros(((max(span, design.lags) + 1) * k,) * 2)
         smooth(model, account, searches, self.lagged_uncertainty, self.variance)
-        account.weight[: layout.start] = 1.0
+        account.weight[: design.start] = 1.0
         self.prices = learned_prices(account.tally, *account.values.shape)
         return int(np.count_nonzero(before != account.status))
 
-    def _weigh_tails(self, layout: Layout, innovations: Floats) -> None:
-        account, rows = self.account, slice(layout.start, None)
+    def _weigh_tails(self, design: LagDesign, innovations: Floats) -> None:
+        account, rows = self.account, slice(design.start, None)
         offsets = np.where(account.status == ERROR, account.observed - account.values, 0.0)
         self.tails = Tails.of(
             np.where(account.status[rows] == KEPT, innovations, np.nan), offsets[self.errors]
@@ -97,18 +99,18 @@ class Smoother:
         account.least_error[rows] = self.tails.least_errors(as_recorded, trailing=False)
         account.least_error[self.seasonal] = np.inf
 
-    def centred(self, layout: Layout, B: Floats) -> tuple[Floats, Floats]:
+    def centred(self, design: LagDesign, B: Floats) -> tuple[Floats, Floats]:
         """B with the intercept that centres the innovations, as a quantile fit's does not, and those innovations."""
-        values, weights = self.account.values, self.account.weight[layout.start :]
-        innovations = values[layout.start :] - layout.times(values, self.exog, B)
-        if not layout.intercept:
+        values, weights = self.account.values, self.account.weight[design.start :]
+        innovations = values[design.start :] - design.times(values, self.exog, B)
+        if not design.intercept:
             return B, innovations
         mean = weights @ innovations / weights.sum()
         return np.vstack([B[:-1], B[-1] + mean]), innovations - mean
 
-    def innovation_uncertainty(self, layout: Layout, B: Floats) -> Floats:
+    def innovation_uncertainty(self, design: LagDesign, B: Floats) -> Floats:
         """What the repaired cells' uncertainty adds to the innovations' cross-products."""
-        effect = np.vstack([np.eye(layout.series), -B[: layout.lagged]])
+        effect = np.vstack([np.eye(design.series), -B[: design.lagged]])
         size = min(len(effect), len(self.lagged_uncertainty))
         return effect[:size].T @ self.lagged_uncertainty[:size, :size] @ effect[:size]
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar.cleaning.kernels.account import KEPT
+from robust_svar.cleaning.smoother import Smoother
 from robust_svar.series import Panel
-from robust_svar.var.cleaning.kernels.account import KEPT
-from robust_svar.var.cleaning.smoother import Smoother
 
 
 def shock_scores(smoother: Smoother) -> Floats:

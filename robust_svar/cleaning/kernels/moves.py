@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+from robust_svar.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, shift
+from robust_svar.cleaning.kernels.band import refill
 from robust_svar.compiled import inner, leaf
-from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, shift
-from robust_svar.var.cleaning.kernels.band import refill
 
 _NEIGHBOURS = 24  # with more unknown cells than this nearby, only those in the block's rows or series move
 

@@ -5,7 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robust_svar import AL, HAL, SparseVAR
+from robust_svar.cleaning.beliefs import Beliefs, first_prices
+from robust_svar.cleaning.kernels.account import ERROR, UNKNOWN, cost, open_account
+from robust_svar.cleaning.kernels.passes import follow, smooth
 from robust_svar.datasets import load_macro
+from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.lag_design import LagDesign
 from robust_svar.studies import (
     CellOutliers,
     HeavyTails,
@@ -16,12 +21,7 @@ from robust_svar.studies import (
     VARScenario,
     sparse_process,
 )
-from robust_svar.var.cleaning.beliefs import Beliefs, first_prices
-from robust_svar.var.cleaning.kernels.account import ERROR, UNKNOWN, cost, open_account
-from robust_svar.var.cleaning.kernels.passes import follow, smooth
-from robust_svar.var.convex import Evidence
-from robust_svar.var.design import Layout
-from robust_svar.var.dynamics import Dynamics
+from robust_svar.var.convex import ImputedData
 
 CLEAN = VARScenario().draw(0)
 
@@ -38,7 +38,7 @@ def rmse(fitted, draw):
 @given(seed=st.integers(0, 999), lags=st.integers(1, 3), share=st.sampled_from([0.3, 0.8]))
 def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags, share):
     rng, rows, k = np.random.default_rng(seed), 12, 2
-    layout, B = Layout(k, lags, intercept=False), 0.2 * rng.standard_normal((lags * k, k))
+    design, B = LagDesign(k, lags, intercept=False), 0.2 * rng.standard_normal((lags * k, k))
     sigma, values = np.array([[1, 0.4], [0.4, 2]]), 0.3 * rng.standard_normal((rows, k))
     unknown = rng.random((rows, k)) < share
     # The stacked series is a linear map of the first rows, which are N(0, 1), and the innovations.
@@ -53,10 +53,10 @@ def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags, share):
     covariance[np.ix_(u, u)] = joint[u][:, u] - gain @ joint[~u][:, u]
 
     account = open_account(values, (UNKNOWN * unknown).astype(np.int8), values.copy())
-    account.innovation[lags:] = values[lags:] - layout.design(values, np.empty((rows, 0))) @ B
+    account.innovation[lags:] = values[lags:] - design.matrix(values, np.empty((rows, 0))) @ B
     account.pull[:] = account.innovation @ np.linalg.inv(sigma)
     moments, variance = np.zeros(((lags + 1) * k,) * 2), np.zeros((rows, k))
-    smooth(Beliefs(Dynamics(layout, B, sigma), first_prices()).model(5), account, False, moments, variance)
+    smooth(Beliefs(Dynamics(design, B, sigma), first_prices()).model(5), account, False, moments, variance)
     np.testing.assert_allclose(account.values[unknown], gain @ values[~unknown], atol=1e-9)
     np.testing.assert_allclose(variance.ravel(), covariance.diagonal(), atol=1e-9)
     windows = [((t - np.arange(lags + 1))[:, None] * k + np.arange(k)).ravel() for t in range(lags, rows)]
@@ -66,9 +66,9 @@ def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags, share):
 def test_the_search_keeps_each_rows_cost_and_weight_up_to_date():
     draw = VARScenario(damage=(CellOutliers(8, 0.05), RunOutliers(8, 0.02), Shocks(8, 0.03))).draw(0)
     values, k = np.array(draw.series), draw.coef.shape[1]
-    model = Beliefs(Dynamics(Layout(k, 1, intercept=False), draw.coef[0].T, np.eye(k)), first_prices()).model(
-        5
-    )
+    model = Beliefs(
+        Dynamics(LagDesign(k, 1, intercept=False), draw.coef[0].T, np.eye(k)), first_prices()
+    ).model(5)
     account = open_account(values, np.zeros(values.shape, np.int8), values.copy())
     follow(model, account, np.zeros(values.shape), 0)
     known, weights, costs = ~np.isnan(account.cost), account.weight.copy(), account.cost.copy()
@@ -82,14 +82,14 @@ def test_the_search_keeps_each_rows_cost_and_weight_up_to_date():
 
 
 def test_moments_and_products_agree_with_the_written_out_design():
-    rng, layout = np.random.default_rng(0), Layout(3, 2, ((0, 0), (0, 5)))
+    rng, design = np.random.default_rng(0), LagDesign(3, 2, ((0, 0), (0, 5)))
     values, exog, weights = rng.standard_normal((9000, 3)), rng.standard_normal((9000, 1)), rng.random(9000)
-    X, B = layout.design(values, exog), rng.standard_normal((layout.width, 3))
+    X, B = design.matrix(values, exog), rng.standard_normal((design.width, 3))
     both = np.hstack([X, values[5:]])
-    moments, rows = Evidence(values, weights).moments(layout, exog)
+    moments, rows = ImputedData(values, weights).moments(design, exog)
     np.testing.assert_allclose(moments, both.T * weights[5:] @ both)
     assert rows == pytest.approx(weights[5:].sum())
-    np.testing.assert_allclose(layout.times(values, exog, B), X @ B, atol=1e-12)
+    np.testing.assert_allclose(design.times(values, exog, B), X @ B, atol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import median_filter
 
-from robust_svar.arrays import Floats, Mask
-from robust_svar.drivers.scaling import column_quantile
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.scale import column_quantile
 
 _WINDOW = 13  # a running median of this many rows ignores runs of up to six
 

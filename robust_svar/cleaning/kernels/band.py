@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
+from robust_svar.cleaning.kernels.account import Account, Model, gradient, precision, shift
 from robust_svar.compiled import inner, leaf
-from robust_svar.var.cleaning.kernels.account import Account, Model, gradient, precision, shift
 
 
 @inner

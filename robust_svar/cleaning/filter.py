@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
-from robust_svar.drivers.scaling import Scaling
-from robust_svar.var.cleaning.beliefs import Beliefs
-from robust_svar.var.cleaning.kernels.account import KEPT, UNKNOWN, open_account
-from robust_svar.var.cleaning.kernels.passes import follow
-from robust_svar.var.cleaning.sentinels import ABSURD, is_sentinel
-from robust_svar.var.cleaning.turbulence import Tails
+from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import Scaling
+from robust_svar.cleaning.beliefs import Beliefs
+from robust_svar.cleaning.kernels.account import KEPT, UNKNOWN, open_account
+from robust_svar.cleaning.kernels.passes import follow
+from robust_svar.cleaning.sentinels import ABSURD, is_sentinel
+from robust_svar.cleaning.turbulence import Tails
 
 _MEMORY = 200  # rows after which the filter has forgotten how it started
 
@@ -48,7 +48,7 @@ class Filter:
             as_recorded - dynamics.predict(as_recorded, exog), True
         )
         predictions, recent = follow(self.beliefs.model(self.patience), account, dynamics.drift(exog), count)
-        predictions[: dynamics.layout.start] = np.nan
+        predictions[: dynamics.design.start] = np.nan
         return Filtered(self.scaling.undo(predictions + self.intercept_shift), self.scaling.undo(recent))
 
     def recent(self, values: Floats, exog: Floats, count: int = 1) -> Floats:
@@ -57,5 +57,5 @@ class Filter:
         Only as much of the history is read as can still matter.
         """
         since_seen = np.argmax(~np.isnan(values[-count::-1]), axis=0).max()
-        tail = slice(-(count - 1 + since_seen + _MEMORY + 10 * self.beliefs.dynamics.layout.start), None)
+        tail = slice(-(count - 1 + since_seen + _MEMORY + 10 * self.beliefs.dynamics.design.start), None)
         return self.run(values[tail], exog[tail], count).recent

@@ -1,4 +1,4 @@
-"""Standardisation, which frees a fit from the units of the data."""
+"""The robust scale, and standardisation, which frees a fit from the units of the data."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
+
+NORMAL_QUARTILE = 0.6745  # the median size of standard normal noise
 
 
 class Scaling(NamedTuple):
@@ -30,6 +32,15 @@ def column_quantile(values: Floats, share: float) -> Floats:
     return 0.5 * (
         ordered[np.floor(place).astype(int), columns] + ordered[np.ceil(place).astype(int), columns]
     )
+
+
+def robust_scale(deviations: Floats, ties: bool = True) -> Floats:
+    """Each column's median absolute deviation, scaled to be one for standard normal noise. NaN is ignored.
+
+    Without `ties`, exact zeros are left out, so that a column that is mostly zero still has a spread.
+    """
+    sizes = np.abs(deviations)
+    return column_quantile(sizes if ties else np.where(sizes == 0, np.nan, sizes), 0.5) / NORMAL_QUARTILE
 
 
 def standardise(values: Floats, centred: bool = True) -> Scaling:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robust_svar.arrays import Floats
-from robust_svar.drivers.scaling import Scaling
+from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import Scaling
+from robust_svar.series.lag_design import LagDesign
 from robust_svar.series.recursion import add_lagged
-from robust_svar.var.design import Layout
 
 _LONG_RUN, _LIGHT_STEP = (
     2000,
@@ -21,41 +21,41 @@ _LONG_RUN, _LIGHT_STEP = (
 
 @dataclass(frozen=True, eq=False)
 class Dynamics:
-    """y_t = x_t' B + z_t, where x_t follows the layout and z_t has covariance sigma."""
+    """y_t = x_t' B + z_t, where x_t follows the design and z_t has covariance sigma."""
 
-    layout: Layout
+    design: LagDesign
     B: Floats
     sigma: Floats
 
     @property
     def coef(self) -> Floats:
         """[l, i, j] is series j at lag l + 1 in equation i."""
-        k = self.layout.series
-        return self.B[: self.layout.lagged].reshape(-1, k, k).transpose(0, 2, 1)
+        k = self.design.series
+        return self.B[: self.design.lagged].reshape(-1, k, k).transpose(0, 2, 1)
 
     @property
     def exog_coef(self) -> Floats:
         """[i, t] is exogenous term t in equation i."""
-        return self.B[self.layout.lagged :][: len(self.layout.exog_terms)].T
+        return self.B[self.design.lagged :][: len(self.design.exog_terms)].T
 
     @property
     def intercept(self) -> Floats:
-        return self.B[-1] if self.layout.intercept else np.zeros(self.layout.series)
+        return self.B[-1] if self.design.intercept else np.zeros(self.design.series)
 
     def drift(self, exog: Floats) -> Floats:
         """What the exogenous terms and the intercept add to each row."""
-        return self.layout.fixed(exog) @ self.B[self.layout.lagged :]
+        return self.design.fixed(exog) @ self.B[self.design.lagged :]
 
     def predict(self, values: Floats, exog: Floats) -> Floats:
         """Each row from the rows before it; NaN where there are too few."""
-        start, predictions = self.layout.start, np.full(values.shape, np.nan)
+        start, predictions = self.design.start, np.full(values.shape, np.nan)
         if len(values) > start:
-            predictions[start:] = self.layout.design(values, exog) @ self.B
+            predictions[start:] = self.design.matrix(values, exog) @ self.B
         return predictions
 
     def run(self, recent: Floats, inputs: Floats) -> Floats:
         """Continue from the `recent` rows, adding `inputs` (..., steps, k): drift, and any innovations."""
-        lags, k = self.layout.lags, self.layout.series
+        lags, k = self.design.lags, self.design.series
         past = np.broadcast_to(recent[..., recent.shape[-2] - lags :, :], (*inputs.shape[:-2], lags, k))
         path = np.concatenate([past, inputs], axis=-2)
         steps, paths = inputs.shape[-2], path.size // path.shape[-2] // k
@@ -71,30 +71,30 @@ class Dynamics:
 
     def roots(self) -> NDArray[Any]:
         """The eigenvalues of the companion matrix, largest modulus first. A stable system has all below one."""
-        size = self.layout.lagged
-        companion = np.eye(size, k=-self.layout.series)
-        companion[: self.layout.series] = self.B[:size].T
+        size = self.design.lagged
+        companion = np.eye(size, k=-self.design.series)
+        companion[: self.design.series] = self.B[:size].T
         roots = np.linalg.eigvals(companion)
         return roots[np.argsort(-np.abs(roots), kind="stable")]
 
     def has_root_beyond(self, radius: float) -> bool:
         """Whether a root is at least this large, for a radius of one or more. Small row sums rule that out."""
-        row_sums = np.abs(self.B[: self.layout.lagged]).sum(axis=0)
+        row_sums = np.abs(self.B[: self.design.lagged]).sum(axis=0)
         return bool(row_sums.max() >= 1 and abs(self.roots()[0]) >= radius)
 
     def in_units(self, series: Scaling, exog: Scaling) -> Dynamics:
         """These dynamics, fitted to standardised data, for the data as they were."""
-        centre, scale = regressor_scaling(self.layout, series, exog)
+        centre, scale = regressor_scaling(self.design, series, exog)
         B = self.B * series.scale / scale[:, None]
-        if self.layout.intercept:
+        if self.design.intercept:
             B[-1] += series.centre - centre @ B
-        return Dynamics(self.layout, B, self.sigma * np.outer(series.scale, series.scale))
+        return Dynamics(self.design, B, self.sigma * np.outer(series.scale, series.scale))
 
 
-def regressor_scaling(layout: Layout, series: Scaling, exog: Scaling) -> Scaling:
+def regressor_scaling(design: LagDesign, series: Scaling, exog: Scaling) -> Scaling:
     """The centre and scale of each column of the design."""
-    used, ones = [column for column, _ in layout.exog_terms], np.ones(int(layout.intercept))
+    used, ones = [column for column, _ in design.exog_terms], np.ones(int(design.intercept))
     return Scaling(
-        np.concatenate([np.tile(series.centre, layout.lags), exog.centre[used], 0 * ones]),
-        np.concatenate([np.tile(series.scale, layout.lags), exog.scale[used], ones]),
+        np.concatenate([np.tile(series.centre, design.lags), exog.centre[used], 0 * ones]),
+        np.concatenate([np.tile(series.scale, design.lags), exog.scale[used], ones]),
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import leaf
 
 KEPT, ERROR, UNKNOWN = range(3)  # a cell's status; missing cells and sentinels are unknown

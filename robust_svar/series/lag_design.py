@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar.arrays import Floats
+from robust_svar._base.arrays import Floats
 from robust_svar.errors import require, require_count
 
 
 @dataclass(frozen=True)
-class Layout:
+class LagDesign:
     """The columns of the design: series j at lag l + 1 in column l·k + j, the exogenous terms, the intercept.
 
     Each of `exog_terms` is (exogenous column, lag).
@@ -46,7 +46,7 @@ class Layout:
         columns[:, len(self.exog_terms) :] = 1.0
         return columns
 
-    def design(self, values: Floats, exog: Floats) -> Floats:
+    def matrix(self, values: Floats, exog: Floats) -> Floats:
         """X, for the rows from `start` on."""
         lagged = [values[self.start - lag : len(values) - lag] for lag in range(1, self.lags + 1)]
         return np.concatenate([*lagged, self.fixed(exog)[self.start :]], axis=1)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from robust_svar.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints
+from robust_svar.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, open_account
+from robust_svar.cleaning.kernels.band import invert, refill
+from robust_svar.cleaning.kernels.moves import attempt
+from robust_svar.cleaning.kernels.search import is_quiet, visit
 from robust_svar.compiled import folder_kernel, inner, leaf
-from robust_svar.var.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, open_account
-from robust_svar.var.cleaning.kernels.band import invert, refill
-from robust_svar.var.cleaning.kernels.moves import attempt
-from robust_svar.var.cleaning.kernels.search import is_quiet, visit
 
 _REFILL, _SEARCH, _FOLLOW = range(3)
 

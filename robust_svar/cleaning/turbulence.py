@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-from robust_svar.arrays import Floats
-from robust_svar.drivers.scaling import column_quantile
+from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import column_quantile
 
 _WINDOW = 19
 # For the normal and Student's t with 10, 5, 3, 2 and 1 degrees of freedom: the 90% point of the size over

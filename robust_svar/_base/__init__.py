@@ -1,0 +1,1 @@
+"""What every layer may use: array types, size limits, threads and the robust scale."""
