@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 
 NORMAL_QUARTILE = 0.6745  # the median size of standard normal noise
 
 
+@stored("scaling")
 class Scaling(NamedTuple):
     """Each column's centre and scale."""
 

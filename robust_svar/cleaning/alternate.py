@@ -8,6 +8,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.scale import Scaling
+from robust_svar._base.stored import stored
 from robust_svar.cleaning.beliefs import Beliefs
 from robust_svar.cleaning.filter import Filter
 from robust_svar.cleaning.kernels.account import KEPT
@@ -26,6 +27,7 @@ from robust_svar.series.lag_design import LagDesign
 _MOST_ROUNDS = 4
 
 
+@stored("cleaned data")
 @dataclass(frozen=True, eq=False)
 class Repair:
     """The cleaned series in the data's units, the errors, each flagged cell's score, and the row weights."""

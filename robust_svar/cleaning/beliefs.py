@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 from robust_svar.cleaning.kernels.account import (
     ERRORS,
     KINDS,
@@ -19,6 +20,7 @@ from robust_svar.cleaning.kernels.account import (
 from robust_svar.series.dynamics import Dynamics
 
 
+@stored("outlier priors")
 @dataclass(frozen=True, eq=False)
 class Beliefs:
     """In standardised units. The dynamics' sigma is that of the noise without its shocks."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import Scaling
+from robust_svar._base.stored import stored
 from robust_svar.cleaning.beliefs import Beliefs
 from robust_svar.cleaning.kernels.account import KEPT, UNKNOWN, open_account
 from robust_svar.cleaning.kernels.passes import follow
@@ -25,6 +26,7 @@ class Filtered(NamedTuple):
     recent: Floats
 
 
+@stored("error filter")
 @dataclass(frozen=True, eq=False)
 class Filter:
     """`patience` is how many errors in a row it believes before it follows them as a change of level."""

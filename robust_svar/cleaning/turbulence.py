@@ -13,6 +13,7 @@ from scipy.ndimage import median_filter
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import column_quantile
+from robust_svar._base.stored import stored
 
 _WINDOW = 19
 # For the normal and Student's t with 10, 5, 3, 2 and 1 degrees of freedom: the 90% point of the size over
@@ -21,6 +22,7 @@ _SHAPES = (2.44, 2.59, 2.77, 3.08, 3.58, 6.31)
 _REACHES = (4.58, 5.92, 8.11, 13.4, 27.3, 318.0)
 
 
+@stored("innovation tails")
 class Tails(NamedTuple):
     """Each series' median innovation size, and its 90% size over that, less the sampling error.
 

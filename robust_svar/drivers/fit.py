@@ -9,6 +9,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.scale import standardise
+from robust_svar._base.stored import stored
 from robust_svar._base.threads import one_thread
 from robust_svar.drivers.pilot import adaptive_weights, pilot_fit, robust_pilot
 from robust_svar.drivers.recipe import Recipe
@@ -26,6 +27,7 @@ from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
 
 
+@stored("penalised fit", df_model="used")
 @dataclass(frozen=True, eq=False)
 class PenalisedFit:
     """What `fit_problem` found, in the problem's own units.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 from robust_svar._base.threads import map_on_threads, one_thread
 from robust_svar.drivers.grid import lam_grid
 from robust_svar.drivers.recipe import Recipe, noise_share
@@ -30,6 +31,7 @@ _HEAVY = 1_000_000  # products a step, from which a solve outweighs the Python a
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
 
 
+@stored("choice of lam")
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The scores behind a choice of `lam`, on the stretch of the grid that was visited.

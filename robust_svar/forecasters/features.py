@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 from robust_svar.forecasters.windows import Windows, moving_sum
 
 Level: TypeAlias = Literal["none", "last", "mean"]
@@ -19,6 +20,7 @@ def spread_of(inputs: Floats) -> Floats:
     return np.sqrt(inputs.var(axis=-1) + VARIANCE_FLOOR)
 
 
+@stored("window map")
 @dataclass(frozen=True, eq=False)
 class WindowMap:
     """The fitted form of every forecaster: x @ weights + bias + sum over spans of sigma(x[-span:])·spread.

@@ -9,6 +9,7 @@ import pandas as pd
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
+from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index
 
@@ -29,6 +30,7 @@ class Origin(NamedTuple):
         return values if self.columns is None else pd.DataFrame(values, self.ahead, self.columns)
 
 
+@stored("last rows")
 @dataclass(frozen=True, eq=False)
 class Ending:
     """The labels of the fitted table, and its last rows as they were given."""

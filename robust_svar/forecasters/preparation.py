@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
 from robust_svar.forecasters.covariates import covariate_effects
 from robust_svar.forecasters.repair import Repairer, fit_repairer
@@ -20,6 +21,7 @@ HELD_OUT_SHARE = 0.2
 SPARE_WINDOWS = 10  # the fewest that can be shared out between training and validation
 
 
+@stored("channel units")
 @dataclass(frozen=True, eq=False)
 class Units:
     """Channel c in model units is (series - exog @ effects - centre) / scale."""
@@ -32,6 +34,7 @@ class Units:
         return self.centre[channel] + (0.0 if exog is None else exog @ self.effects[:, channel])
 
 
+@stored("prepared series")
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Prepared series. Rows before `border` train the model, and the rest are held out."""

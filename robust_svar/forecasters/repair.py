@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar._base.stored import stored
 from robust_svar.forecasters.error_search import find_errors
 from robust_svar.forecasters.fill_kernels import precision_band, whiten
 
@@ -17,6 +18,7 @@ ROUNDS = 4
 MOST_ROWS = 50_000  # the latest of these are plenty for so few coefficients
 
 
+@stored("channel autoregression")
 @dataclass(frozen=True, eq=False)
 class Repairer:
     """A channel's autoregression and, if it is to be cleaned, how large its real shocks get.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 from robust_svar.errors import require_between
 from robust_svar.problems.penalties import L1, Norms, SumOfNorms
 
@@ -20,6 +21,7 @@ class Concave(L1):
         raise NotImplementedError
 
 
+@stored("tangent penalty")
 @dataclass(frozen=True, eq=False, repr=False)
 class Tangent(SumOfNorms):
     """Sum of slopes·weights·|b|: a concave part of a sum, made linear at some coefficients."""

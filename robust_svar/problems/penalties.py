@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
+from robust_svar._base.stored import stored
 from robust_svar.errors import require, require_between
 from robust_svar.problems.term import Term, evaluate
 
@@ -166,6 +167,7 @@ class ElasticNet(SumOfNorms):
         return "entries" if self.l1_ratio else "none"
 
 
+@stored("sum of penalties")
 @dataclass(frozen=True, repr=False)
 class Sum(Penalty):
     """Sum of factor·penalty over the parts. `+` and `*` build it."""

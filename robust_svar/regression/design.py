@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_design
+from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
 
 
+@stored("column encoding")
 @dataclass(frozen=True)
 class Encoding:
     """The columns that a model was fitted on. `levels` holds each one's categories, or None for numbers."""

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 from robust_svar.errors import require
 
 
@@ -57,6 +58,7 @@ class JointRegion:
         return self.centre + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ self.root.T
 
 
+@stored("coefficient covariance")
 @dataclass(frozen=True, eq=False)
 class Inference:
     """Coefficients, intercept first, with covariance root root' and the noise's deviation `sigma`.

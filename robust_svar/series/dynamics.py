@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import Scaling
+from robust_svar._base.stored import stored
 from robust_svar.series.lag_design import LagDesign
 from robust_svar.series.recursion import add_lagged
 
@@ -19,6 +20,7 @@ _LONG_RUN, _LIGHT_STEP = (
 )  # the steps from which, and the products a step up to which, a kernel pays
 
 
+@stored("dynamics")
 @dataclass(frozen=True, eq=False)
 class Dynamics:
     """y_t = x_t' B + z_t, where x_t follows the design and z_t has covariance sigma."""

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
 from robust_svar.errors import require, require_count
 
 
+@stored("lag design")
 @dataclass(frozen=True)
 class LagDesign:
     """The columns of the design: series j at lag l + 1 in column l·k + j, the exogenous terms, the intercept.

@@ -9,11 +9,13 @@ import pandas as pd
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.limits import check_cells
+from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
 from robust_svar.series.grid import arrange
 from robust_svar.series.spacing import is_time, show_time
 
 
+@stored("table")
 @dataclass(frozen=True, eq=False)
 class Panel:
     """T rows of k series in time order. An array's rows and columns are labelled 0, 1, 2 and so on."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.stored import stored
 from robust_svar.errors import require, require_between, require_choice
 from robust_svar.series.lag_design import LagDesign
 
@@ -88,6 +89,7 @@ class Stable:
         return sum(cp.sigma_max(matrix) for matrix in lag_matrices) <= self.bound
 
 
+@stored("constraint on lag matrices")
 @dataclass(frozen=True, eq=False, repr=False)
 class OnLagMatrices:
     """A constraint on the list of lag matrices, as a constraint on the problem's B.
@@ -110,6 +112,7 @@ class OnLagMatrices:
         return getattr(self.constraint, "__name__", repr(self.constraint))
 
 
+@stored("own lags non-negative")
 @dataclass(frozen=True)
 class OwnLagsNonNegative:
     """`NonNegative` for own first lags that shrink toward one, whose departure may be negative."""
