@@ -36,7 +36,7 @@ def declare(problem: Problem, response: cp.Parameter | None = None) -> Declarati
         whitened = cp.Variable((problem.shape[0], problem.whitener.shape[1]), name="BW")
         constraints.append(whitened == coef @ problem.whitener)
         residuals = Y @ problem.whitener - problem.X @ whitened
-    objective = problem.loss.summed(residuals, problem.row_weights)
+    objective = problem.loss.summed(residuals, problem.row_weights, problem.cell_weights)
     if problem.penalised:
         objective += lam * cp.sum(problem.penalty.expression(coef[: problem.penalised], problem.weights))
     return Declaration(cp.Problem(cp.Minimize(objective), constraints), coef, lam)

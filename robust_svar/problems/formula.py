@@ -58,23 +58,25 @@ def _spread(weights: np.ndarray) -> str:
 
 
 def _objective(problem: Problem) -> Math:
-    weighted = problem.row_weights is not None
-    weight = Math("v[t] * ", r"v_t\,") if weighted else Math("", "")
-    fit = {
-        "cells": fill("sum over t, i of %sloss(R[t, i])", r"\sum_{t,i} %s\ell(R_{ti})", weight),
-        "rows": fill("sum over t of %sloss(R[t, :])", r"\sum_t %s\ell(R_{t\cdot})", weight),
-        "matrix": Math("loss(sqrt(v) * R)", r"\ell(\sqrt{v} \odot R)")
-        if weighted
-        else Math("loss(R)", r"\ell(R)"),
-    }[problem.loss.acts_on]
+    has_rows, has_cells = problem.row_weights is not None, problem.cell_weights is not None
+    row = Math("v[t] * " * has_rows, r"v_t\," * has_rows)
+    if problem.loss.acts_on == "cells":
+        cell = Math("c[t, i] * " * has_cells, r"c_{ti}\," * has_cells)
+        fit = fill("sum over t, i of %s%sloss(R[t, i])", r"\sum_{t,i} %s%s\ell(R_{ti})", row, cell)
+    elif problem.loss.acts_on == "rows":
+        cell = Math("sqrt(c[t, :]) * " * has_cells, r"\sqrt{c_{t\cdot}} \odot " * has_cells)
+        fit = fill("sum over t of %sloss(%sR[t, :])", r"\sum_t %s\ell(%sR_{t\cdot})", row, cell)
+    else:
+        names = "v" * has_rows + "c" * has_cells
+        roots = Math("".join(f"sqrt({n}) * " for n in names), "".join(rf"\sqrt{{{n}}} \odot " for n in names))
+        fit = fill("loss(%sR)", r"\ell(%sR)", roots)
     return fill("%s  +  lam * penalty(b)", r"%s + \lambda\, P(b)", fit) if problem.penalised else fit
 
 
 def _residuals(problem: Problem) -> Math:
     plain = "R = Y - X B" if problem.whitener is None else "R = (Y - X B) W"
-    weights = _words(
-        "" if problem.row_weights is None else f", and row weights v are {_spread(problem.row_weights)}"
-    )
+    named = {"row weights v": problem.row_weights, "cell weights c": problem.cell_weights}
+    weights = _words("".join(f", and {name} are {_spread(w)}" for name, w in named.items() if w is not None))
     return Math(plain + weights.text, plain + weights.latex * bool(weights.text))
 
 

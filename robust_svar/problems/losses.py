@@ -80,28 +80,47 @@ class Loss(Term):
         form, probe = self.dual_form(), np.outer([0.5, 1.0, 3.0], np.ones(responses))
         return form.low == -form.high if form else bool(np.isclose(self.total(probe), self.total(-probe)))
 
-    def summed(self, r: cp.Expression, row_weights: Floats | None = None) -> cp.Expression:
-        """The loss as it enters the objective. A loss on the whole matrix sees rows times sqrt(weight)."""
+    def split_weights(
+        self, row_weights: Floats | None, cell_weights: Floats | None
+    ) -> tuple[Floats | None, Floats | None]:
+        """Factors on the loss's values, and factors on its residuals. None stands for ones.
+
+        A weight multiplies the values where it can. Where one value spans many weights, their roots multiply
+        the residuals, which for a squared loss is the same.
+        """
+        if self.acts_on == "rows":
+            return row_weights, None if cell_weights is None else np.sqrt(cell_weights)
+        both = cell_weights
+        if row_weights is not None:
+            both = row_weights[:, None] if both is None else row_weights[:, None] * both
+        if self.acts_on == "cells" or both is None:
+            return both, None
+        return None, np.sqrt(both)
+
+    def summed(
+        self, r: cp.Expression, row_weights: Floats | None = None, cell_weights: Floats | None = None
+    ) -> cp.Expression:
+        """The loss as it enters the objective."""
         import cvxpy as cp
 
-        if row_weights is None:
-            return cp.sum(self.expression(r))
-        if self.acts_on == "matrix":
-            return self.expression(cp.multiply(np.sqrt(row_weights)[:, None], r))
-        return cp.sum(row_weights @ self.expression(r))
+        outside, inside = self.split_weights(row_weights, cell_weights)
+        values = self.expression(r if inside is None else cp.multiply(np.broadcast_to(inside, r.shape), r))
+        return cp.sum(
+            values if outside is None else cp.multiply(np.broadcast_to(outside, values.shape), values)
+        )
 
-    def total(self, r: Floats, row_weights: Floats | None = None) -> float:
+    def total(
+        self, r: Floats, row_weights: Floats | None = None, cell_weights: Floats | None = None
+    ) -> float:
         """The value of `summed` at an array."""
         form = self.dual_form()
         if form is None:
-            return float(evaluate(lambda constant: self.summed(constant, row_weights), r))
-        weights = np.ones(len(r)) if row_weights is None else row_weights
-        if self.acts_on == "cells":
-            return float(np.sum(weights @ form.value(r)))
-        squares = np.einsum("ij,ij->i", r, r)
-        if self.acts_on == "rows":
-            return float(weights @ form.value(np.sqrt(squares)))
-        return float(form.value(np.sqrt(weights @ squares)))
+            return float(evaluate(lambda constant: self.summed(constant, row_weights, cell_weights), r))
+        outside, inside = self.split_weights(row_weights, cell_weights)
+        r = r if inside is None else inside * r
+        if self.acts_on != "cells":
+            r = np.sqrt(np.einsum("ij,ij->i" if self.acts_on == "rows" else "ij,ij->", r, r))
+        return float(np.sum(form.value(r) if outside is None else outside * form.value(r)))
 
     def slope(self, r: Floats) -> Floats:
         """A subgradient of the summed loss at `r`, of the same shape."""

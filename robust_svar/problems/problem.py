@@ -38,6 +38,8 @@ class Problem:
         constraints: functions that take the CVXPY variable B and return CVXPY constraints.
         unpenalised: how many of X's last columns, such as an intercept, lie outside the penalty.
         signs: m by k; 1 keeps an entry at or above zero, -1 at or below, and 0 leaves it free.
+        cell_weights: n by k; multiplies the loss of each whitened residual, on top of `row_weights`. A loss on
+            rows or on the whole matrix sees each residual times the root of its weight.
     """
 
     X: Floats
@@ -51,6 +53,7 @@ class Problem:
     constraints: tuple[Constraint, ...] = ()
     unpenalised: int = 0
     signs: Floats | None = None
+    cell_weights: Floats | None = None
 
     def __post_init__(self) -> None:
         self._validate(_FIELDS)
@@ -65,7 +68,7 @@ class Problem:
         other._validate(set(changes))
         reshaped = other.shape != self.shape or other.penalised != self.penalised
         if reshaped or len(other.X) != len(self.X):
-            other._validate(_FIELDS - {"X", "Y"} if reshaped else {"row_weights"})
+            other._validate(_FIELDS - {"X", "Y"} if reshaped else {"row_weights", "cell_weights"})
         return other
 
     @property
@@ -88,9 +91,14 @@ class Problem:
         """The number of rows, or the sum of their weights."""
         return float(len(self.X) if self.row_weights is None else self.row_weights.sum())
 
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether the problem sees its data only through their `moments`: a squared loss, and no cell weights."""
+        return self.cell_weights is None and self.loss.is_quadratic
+
     @cached_property
     def moments(self) -> Floats:
-        """[X Y]'[X Y] with the row weights: all that a squared loss sees of the data."""
+        """[X Y]'[X Y] with the row weights, but not the cell weights."""
         both = np.concatenate((self.X, self.Y), axis=1)
         if self.row_weights is not None:
             both *= np.sqrt(self.row_weights)[:, None]
@@ -99,24 +107,21 @@ class Problem:
     @property
     def entry_sizes(self) -> Floats:
         """For each penalised entry of B, the sum of squares that a unit of it adds to the whitened fit."""
-        return np.outer(self.moments.diagonal()[: self.penalised], np.sum(self.W**2, axis=1))
+        if self.cell_weights is None:
+            return np.outer(self.moments.diagonal()[: self.penalised], np.sum(self.W**2, axis=1))
+        return self.X[:, : self.penalised].T ** 2 @ self.weighted(np.ones(self.Y.shape)) @ self.W.T**2
 
     def take(self, rows: Any, moments: Floats | None = None) -> Problem:
         """The same problem on some of its rows, whose `moments` may be known already."""
-        row_weights = None if self.row_weights is None else self.row_weights[rows]
-        return self._with_rows(self.X[rows], self.Y[rows], row_weights, moments)
+        return self._with_rows(lambda values: values[rows], moments)
 
     def take_blocks(self, blocks: list[slice], moments: Floats | None = None) -> Problem:
         """As `take`, for runs of rows, which are quicker to copy."""
-
-        def joined(values: Floats) -> Floats:
-            return np.concatenate([values[block] for block in blocks])
-
-        row_weights = None if self.row_weights is None else joined(self.row_weights)
-        return self._with_rows(joined(self.X), joined(self.Y), row_weights, moments)
+        return self._with_rows(lambda values: np.concatenate([values[block] for block in blocks]), moments)
 
     def with_moments(self, moments: Floats) -> Problem:
-        """The problem on m + k made-up rows that have these moments; for a squared loss, an equal one."""
+        """The problem on m + k made-up rows that have these moments; an equal one, if it `is_quadratic`."""
+        require(self.cell_weights is None, "A problem with cell_weights is not determined by its moments.")
         scale = np.sqrt(np.maximum(np.diag(moments), 1e-300))
         unit = moments / np.outer(scale, scale)
         try:
@@ -125,18 +130,39 @@ class Problem:
             values, vectors = np.linalg.eigh(unit)
             kept = values >= 1e-14 * values[-1]
             root = (vectors[:, kept] * np.sqrt(values[kept])).T * scale
-        return self._with_rows(root[:, : self.shape[0]], root[:, self.shape[0] :], None, moments)
+        other, m = copy.copy(self), self.shape[0]
+        vars(other).update(X=root[:, :m], Y=root[:, m:], row_weights=None, moments=moments)
+        return other
 
     def residuals(self, coef: Floats) -> Floats:
         """The whitened residuals (Y - X B) W."""
         raw = self.Y - self.X @ coef
         return raw if self.whitener is None else raw @ self.whitener
 
+    def weighted(self, cells: Floats) -> Floats:
+        """An n by k array times the row weights and the cell weights."""
+        cells = cells if self.row_weights is None else cells * self.row_weights[:, None]
+        return cells if self.cell_weights is None else cells * self.cell_weights
+
+    def total_loss(self, residuals: Floats) -> float:
+        """The loss of whitened residuals, summed with its weights."""
+        return self.loss.total(residuals, self.row_weights, self.cell_weights)
+
+    def slopes(self, residuals: Floats) -> Floats:
+        """A subgradient of `total_loss`."""
+        if self.loss.acts_on == "cells":
+            return self.weighted(self.loss.slope(residuals))
+        outside, inside = self.loss.split_weights(self.row_weights, self.cell_weights)
+        slopes = (
+            self.loss.slope(residuals) if inside is None else inside * self.loss.slope(inside * residuals)
+        )
+        return slopes if outside is None else outside[:, None] * slopes
+
     def objective(self, coef: Floats, lam: float) -> float:
         """The value of the objective at `coef`. Restrictions are not checked."""
         coef = np.asarray(coef, dtype=float).reshape(self.shape)
         penalty = self.penalty.total(coef[: self.penalised], self.weights) if lam and self.penalised else 0.0
-        return self.loss.total(self.residuals(coef), self.row_weights) + lam * penalty
+        return self.total_loss(self.residuals(coef)) + lam * penalty
 
     def declare(self) -> Declaration:
         """The CVXPY problem, with its variable `coef` and its parameter `lam`."""
@@ -162,9 +188,12 @@ class Problem:
         (m, k), n = self.shape, len(self.X)
         return f"Problem({n} rows, {m} by {k} coefficients, loss={self.loss!r}, penalty={self.penalty!r})"
 
-    def _with_rows(self, X: Floats, Y: Floats, row_weights: Floats | None, moments: Floats | None) -> Problem:
+    def _with_rows(self, select: Callable[[Floats], Floats], moments: Floats | None) -> Problem:
         other = copy.copy(self)
-        vars(other).update(X=X, Y=Y, row_weights=row_weights, moments=moments)
+        for name in ("X", "Y", "row_weights", "cell_weights"):
+            if (values := getattr(self, name)) is not None:
+                vars(other)[name] = select(values)
+        vars(other)["moments"] = moments
         if moments is None:
             del vars(other)["moments"]
         return other
@@ -181,11 +210,12 @@ class Problem:
         if "whitener" in names and self.whitener is not None:
             own["whitener"] = whitener = _matrix(np.atleast_2d(self.whitener), "whitener")
             require(whitener.shape == (k, k), f"whitener must have shape {(k, k)}, not {whitener.shape}.")
-        if "row_weights" in names and self.row_weights is not None:
-            own["row_weights"] = weights = np.asarray(self.row_weights, dtype=float)
-            require(weights.shape == (n,), f"row_weights must have shape {(n,)}, not {weights.shape}.")
-            valid = np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0
-            require(valid, "row_weights must be finite, not negative, and not all zero.")
+        for name, shape in (("row_weights", (n,)), ("cell_weights", (n, k))):
+            if name in names and own[name] is not None:
+                own[name] = weights = np.asarray(own[name], dtype=float)
+                require(weights.shape == shape, f"{name} must have shape {shape}, not {weights.shape}.")
+                valid = np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0
+                require(valid, f"{name} must be finite, not negative, and not all zero.")
         if "support" in names and self.support is not None:
             own["support"] = _spread(self.support, (m, k), "support").astype(bool)
         if "signs" in names and self.signs is not None:

@@ -43,9 +43,16 @@ def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
         other = Hybrid() if Hybrid().refusal(problem) is None else choose_solver(problem, Conic()).solver
         return Choice(other, f"the fast solvers cannot take it alone: {refusal}")
     chosen = solver if isinstance(solver, Solver) else Fast() if solver == "numba" else Conic(solver)
-    refusal = chosen.refusal(problem)
+    refusal = refusal_of(chosen, problem)
     require(refusal is None, f"Solver {chosen.name} cannot take this problem: {refusal}.")
     return Choice(chosen, "it was asked for")
+
+
+def refusal_of(solver: Solver, problem: Problem) -> str | None:
+    """Why the solver cannot take the problem, or None if it can."""
+    if problem.cell_weights is not None and not solver.takes_cell_weights:
+        return "it takes no cell weights"
+    return solver.refusal(problem)
 
 
 def runs_fast(problem: Problem, solver: str | Solver) -> bool:

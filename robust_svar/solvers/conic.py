@@ -26,6 +26,7 @@ class Conic(Solver):
 
     backend: str = "CLARABEL"
     options: dict[str, Any] = field(default_factory=dict)
+    takes_cell_weights = True
 
     @property
     def name(self) -> str:
@@ -37,7 +38,7 @@ class Conic(Solver):
         if self.name not in ("CLARABEL", "ECOS") and self.name not in cp.installed_solvers():
             return f'it is not installed; choose "auto" or one of {", ".join(cp.installed_solvers())}'
         (m, k), rows = problem.shape, len(problem.X)
-        entries = (min(rows, m + k) if problem.loss.is_quadratic else rows) * m * k
+        entries = (min(rows, m + k) if problem.is_quadratic else rows) * m * k
         if entries > MAX_CONIC_ENTRIES:
             return (
                 f"its constraint matrix would hold {entries:,} numbers, and the limit is {MAX_CONIC_ENTRIES:,}; "

@@ -132,7 +132,7 @@ def classify(problem: Problem) -> tuple[str, Size]:
 
 
 def _standard_form(problem: Problem, rows: int) -> tuple[str, Size]:
-    declared = problem.replace(row_weights=None).take(slice(rows)).declare()
+    declared = problem.replace(row_weights=None, cell_weights=None).take(slice(rows)).declare()
     declared.lam.value = 1.0
     data = declared.problem.get_problem_data("CLARABEL", ignore_dpp=True)[0]
     cones = data["dims"]

@@ -22,7 +22,7 @@ from robust_svar.solvers.kernels.prox import OwnMinimiser
 from robust_svar.solvers.kernels.residuals import loss_and_slope, set_residuals
 from robust_svar.solvers.kernels.separable import Separable, separable_value
 from robust_svar.solvers.loss_forms import LossForms
-from robust_svar.solvers.own_loss import loss_refusal, with_one_kink
+from robust_svar.solvers.own_loss import loss_refusal, with_even_rows, with_one_kink
 from robust_svar.solvers.penalty_forms import as_nested, penalty_form, penalty_refusal, terms_of
 from robust_svar.solvers.spectral import Spectral
 
@@ -30,6 +30,8 @@ from robust_svar.solvers.spectral import Spectral
 @dataclass(frozen=True)
 class Fast(Solver):
     """Smooth or piecewise-linear losses, with a `prox`, or with penalties and constraints that can be read."""
+
+    takes_cell_weights = True
 
     @property
     def name(self) -> str:
@@ -39,7 +41,7 @@ class Fast(Solver):
         return penalty_refusal(problem) or loss_refusal(problem)
 
     def open(self, problem: Problem, tol: float, start: Floats | None = None) -> FastSession:
-        terms, (problem, excess) = terms_of(problem), with_one_kink(problem)
+        terms, (problem, excess) = terms_of(problem), with_one_kink(with_even_rows(problem))
         spectral = Spectral(problem, uniform=terms is None or terms.ties_entries)
         tol = max(tol, 1e-12) if terms and terms.pieces else tol  # their prox is not exact
         return FastSession(self.name, spectral, penalty_form(terms, spectral), tol, start, excess)
@@ -82,7 +84,7 @@ class FastSession:
         """The unpenalised fit with entries outside `support` at zero. The session's penalty must be L1."""
         for side, opened in self._sides:
             side[:] = np.where(support.T, opened, np.inf)
-        is_direct = support.all() and self.spectral.problem.loss.is_quadratic
+        is_direct = support.all() and self.spectral.problem.is_quadratic
         self._restart(self.spectral.least_squares() if is_direct else start.T * self.spectral.unit)
         return self(np.zeros(1)).coef[0]
 

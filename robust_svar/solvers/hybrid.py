@@ -14,7 +14,7 @@ from robust_svar.solvers.fast import FastSession
 from robust_svar.solvers.interface import Session, Solver
 from robust_svar.solvers.kernels.prox import OwnMinimiser
 from robust_svar.solvers.loss_forms import has_kinks
-from robust_svar.solvers.own_loss import loss_refusal
+from robust_svar.solvers.own_loss import loss_refusal, with_even_rows
 from robust_svar.solvers.spectral import Spectral
 
 
@@ -22,16 +22,19 @@ from robust_svar.solvers.spectral import Spectral
 class Hybrid(Solver):
     """The fast solvers turn the loss into a few quadratics, and Clarabel solves each on m rows instead of n."""
 
+    takes_cell_weights = True
+
     @property
     def name(self) -> str:
         return "numba with CLARABEL"
 
     def refusal(self, problem: Problem) -> str | None:
-        if problem.loss.is_quadratic or has_kinks(problem.loss) or len(problem.X) < 10 * problem.shape[0]:
+        if problem.is_quadratic or has_kinks(problem.loss) or len(problem.X) < 10 * problem.shape[0]:
             return "it gains only with a smooth loss that is not squared, and many rows"
-        return loss_refusal(problem) or Conic().refusal(problem.replace(loss=Squared()))
+        return loss_refusal(problem) or Conic().refusal(problem.replace(loss=Squared(), cell_weights=None))
 
     def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
+        problem = with_even_rows(problem)
         spectral = Spectral(problem, uniform=False)
         unit, (gram, omega, left, right, rank, _) = spectral.unit, spectral.quadratic
         inverse_root, inverse_omega = right[:, :rank].T, left.T @ left
@@ -41,7 +44,9 @@ class Hybrid(Solver):
             return inverse_root @ linear.T @ inverse_omega / spectral.equations
 
         root = inverse_root @ gram * spectral.columns
-        small = problem.replace(X=root, Y=response(spectral.linear), loss=Squared(), row_weights=None)
+        small = problem.replace(
+            X=root, Y=response(spectral.linear), loss=Squared(), row_weights=None, cell_weights=None
+        )
         conic = ConicSession(Conic(), small, tol, varies=True)
 
         def minimise(lam: float, linear: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -62,7 +62,12 @@ Session: TypeAlias = Callable[[Floats], Path]
 
 
 class Solver:
-    """A way to minimise a `Problem`. Only `solve` is required."""
+    """A way to minimise a `Problem`. Only `solve` is required.
+
+    A problem with `cell_weights` is given only to a solver that sets `takes_cell_weights`.
+    """
+
+    takes_cell_weights: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

@@ -22,9 +22,8 @@ def finish(
 ) -> tuple[Floats, float] | None:
     """The coefficients and their duality gap, about `gap`; None if there are too many or the method fails."""
     # No gradient exceeds this, so it closes a side as well as infinity does.
-    closed = (
-        2 * max(-loss.low, loss.high) * np.outer(np.abs(rows.mix_t).sum(1), loss.width @ np.abs(rows.design))
-    )
+    width = (loss.width * loss.weights).max(axis=0)
+    closed = 2 * max(-loss.low, loss.high) * np.outer(np.abs(rows.mix_t).sum(1), width @ np.abs(rows.design))
     up, down = (np.minimum(max(lam, 1e-200) * side, closed) for side in (penalty.up, penalty.down))
     pull = rows.mix_t @ dual @ rows.design
     working = (coef != 0) | (pull > 0.9 * up) | (pull < -0.9 * down)
@@ -52,27 +51,35 @@ class _Reduced:
         self.working, self.design, self.mix = working, rows.design.T[used], rows.mix
         self.equation, self.column = np.nonzero(working[:, used])
         self.kinked = (up + down)[working] > 1e-100
-        self.ridge, self.cells = ridge[working], rows.response.size
-        width = np.tile(loss.width, len(working))
-        self.response = np.concatenate([rows.response.ravel(), np.zeros(self.kinked.sum())])
+        width = np.broadcast_to(loss.width * loss.weights, rows.response.shape)
+        self.counted = width > 0
+        width = width[self.counted]
+        self.ridge, self.cells = ridge[working], len(width)
+        self.response = np.concatenate([rows.response[self.counted], np.zeros(self.kinked.sum())])
         self.low = np.concatenate([loss.low * width, -up[working][self.kinked]])
         self.high = np.concatenate([loss.high * width, down[working][self.kinked]])
 
     def fitted(self, b: Floats) -> Floats:
         coef = np.zeros((len(self.mix), len(self.design)))
         coef[self.equation, self.column] = b
-        return np.concatenate([(self.mix @ coef @ self.design).ravel(), b[self.kinked]])
+        return np.concatenate([(self.mix @ coef @ self.design)[self.counted], b[self.kinked]])
+
+    def on_cells(self, stacked: Floats) -> Floats:
+        """The data's part of a stacked vector, k by n, with zeros in the cells that have no weight."""
+        cells = np.zeros(self.counted.shape)
+        cells[self.counted] = stacked[: self.cells]
+        return cells
 
     def pull(self, u: Floats) -> Floats:
         """The transpose of `fitted`."""
-        pull = self.mix.T @ (u[: self.cells].reshape(len(self.mix), -1) @ self.design.T)
+        pull = self.mix.T @ (self.on_cells(u) @ self.design.T)
         pull = pull[self.equation, self.column]
         pull[self.kinked] += u[self.cells :]
         return pull
 
     def normal_matrix(self, weights: Floats) -> Floats:
-        k, size = len(self.mix), len(self.column)
-        roots = (self.design * np.sqrt(row) for row in weights[: self.cells].reshape(k, -1))
+        size = len(self.column)
+        roots = (self.design * np.sqrt(row) for row in self.on_cells(weights))
         grams = np.array([root @ root.T for root in roots])
         matrix = np.empty((size, size))
         for i in np.unique(self.equation):
@@ -149,6 +156,6 @@ class _Reduced:
         coef[self.working] = sparse
         return (
             coef,
-            u[: self.cells].reshape(len(coef), -1),
+            self.on_cells(u),
             gap + max(self._value(sparse) - self._value(b), 0.0),
         )

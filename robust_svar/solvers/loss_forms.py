@@ -41,6 +41,14 @@ def _bunching(spectral: Spectral) -> float:
     return 3.0 if has_ties else min(len(weights) * float(weights @ weights) / float(weights.sum()) ** 2, 3.0)
 
 
+def _unevenness(cell_weights: Floats) -> float:
+    """One for equal weights, and large where an equation has little weight or has it in few cells."""
+    if len(cell_weights) == 1:
+        return 1.0
+    means = cell_weights.mean(axis=1) + 1e-6
+    return float(max(np.max(np.mean(cell_weights**2, axis=1) / means**2), 1 / means.min()) ** 0.5)
+
+
 class LossForms:
     """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
 
@@ -50,7 +58,7 @@ class LossForms:
     def __init__(self, spectral: Spectral, tol: float, excess: float = 0.0) -> None:
         self.spectral, loss = spectral, spectral.problem.loss
         form = loss.dual_form()
-        if form is not None and loss.is_quadratic:
+        if form is not None and spectral.problem.is_quadratic:
             self._set_up_squared(1 / form.curvature, tol)
         else:
             self._read_rows(tol)
@@ -67,9 +75,14 @@ class LossForms:
         sizes = np.sort(np.abs(response[:, :: max(1, len(root) // 64)]), axis=None)
         self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
         if (form := problem.loss.dual_form()) is None:
-            self.loss = own_form(problem, root)
+            self.loss = own_form(problem, root, self.spectral.cell_weights)
         else:
-            self.loss = Bounded(*form, root, ("cells", "rows", "matrix").index(problem.loss.acts_on))
+            self.loss = Bounded(
+                *form,
+                root,
+                self.spectral.cell_weights,
+                ("cells", "rows", "matrix").index(problem.loss.acts_on),
+            )
             if tol >= 1e-6 and self._gains_from_single_precision(response):
                 response = response.astype(np.float32)
         self.rows = self.spectral.rows(response)
@@ -85,6 +98,7 @@ class LossForms:
         seeks_vertex = is_kinked and tol < min(ROUGH, 0.3 / ordinary.size)
         flatness = 20 if excess else 10 if seeks_vertex else 5 if is_own else 1
         suspicion = flatness * concentration(rows.design) * (_bunching(spectral) if is_kinked else 1.0)
+        suspicion *= _unevenness(spectral.cell_weights)
         self.trust = Trust(len(rows.design), suspicion, squares**0.5 + 1e-150, 40.0 if is_kinked else 0.0)
         if is_kinked:
             self.first = self._kinked(rows, most_steps=1500)  # about the cost of an exact finish
@@ -105,7 +119,8 @@ class LossForms:
     def patient(self) -> LeastSquares | Smooth | Kinked | Alternating:
         if isinstance(self.first, LeastSquares | Alternating):
             return self.first
-        if isinstance(self.loss, Spline):
+        # Splitting takes cell weights only as bounds on the slope, which is all they are to a loss without curves.
+        if isinstance(self.first, Smooth) and (isinstance(self.loss, Spline) or len(self.loss.weights) > 1):
             return self.first._replace(most_steps=500)
         return self._kinked(self.exact_rows, most_steps=5000)
 

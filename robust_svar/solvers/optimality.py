@@ -51,7 +51,7 @@ def optimality(problem: Problem, lam: float, coef: Floats) -> tuple[Duals, dict[
         errors["feasibility"] = violation(scaled, at)
     form = problem.loss.dual_form()
     if form is not None and form.curvature > 0 and problem.loss.acts_on != "matrix":
-        scaled_slopes, slopes = _slopes(scaled, at), _slopes(problem, coef)
+        scaled_slopes, slopes = scaled.slopes(scaled.residuals(at)), problem.slopes(problem.residuals(coef))
     else:
         refusal = Conic().refusal(problem)
         require(refusal is None, f"The duals of this loss come from Clarabel, but {refusal}.")
@@ -80,11 +80,6 @@ def _length(values: Floats) -> float:
     return float(np.linalg.norm(values)) or 1.0
 
 
-def _slopes(problem: Problem, coef: Floats) -> Floats:
-    slopes = problem.loss.slope(problem.residuals(coef))
-    return slopes if problem.row_weights is None else slopes * problem.row_weights[:, None]
-
-
 def _slopes_at_optimum(problem: Problem, lam: float, coef: Floats) -> tuple[Floats, float]:
     """U from a conic solve, and how far the loss at `coef` lies above the plane that has slope U."""
     import cvxpy as cp
@@ -94,10 +89,10 @@ def _slopes_at_optimum(problem: Problem, lam: float, coef: Floats) -> tuple[Floa
     b, r = cp.Variable(problem.shape), cp.Variable(problem.Y.shape)
     whitened = cp.Variable(problem.shape)
     definition = problem.Y @ problem.W - problem.X @ whitened == r
-    objective = problem.loss.summed(r, problem.row_weights) + _penalty(problem, lam, b)
+    objective = problem.loss.summed(r, problem.row_weights, problem.cell_weights) + _penalty(problem, lam, b)
     _minimise(objective, [definition, whitened == b @ problem.W, *restrictions(problem, b)])
     slopes, given = definition.dual_value, problem.residuals(coef)
-    rise = problem.loss.total(given, problem.row_weights) - problem.loss.total(r.value, problem.row_weights)
+    rise = problem.total_loss(given) - problem.total_loss(r.value)
     return slopes, rise - float(np.sum(slopes * (given - r.value)))
 
 

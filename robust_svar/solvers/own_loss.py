@@ -17,24 +17,36 @@ _DOUBLINGS = 56  # from the spline's core to its ends
 def loss_refusal(problem: Problem) -> str | None:
     """Why the kernels cannot take this loss, or None if they can."""
     loss = problem.loss
+    if problem.cell_weights is not None and loss.acts_on != "cells":
+        return f"it takes cell weights only with a loss on cells, which {loss!r} is not"
     if loss.dual_form() or probed_kinks(loss) or spans_of(loss) or _spline_of(problem):
         return None
     return f"{loss!r} is neither a smooth nor a piecewise-quadratic function of each cell"
 
 
-def own_form(problem: Problem, root: Floats) -> Piecewise | Spline:
+def own_form(problem: Problem, root: Floats, cells: Floats) -> Piecewise | Spline:
     """For a loss that is not refused, and is not piecewise linear."""
     if spans := spans_of(problem.loss):
-        return Piecewise(*spans, root)
+        return Piecewise(*spans, root, cells)
     table = _spline_of(problem)
     assert table is not None
-    return Spline(*table, root, problem.loss.acts_on == "rows")
+    return Spline(*table, root, cells, problem.loss.acts_on == "rows")
+
+
+def with_even_rows(problem: Problem) -> Problem:
+    """The same problem with cell weights that average one in each row. The rest then shapes the Hessian."""
+    if problem.cell_weights is None:
+        return problem
+    weights = problem.weighted(np.ones(problem.Y.shape))
+    means = weights.mean(axis=1)
+    return problem.replace(row_weights=means, cell_weights=weights / np.where(means, means, 1.0)[:, None])
 
 
 def with_one_kink(problem: Problem) -> tuple[Problem, float]:
     """A loss with several kinks is a quantile loss on one shifted copy of the rows for each.
 
     Returns that problem, and the constant by which its objective is larger. Any other problem is its own.
+    Cell weights must average one in each row.
     """
     kinks = None if problem.loss.dual_form() else probed_kinks(problem.loss)
     if kinks is None:
@@ -47,6 +59,7 @@ def with_one_kink(problem: Problem) -> tuple[Problem, float]:
         Y=np.vstack([problem.Y - place * shift for place in kinks.places]),
         loss=loss,
         row_weights=np.kron(jumps, weights),
+        cell_weights=None if problem.cell_weights is None else np.tile(problem.cell_weights, (len(jumps), 1)),
     )
     excess = jumps @ loss.dual_form().value(-kinks.places) - kinks.at_zero
     return stacked, float(excess * problem.rows * problem.shape[1])

@@ -18,7 +18,7 @@ from robust_svar.problems import (
     Quantile,
     Squared,
 )
-from robust_svar.solvers.choice import solve_path
+from robust_svar.solvers.choice import refusal_of, solve_path
 from robust_svar.solvers.interface import Solver
 from robust_svar.solvers.trials import (
     LAGS,
@@ -39,7 +39,7 @@ def check_solver(solver: Solver) -> Verdict:
     """Hold a solver to Clarabel on each kind of problem that it takes. Raises InputError, listing faults."""
     require_kind(solver, Solver)
     problems = dict(_solver_problems())
-    refused = [name for name, problem in problems.items() if solver.refusal(problem) is not None]
+    refused = [name for name, problem in problems.items() if refusal_of(solver, problem) is not None]
     require(
         len(refused) < len(problems), f"{solver.name} refuses every trial problem, the plain lasso included."
     )
@@ -65,6 +65,7 @@ def _solver_problems() -> Iterator[tuple[str, Problem]]:
         "an unpenalised column": {"unpenalised": 1},
         "a whitener": {"whitener": np.eye(SERIES) + 0.3},
         "row weights": {"row_weights": np.exp(sample(ROWS, seed=4))},
+        "cell weights": {"cell_weights": np.exp(sample(ROWS, SERIES, seed=6))},
         "a support": {"support": sample(*shape, seed=5) > -0.5},
         "signs": {"signs": np.ones(shape)},
         "a constraint": {"constraints": [lambda b: b <= 0.5]},

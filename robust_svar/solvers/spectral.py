@@ -75,6 +75,14 @@ class Spectral:
         weights = self.problem.row_weights
         return np.ones(len(self.problem.X)) if weights is None else np.sqrt(weights[weights > 0])
 
+    @cached_property
+    def cell_weights(self) -> Floats:
+        """k by n, or one row of ones that serves every equation."""
+        cells, weights = self.problem.cell_weights, self.problem.row_weights
+        if cells is None:
+            return np.ones((1, len(self.root)))
+        return np.ascontiguousarray((cells if weights is None else cells[weights > 0]).T)
+
     def response(self) -> Floats:
         return self.problem.W.T @ self._weighted(self.problem.Y).T
 

@@ -32,7 +32,7 @@ def in_unit_scale(problem: Problem) -> UnitProblem:
     m = problem.shape[0]
     x_unit, y_unit = size[:m], size[m:]
     coef_unit = y_unit / x_unit[:, None]
-    if problem.loss.is_quadratic and len(problem.X) > sum(problem.shape):
+    if problem.is_quadratic and len(problem.X) > sum(problem.shape):
         problem = problem.with_moments(problem.moments)
     whitener = y_unit[:, None] * problem.W
     loss, residual_unit, loss_factor = _loss_in_units(problem.loss, _typical(problem.Y @ problem.W))
@@ -40,6 +40,9 @@ def in_unit_scale(problem: Problem) -> UnitProblem:
     if problem.row_weights is not None and loss.acts_on != "matrix":
         loss_factor *= problem.row_weights.mean()
         problem = problem.replace(row_weights=problem.row_weights / problem.row_weights.mean())
+    if problem.cell_weights is not None and loss.acts_on == "cells":
+        loss_factor *= problem.cell_weights.mean()
+        problem = problem.replace(cell_weights=problem.cell_weights / problem.cell_weights.mean())
     penalty, penalty_factor = _penalty_in_units(problem, coef_unit[: problem.penalised])
     scaled = problem.replace(
         X=problem.X / x_unit,

@@ -74,6 +74,26 @@ def test_a_slope_is_the_derivative(loss):
     )
 
 
+@pytest.mark.parametrize(("loss", "formula"), FORMULAS)
+def test_cell_weights_enter_the_objective_the_slopes_and_the_parts(loss, formula):
+    rng = np.random.default_rng(0)
+    B, v, c = rng.normal(size=(4, 2)), rng.random(30), rng.random((30, 2))
+    problem, r = Problem(X, Y, loss, row_weights=v, cell_weights=c), Y - X @ B
+    by_series = sum(formula(r[:, [i]], v * c[:, i]) for i in range(2))
+    expected = by_series if loss.acts_on == "cells" else formula(np.sqrt(c) * r, v)
+    assert problem.objective(B, 0) == pytest.approx(expected)
+    assert loss.summed(cp.Constant(r), v, c).value == pytest.approx(expected)
+    step = 1e-6 * rng.standard_normal(r.shape)
+    rise = (problem.total_loss(r + step) - problem.total_loss(r - step)) / 2
+    assert np.vdot(problem.slopes(r), step) == pytest.approx(rise, rel=1e-5)
+    np.testing.assert_array_equal(
+        problem.take_blocks([slice(2), slice(9, 11)]).cell_weights, c[[0, 1, 9, 10]]
+    )
+    assert "cell weights c" in str(problem)
+    with pytest.raises(InputError, match="not determined by its moments"):
+        problem.with_moments(problem.moments)
+
+
 def test_structured_penalties_follow_their_formulas():
     k, p = 3, 3
     A, exog = RNG.standard_normal((p, k, k)), RNG.standard_normal((2, k))

@@ -231,7 +231,9 @@ def test_a_loss_that_is_finite_only_near_zero():
 @given(seed=seeds, rows=st.sampled_from([40, 200]), tol=st.sampled_from([1e-4, 1e-6]))
 def test_smooth_and_piecewise_losses(name, seed, rows, tol):
     row_weights = np.random.default_rng(seed).random(rows).round(1)
-    assert_optimal(make(loss(LOSSES[name]), L1(), rows, seed=seed, row_weights=row_weights), "numba", tol)
+    cells = np.random.default_rng(seed).random((rows, 3)).round(1) if seed % 2 else None
+    fields = {"row_weights": row_weights, "cell_weights": cells}
+    assert_optimal(make(loss(LOSSES[name]), L1(), rows, seed=seed, **fields), "numba", tol)
 
 
 def test_a_smooth_loss_of_each_rows_norm():

@@ -30,7 +30,7 @@ from robust_svar.problems import (
     SeriesGroup,
     Squared,
 )
-from robust_svar.solvers import Conic, Fast, Solver, choice, solve, solve_path
+from robust_svar.solvers import Conic, Fast, Solver, choice, explain, solve, solve_path
 from tests.user_terms import LogCosh
 
 
@@ -110,6 +110,22 @@ def test_the_rough_absolute_solver_meets_its_tolerance(penalty):
 )
 def test_wide_and_collinear_problems(loss, rows, common, seed):
     assert_optimal(make(loss, L1(), rows, 12, seed, common))
+
+
+@pytest.mark.parametrize("solver", ["auto", "CLARABEL"])
+@pytest.mark.parametrize("loss", LOSSES, ids=lambda each: type(each).__name__)
+def test_cell_weights(loss, solver):
+    rng = np.random.default_rng(2)
+    cells = rng.random((80, 3)).round(1) * [1, 3, 0.5] * (np.arange(80) > 0)[:, None]
+    problem = make(loss, L1(), cell_weights=cells, row_weights=rng.random(80).round(1))
+    path = assert_optimal(problem, solver, shares=(0.3, 0))
+    assert (path.solver == "numba") == (solver == "auto" and loss.acts_on == "cells")
+    assert max(explain(problem, 0.0, coef=path.coef[1]).conditions.values()) < 1e-4
+
+
+def test_a_solver_that_does_not_know_cell_weights_is_not_given_them():
+    with pytest.raises(InputError, match="takes no cell weights"):
+        solve(make(Squared(), L1(), cell_weights=np.ones((80, 3))), 1, Solver())
 
 
 def test_the_squared_losss_gap_bounds_the_true_gap():

@@ -38,7 +38,7 @@ def select_band(
     row, starts, count = np.empty(k * n + 1, np.uint32), np.zeros(k + 1, np.int64), 0
     for i in range(k):
         for t in range(n):
-            u, width = dual[i, t], loss.width[t]
+            u, width = dual[i, t], loss.width[t] * loss.weights[i % len(loss.weights), t]
             beyond = residuals[i, t] - loss.curvature * u
             room = u - loss.low * width if beyond < 0 else loss.high * width - u
             margin[i, t] = 0.0 if room > 1e-6 * abs(u) else beyond**2 - reach**2 * leverage[t]
@@ -46,16 +46,21 @@ def select_band(
             row[count] = t
             count += margin[i, t] <= 0
         starts[i + 1] = count
-    values, widths = np.empty((8, count), dual.dtype), np.empty(count)
+    values, widths = np.empty((8, count), dual.dtype), np.ones((2, count))
     for i in range(k):
         for c in range(starts[i], starts[i + 1]):
             t, step = row[c], stiffness * max(boost / leverage[row[c]], 1.0)
-            values[RESPONSE, c], widths[c], values[STEP, c] = rows.response[i, t], loss.width[t], step
+            values[RESPONSE, c], values[STEP, c] = rows.response[i, t], step
+            widths[0, c] = loss.width[t] * loss.weights[i % len(loss.weights), t]
             values[RESIDUAL, c], values[DUAL, c] = residuals[i, t], dual[i, t]
             values[POINT, c] = values[ANCHOR, c] = dual[i, t] + step * residuals[i, t]
     shaped = values.reshape((8, 1, count) if loss.acts_on == CELLS else (8, k, n))
     return Band(
-        row, starts, values, shaped, Bounded(loss.low, loss.high, loss.curvature, widths, loss.acts_on)
+        row,
+        starts,
+        values,
+        shaped,
+        Bounded(loss.low, loss.high, loss.curvature, widths[0], widths[1:], loss.acts_on),
     )
 
 

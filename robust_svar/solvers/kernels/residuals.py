@@ -29,12 +29,16 @@ class Rows(NamedTuple):
 
 
 class Bounded(NamedTuple):
-    """A loss's `DualForm`. The bounds of row t are multiplied by width[t]."""
+    """A loss's `DualForm`. The bounds of row t are multiplied by width[t].
+
+    `weights` multiplies the loss of each cell. It is k by n, or one row for all equations.
+    """
 
     low: float
     high: float
     curvature: float
     width: Floats
+    weights: Floats
     acts_on: int
 
 
@@ -67,10 +71,11 @@ def project(loss: Bounded, factor: float, point: Floats, out: Floats) -> float:
     width, half, total = loss.width, 0.5 * loss.curvature, 0.0
     if loss.acts_on == CELLS:
         for i in range(k):
+            weights = loss.weights[i % len(loss.weights)]
             for t in range(n):
                 u = min(max(factor * point[i, t], loss.low * width[t]), loss.high * width[t])
-                out[i, t] = u
-                total += u * (point[i, t] - half * u)
+                out[i, t] = weights[t] * u
+                total += weights[t] * u * (point[i, t] - half * u)
         return total
     shrink, everything = np.zeros(n), 0.0
     for i in range(k):

@@ -14,11 +14,13 @@ class Spline(NamedTuple):
     """Rows 2·c and 2·c + 1 of `cubics` serve cell c above and below zero: a knot, then the powers' coefficients.
 
     The last two rows serve all that lies further out. The residuals of row t come multiplied by root[t].
+    `weights` is as in `Bounded`.
     """
 
     cubics: Floats
     core: float
     root: Floats
+    weights: Floats
     on_norms: bool
 
 
@@ -37,9 +39,11 @@ def spline_loss(loss: Spline, residuals: Floats, slope: Floats) -> float:
     (k, n), root, total = residuals.shape, loss.root, 0.0
     if not loss.on_norms:
         for i in range(k):
+            weights = loss.weights[i % len(loss.weights)]
             for t in range(n):
                 value, own = _look_up(loss.cubics, loss.core, residuals[i, t] / root[t])
-                total, slope[i, t] = total + root[t] ** 2 * value, root[t] * own
+                total += weights[t] * root[t] ** 2 * value
+                slope[i, t] = weights[t] * root[t] * own
         return total
     for t in range(n):
         squared = 1e-300
