@@ -78,7 +78,7 @@ class Cleaner:
         )
         for _ in track(range(_MOST_ROUNDS), "Cleaning"):
             was_untouched, old = smoother.is_untouched, fitted.dynamics
-            smoother.sweep(design, old.B, fitted.fit.used)
+            smoother.sweep(design, old.B, fitted.fit.df_model)
             if was_untouched and smoother.is_untouched:
                 break
             fitted = convex.fit(design, smoother.imputed(design), self.exog, scale, old, earlier=fitted.fit)
@@ -92,7 +92,7 @@ class Cleaner:
         """With the shocks at full weight, since the future will have them too."""
         design, B = fitted.dynamics.design, fitted.dynamics.B
         _, innovations = self.smoother.centred(design, B)
-        free = max(len(innovations) - fitted.fit.used, 1.0)
+        free = max(len(innovations) - fitted.fit.df_model, 1.0)
         sigma = (innovations.T @ innovations + self.smoother.innovation_uncertainty(design, B)) / free
         np.fill_diagonal(sigma, np.maximum(sigma.diagonal(), 1e-12))
         return shrink_covariance(sigma, free, floor=1e-10, rows_a_series=1)

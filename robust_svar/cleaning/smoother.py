@@ -62,7 +62,7 @@ class Smoother:
             pilot = pilot_fit(moments, rows, design.series, int(design.intercept))
             # Later rounds only refill the unknown cells, which long gaps need many times.
             searches = count < 3 or (count < 8 and flags_move)
-            flags_move = self.sweep(design, pilot.coef, pilot.used, searches) > 0.02 * self.errors.sum()
+            flags_move = self.sweep(design, pilot.coef, pilot.df_model, searches) > 0.02 * self.errors.sum()
             fit_moves, old = np.abs(pilot.coef - old).max() > 0.5 / np.sqrt(rows), pilot.coef
             if self.sweeps > 2 and not (flags_move or fit_moves):
                 break

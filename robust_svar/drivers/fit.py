@@ -27,15 +27,15 @@ from robust_svar.solvers.penalty_forms import norms_of
 from robust_svar.solvers.reweighting import convex_step
 
 
-@stored("penalised fit", df_model="used")
+@stored("penalised fit")
 @dataclass(frozen=True, eq=False)
 class PenalisedFit:
     """What `fit_problem` found, in the problem's own units.
 
     Attributes:
         coef: the final estimate, m by k.
-        sigma: its residual covariance, with `used` taken off the divisor.
-        used: the degrees of freedom an equation: its mean number of non-zeros, or fewer if they are shrunken.
+        sigma: its residual covariance, with `df_model` taken off the divisor.
+        df_model: the degrees of freedom an equation: its mean number of non-zeros, or fewer if they are shrunken.
         problem: the first stage as it was last solved; for SCAD and MCP, their last weighted L1 step.
         first_stage: the solution of that problem.
         refit_problem: the second stage, solved at lam = 0; None if there was none.
@@ -44,7 +44,7 @@ class PenalisedFit:
 
     coef: Floats
     sigma: Floats
-    used: float
+    df_model: float
     problem: Problem
     first_stage: Solution
     refit_problem: Problem | None
@@ -120,11 +120,11 @@ class _Fitter:
         pilot = pilot_fit(problem.moments, sample.rows, problem.shape[1], problem.unpenalised)
         if recipe.refit != "gls" and not recipe.loss.is_quadratic:
             pilot = robust_pilot(sample, pilot, recipe.solver)
-        self.coef, self.used, self.first = pilot.coef, pilot.used, start
+        self.coef, self.df_model, self.first = pilot.coef, pilot.df_model, start
         if recipe.gamma and recipe.fixed_lam != 0:
             adaptive = adaptive_weights(pilot.coef[: problem.penalised], recipe.gamma)
             sample = sample.replace(weights=problem.weights * np.where(problem.weights > 0, adaptive, 0.0))
-        self.sample, self.moved = whiten(sample, pilot.coef, pilot.used), np.inf
+        self.sample, self.moved = whiten(sample, pilot.coef, pilot.df_model), np.inf
         self.sparsity = sparsity_of(self.sample.problem) if recipe.fixed_lam != 0 else "none"
         self.refits = recipe.refit is not None and self.sparsity != "none"
 
@@ -158,10 +158,10 @@ class _Fitter:
         if self.refits:
             stage = self._refit(support_of(problem, first.coef), is_final=True)
         self._count()
-        sigma = residual_covariance(self.sample, self.coef, self.used)
-        sigma = shrink_covariance(sigma, self.sample.rows - self.used, floor=1e-10, rows_a_series=1)
+        sigma = residual_covariance(self.sample, self.coef, self.df_model)
+        sigma = shrink_covariance(sigma, self.sample.rows - self.df_model, floor=1e-10, rows_a_series=1)
         return PenalisedFit(
-            self.coef, sigma, self.used, convex_step(problem, first.coef, lam), first, stage, selection
+            self.coef, sigma, self.df_model, convex_step(problem, first.coef, lam), first, stage, selection
         )
 
     def _refit(self, support: Mask, is_final: bool) -> Problem:
@@ -185,12 +185,12 @@ class _Fitter:
         """A shrunken fit uses no more degrees of freedom than it has non-zeros, or than the pilot did."""
         nonzero = np.count_nonzero(self.coef) / self.coef.shape[1]
         counts = self.refits or self.recipe.fixed_lam == 0
-        self.used = nonzero if counts else min(nonzero, self.used)
+        self.df_model = nonzero if counts else min(nonzero, self.df_model)
 
     def _whiten(self) -> None:
         self._count()
         untuned = self.sample.replace(loss=self.loss) if self.loss.needs_tuning else self.sample
-        self.sample = whiten(untuned, self.coef, self.used)
+        self.sample = whiten(untuned, self.coef, self.df_model)
 
 
 def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: float, start: Floats) -> Solution:

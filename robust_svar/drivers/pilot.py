@@ -19,7 +19,7 @@ class Pilot(NamedTuple):
     """A first estimate, its effective number of coefficients an equation, and its ridge strength."""
 
     coef: Floats
-    used: float
+    df_model: float
     ridge: float
 
 
@@ -45,21 +45,21 @@ def pilot_fit(moments: Floats, rows: float, responses: int, unpenalised: int = 0
 def _best_ridge(values: Floats, projected: Floats, totals: Floats, rows: float) -> float:
     strengths = values.mean() * np.geomspace(1e-7, 10, 33)
     kept = values / (values + strengths[:, None])
-    used = kept.sum(axis=1)
+    df_model = kept.sum(axis=1)
     errors = np.maximum(totals - (kept * (2 - kept) / values) @ projected**2, 1e-14 * totals + 1e-300)
-    scores = np.log(errors).mean(axis=1) - 2 * np.log(np.maximum(rows - used, 1e-9))
-    scores[:-1][used[:-1] > 0.7 * rows] = np.inf  # the score is unreliable near interpolation
+    scores = np.log(errors).mean(axis=1) - 2 * np.log(np.maximum(rows - df_model, 1e-9))
+    scores[:-1][df_model[:-1] > 0.7 * rows] = np.inf  # the score is unreliable near interpolation
     return float(strengths[np.argmin(scores)])
 
 
 def robust_pilot(sample: Sample, pilot: Pilot, solver: str | Solver = "auto") -> Pilot:
     """The pilot again under the sample's own loss, so that outliers set neither weights nor scale."""
     plain = sample.replace(penalty=Ridge(), support=None, signs=None, constraints=())
-    coef, scaled = pilot.coef, whiten(plain, pilot.coef, pilot.used, correlated=False)
+    coef, scaled = pilot.coef, whiten(plain, pilot.coef, pilot.df_model, correlated=False)
     for _ in range(10):
         weights = np.broadcast_to(scaled.problem.W.diagonal() ** 2, scaled.problem.weights.shape)
         coef = solve(scaled.problem.replace(weights=weights), pilot.ridge, solver, 1e-4, coef).coef
-        old, scaled = scaled, whiten(plain, coef, pilot.used, correlated=False)
+        old, scaled = scaled, whiten(plain, coef, pilot.df_model, correlated=False)
         if whitener_change(old, scaled) < 0.1:
             break
     return pilot._replace(coef=coef)

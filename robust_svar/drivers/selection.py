@@ -39,7 +39,7 @@ class Selection:
     Attributes:
         grid: the whole grid, falling.
         lams: the values that were scored.
-        score: the error, scaled like a deviance, plus any charge for non-zeros.
+        score: the error, scaled like a deviance, plus any complexity penalty for non-zeros.
         standard_error: of the error, across folds; zero under BIC.
         nonzero: the mean number of non-zero penalised coefficients.
     """
@@ -100,7 +100,7 @@ def select_lam(
 class _Search:
     def __init__(self, scoring: Scoring, rule: str, grid: Floats, start: Floats | None) -> None:
         sample, self.scoring, self.rule, self.grid = scoring.sample, scoring, rule, grid
-        self.charge = float(np.log(max(sample.rows * sample.problem.shape[1], 3))) / sample.information
+        self.complexity = float(np.log(max(sample.rows * sample.problem.shape[1], 3))) / sample.information
         self.starts = [None, *[start] * (len(grid) - 1)]  # a guess at each lam's solution
 
     def by_bic(self, is_rough: bool = False) -> Selection:
@@ -137,8 +137,8 @@ class _Search:
         """
         ranks = np.arange(1, counted.max() - chosen + 2)
         candidates = max(self.scoring.penalised.sum() - chosen, 1)
-        luck = np.maximum(self.charge, 2 * np.log(candidates)) - 2 * np.log(ranks)
-        saved = self.charge - np.clip(luck, min(_LEAST_CHARGE, self.charge), self.charge)
+        luck = np.maximum(self.complexity, 2 * np.log(candidates)) - 2 * np.log(ranks)
+        saved = self.complexity - np.clip(luck, min(_LEAST_CHARGE, self.complexity), self.complexity)
         return np.interp(counted - chosen, ranks, np.cumsum(saved))
 
     def _scan(self, folds: Sequence[Fold], first: int, rule: str) -> Selection:
@@ -154,7 +154,7 @@ class _Search:
             errors, nonzero, choices = np.concatenate(pieces, axis=1).T  # each is lam by fold
             errors, is_crowded = errors / dispersion, nonzero.mean(axis=1) > most
             counted = (nonzero if rule == "bic" else choices * self.scoring.refits).mean(axis=1)
-            score = errors.sum(axis=1) + self.charge * counted
+            score = errors.sum(axis=1) + self.complexity * counted
             score[1:][is_crowded[1:]] = np.inf
             if rule == "auto":
                 sparse, total = _best(score), errors.sum(axis=1)
@@ -163,7 +163,11 @@ class _Search:
             is_full = self.scoring.refits and nonzero[-1].min() == self.scoring.penalised.sum()
             # Inside a piece only a steep rise ends the search, so that the piece's size rarely alters the choice.
             is_due = piece == _PIECE or len(score) % _PIECE == 0
-            if _is_past(score, self.charge * (1 if is_due else 30)) or is_crowded[-1] or (is_due and is_full):
+            if (
+                _is_past(score, self.complexity * (1 if is_due else 30))
+                or is_crowded[-1]
+                or (is_due and is_full)
+            ):
                 break
         best = _best(score)
         if rule == "1se":

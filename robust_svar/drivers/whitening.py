@@ -13,14 +13,14 @@ _LEAST_VARIANCE = (
 )
 
 
-def residual_covariance(sample: Sample, coef: Floats, used: float) -> Floats:
-    """The residuals' weighted cross-products over (rows - used), for `used` coefficients an equation."""
+def residual_covariance(sample: Sample, coef: Floats, df_model: float) -> Floats:
+    """The residuals' weighted cross-products over (rows - df_model), for `df_model` coefficients an equation."""
     problem = sample.problem
     residuals = problem.Y - problem.X @ coef
     if not problem.loss.is_symmetric(problem.shape[1]):
         residuals[: sample.length] -= sample.residuals(coef).mean(axis=0)
     weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
-    sigma = weighted.T @ residuals / max(sample.rows - used, 1.0)
+    sigma = weighted.T @ residuals / max(sample.rows - df_model, 1.0)
     return _floored(sample, sigma, 1e-14)
 
 
@@ -65,15 +65,15 @@ def residual_scale(residuals: Floats) -> float:
     return float(sizes.mean()) or 1.0  # most residuals are tied at zero
 
 
-def whiten(sample: Sample, coef: Floats, used: float, correlated: bool = True) -> Sample:
+def whiten(sample: Sample, coef: Floats, df_model: float, correlated: bool = True) -> Sample:
     """The sample with the whitener that these coefficients call for, and its loss tuned to their residuals.
 
     The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Without `correlated`,
     Sigma is taken to be diagonal. So it is for an asymmetric loss: a quantile of mixed residuals is no series' own.
     """
-    sigma = _floored(sample, residual_covariance(sample, coef, used), _LEAST_VARIANCE)
+    sigma = _floored(sample, residual_covariance(sample, coef, df_model), _LEAST_VARIANCE)
     correlated = correlated and sample.problem.loss.is_symmetric(len(sigma))
-    sigma = shrink_covariance(sigma, sample.rows - used) if correlated else np.diag(sigma.diagonal())
+    sigma = shrink_covariance(sigma, sample.rows - df_model) if correlated else np.diag(sigma.diagonal())
     whitener, loss = inverse_root(sigma), sample.problem.loss
     if loss.needs_tuning or loss.has_scale:
         whitened = sample.residuals(coef) @ whitener
