@@ -24,7 +24,7 @@ class Recipe:
 
     Attributes:
         lam: a number, a grid to choose from by the "auto" rule, or a rule. "sparse" cross-validates the
-            refitted model and adds a complexity penalty of log(n·k) for each non-zero; "auto" lowers it where many small
+            refitted model and adds log(n·k) for each non-zero; "auto" lowers that where many small
             effects predict well together; "min" takes the least held-out error of the penalised fit, and "1se"
             the largest lam within a standard error of it; "bic" uses no folds.
         gamma: the power in the adaptive weights 1 / |pilot|^gamma. Zero gives equal weights.
