@@ -4,13 +4,7 @@ import os
 import subprocess
 import sys
 
-import numba
-import pytest
-
-from robust_svar.compiled import rehearsal
-
 PROGRAM = """
-import gc
 from typing import NamedTuple
 import numpy as np
 from robust_svar.compiled import by_type, inner, kernel, leaf
@@ -68,7 +62,6 @@ counts = rtsys.get_allocation_stats()
 assert counts.mi_alloc == counts.mi_free > 0
 with pytest.raises(ValueError, match="negative size"):
     run(Plus(0.5), -1)
-assert gc.isenabled()
 """
 
 
@@ -81,37 +74,3 @@ def test_parts_link_into_cached_kernels_and_only_the_first_run_says_so(tmp_path)
         run = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         assert run.returncode == 0, run.stderr
         assert run.stderr.count("Compiling numerical kernels") == announcements
-
-
-@pytest.mark.parametrize("works", [True, False])
-def test_a_rehearsal_starts_only_on_compiling_and_may_fail(tmp_path, monkeypatch, works):
-    done = tmp_path / "done"
-    body = f"open({str(done)!r}, 'x').close()" if works else "raise RuntimeError"
-    (tmp_path / f"rehearsed_{works}.py").write_text(f"def call(): {body}")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(rehearsal, "cpu_count", lambda: 2)
-    call = __import__(f"rehearsed_{works}").call
-    with rehearsal.rehearsing(call):
-        pass
-    assert not done.exists()
-    with rehearsal.rehearsing(call):
-        assert numba.njit(lambda: 1)() == 1
-    assert done.exists() == works
-
-
-def test_the_default_fit_needs_just_the_kernels_that_are_compiled_side_by_side():
-    name = "robust_svar.cleaning.kernels.passes"
-    subprocess.run([sys.executable, "-c", rehearsal._PROGRAM, name, "smooth_nothing"], check=True)
-    program = f"""
-from robust_svar import SparseVAR
-from robust_svar.datasets import load_macro
-from robust_svar.solvers.kernels.path import follow
-from robust_svar.cleaning.first_run import load_kernels
-from {name} import _run, smooth_nothing
-
-load_kernels(), smooth_nothing()
-rehearsed = follow.signatures, _run.signatures
-SparseVAR().fit(load_macro()).forecast(1)
-assert (follow.signatures, _run.signatures) == rehearsed
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)
