@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from robust_svar.var import Stable as Stable
     from robust_svar.var import Zero as Zero
 
+__version__ = "0.2.0"
+
 # Names are imported on first use, so that `import robust_svar` and `--help` load no numerical library.
 _HOMES = {
     "AL": "var",

@@ -9,11 +9,14 @@ from typing import Any
 from robust_svar._base.limits import MAX_CELLS
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.output import PathLike, atomic_path
-from robust_svar.storage.classes import is_estimator
+from robust_svar.storage import format1
 from robust_svar.storage.codec import Decoder, Encoder
+from robust_svar.storage.objects import from_record, is_estimator, to_record
 
 FORMAT = "robust-svar model"
-FORMAT_VERSION = 1  # raise it whenever a fitted attribute or a stored dataclass changes its meaning
+FORMAT_VERSION = (
+    2  # after a release, a change in the meaning of a stored field needs a new one, and a migration
+)
 MAX_BYTES = 4 * 8 * MAX_CELLS  # once unpacked: four arrays of the largest size
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ArithmeticError)
 NONSENSE = (LookupError, TypeError, ValueError, AttributeError)
@@ -21,16 +24,17 @@ NONSENSE = (LookupError, TypeError, ValueError, AttributeError)
 
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted estimator atomically."""
-    encoder = Encoder()
+    left_out: set[str] = set()
+    encoder = Encoder(lambda value: to_record(value, left_out))
     document = {"format": FORMAT, "version": FORMAT_VERSION, "model": encoder.encode(model)}
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         # With ZipInfo's fixed date, the same model always gives the same bytes.
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(document), zipfile.ZIP_DEFLATED)
         for number, array in enumerate(encoder.arrays):
             archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array)
-    if encoder.left_out:
+    if left_out:
         note(
-            f"A saved model holds no code, so it leaves out {', '.join(sorted(encoder.left_out))}. "
+            f"A saved model holds no code, so it leaves out {', '.join(sorted(left_out))}. "
             "It still forecasts, but to fit it again you must pass those anew."
         )
 
@@ -61,7 +65,8 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Any:
         f"{path} is in format {document['version']}, which is newer than this release reads "
         f"({FORMAT_VERSION}). Upgrade robust-svar.",
     )
-    model = Decoder(lambda number: archive.read(f"arrays/{number}")).decode(document["model"])
-    if not is_estimator(type(model)):
-        raise ValueError("it holds no estimator")
+    record = Decoder(lambda number: archive.read(f"arrays/{number}")).decode(document["model"])
+    model = from_record(format1.convert(record) if document["version"] == 1 else record)
+    if not is_estimator(type(model)) or not any(name.endswith("_") for name in vars(model)):
+        raise ValueError("it holds no fitted estimator")
     return model

@@ -1,24 +1,38 @@
 """Fitted state as JSON. Anything but a plain value is a list whose first item says what it is."""
 
 from collections.abc import Callable
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from robust_svar.storage import labelled
-from robust_svar.storage.classes import find_class, is_estimator, stand_in, stored_name
 
 COLLECTIONS: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 SPANS: dict[str, Any] = {"range": range, "slice": slice}
 
 
-class Encoder:
-    """Encodes values, and collects their arrays' bytes and the names of what could not be stored."""
+@dataclass(frozen=True, eq=False)
+class Record:
+    """An object as plain data: the name of its kind, and its fields."""
 
-    def __init__(self) -> None:
+    name: str
+    fields: dict[str, Any]
+
+    def __getitem__(self, field: str) -> Any:
+        return self.fields[field]
+
+    def pick(self, *fields: str) -> dict[str, Any]:
+        """Some of the fields."""
+        return {field: self.fields[field] for field in fields}
+
+
+class Encoder:
+    """Encodes values, and collects their arrays' bytes. `to_record` describes any other object."""
+
+    def __init__(self, to_record: Callable[[Any], Record]) -> None:
+        self.to_record = to_record
         self.arrays: dict[bytes, int] = {}  # equal arrays are stored once
-        self.left_out: set[str] = set()
 
     def encode(self, value: Any) -> Any:
         """A value that `json.dumps` accepts."""
@@ -37,7 +51,8 @@ class Encoder:
             return ["dict", *map(self.encode, value.items())]
         if parts := labelled.take_apart(value):
             return ["pandas", *map(self.encode, parts)]
-        return self._object(value)
+        record = self.to_record(value)
+        return ["object", record.name, {field: self.encode(each) for field, each in record.fields.items()}]
 
     def _array(self, array: Any) -> list[Any]:
         if array.dtype.kind == "O":
@@ -47,22 +62,9 @@ class Encoder:
         number = self.arrays.setdefault(array.tobytes(order), len(self.arrays))
         return ["array", number, array.dtype.str, array.shape, order]
 
-    def _object(self, value: Any) -> Any:
-        kind = type(value)
-        # A user's subclass of an estimator is saved as the estimator that it extends.
-        name = next(filter(None, map(stored_name, kind.__mro__ if is_estimator(kind) else [kind])), None)
-        if name is None or find_class(name) is not kind:
-            self.left_out.add(stand_in(value).missing)
-        if name is None:
-            return self._object(stand_in(value))
-        if isinstance(value, tuple):
-            return ["record", name, *map(self.encode, value)]
-        names = [field.name for field in fields(value)] if is_dataclass(value) else vars(value)
-        return ["object", name, {field: self.encode(getattr(value, field)) for field in names}]
-
 
 class Decoder:
-    """The inverse of `Encoder`."""
+    """The inverse of `Encoder`, with every object left as a `Record`."""
 
     def __init__(self, read_bytes: Callable[[int], bytes]) -> None:
         self.read_bytes = read_bytes
@@ -86,20 +88,8 @@ class Decoder:
                 return dict(map(self.decode, items))
             case ["pandas", *parts]:
                 return labelled.put_together(*map(self.decode, parts))
-            case ["record", str(name), *items] if issubclass(find_class(name), tuple):
-                return find_class(name)(*map(self.decode, items))
-            case ["object", str(name), dict(state)]:
-                return self._object(find_class(name), state)
+            case ["object", str(name), dict(fields)]:
+                return Record(name, {field: self.decode(each) for field, each in fields.items()})
+            case ["record", str(name), *items]:  # format 1 kept a named tuple's fields by position
+                return Record(name, {"items": [self.decode(item) for item in items]})
         raise ValueError(f"it holds the unknown entry {str(stored)[:40]}")
-
-    def _object(self, kind: type, state: dict[str, Any]) -> Any:
-        if is_dataclass(kind):
-            needed = {field.name for field in fields(kind) if field.default is MISSING}
-            if not needed <= set(state) <= {field.name for field in fields(kind)}:
-                raise ValueError(f"its {kind.__name__} has the wrong fields")
-        instance: Any = object.__new__(kind)
-        for name, value in state.items():
-            if name.startswith("__") or callable(getattr(kind, name, None)):
-                raise ValueError(f"it would replace {kind.__name__}.{name}")
-            object.__setattr__(instance, name, self.decode(value))
-        return instance

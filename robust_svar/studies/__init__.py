@@ -19,6 +19,7 @@ from robust_svar.studies.regression_scenario import RegressionScenario
 from robust_svar.studies.results import Results
 from robust_svar.studies.scenario import Scenario, cross
 from robust_svar.studies.simulated import VARScenario
+from robust_svar.studies.store import read_store
 from robust_svar.studies.study import Study
 from robust_svar.studies.study_file import read_study
 from robust_svar.studies.tables import Table
@@ -46,6 +47,7 @@ __all__ = [
     "cross",
     "named_studies",
     "paper_process",
+    "read_store",
     "read_study",
     "sparse_process",
 ]

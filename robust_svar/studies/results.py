@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from robust_svar.errors import require, require_choice
-from robust_svar.studies.store import Outcome, Task
 from robust_svar.studies.tables import Table
+
+Task: TypeAlias = tuple[int, int]  # a scenario's position, and a replication
+Outcome: TypeAlias = dict[str, Any]  # of one estimator on one draw: its scores, error and notes
 
 RESERVED = {
     "estimator",
@@ -110,8 +112,8 @@ def collect(
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
     """The records of these replications, the names of the label columns, and those of the metric columns."""
     outcomes = [outcome for each in finished.values() for outcome in each]
-    scenario, replication = np.repeat(list(finished), len(estimators), axis=0).T
-    where = pd.DataFrame(list(labels)).iloc[scenario].reset_index(drop=True)
+    scenario, replication = np.array(list(finished), int).reshape(-1, 2).repeat(len(estimators), axis=0).T
+    where = pd.DataFrame(labels).iloc[scenario].reset_index(drop=True)
     scores = pd.DataFrame([outcome["scores"] for outcome in outcomes], index=where.index, dtype=float)
     # A metric that returns a dictionary names its own columns. One that always failed still gets a column.
     if set(scores) <= set(asked):

@@ -4,19 +4,19 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
+from robust_svar import __version__
 from robust_svar.errors import note, require, require_count
 from robust_svar.parallel import check_workers, finished_tasks
 from robust_svar.studies.fingerprint import fingerprint
 from robust_svar.studies.replication import SECONDS, replicate
-from robust_svar.studies.results import RESERVED, Results, collect
+from robust_svar.studies.results import RESERVED, Outcome, Results, Task, collect
 from robust_svar.studies.scenario import Metric, Scenario
 from robust_svar.studies.simulated import GeneratedScenario
-from robust_svar.studies.store import Outcome, Store, Task
+from robust_svar.studies.store import Store
 
 MAX_FITS = 5_000_000  # their records are held in memory
 
@@ -76,8 +76,8 @@ class Study:
             for position, scenario in enumerate(scenarios)
             if scenario.is_random or replication == 0
         ]
-        file = None if store is None else Store(store, self._settings())
-        finished = {} if file is None else file.read()
+        file = None if store is None else Store(store, self._settings(), list(labels), list(estimators))
+        finished = {} if file is None else file.resume()
         left = [task for task in tasks if task not in finished]
         work = partial(_run_task, scenarios, list(estimators.values()), metrics, self.seed)
         answers = finished_tasks(work, left, n_jobs=n_jobs, client=client, description="Replications")
@@ -87,7 +87,7 @@ class Study:
                 file.add(left[position], outcomes)
         asked = list(dict.fromkeys(name for each in metrics for name in each))
         wanted = {task: finished[task] for task in sorted(tasks)}
-        results = Results(*collect(wanted, labels, list(estimators), asked), self.title, self.published)
+        results = Results(*collect(wanted, list(labels), list(estimators), asked), self.title, self.published)
         if len(results.failures):
             note(results.failure_report())
         return results
@@ -143,7 +143,7 @@ class Study:
         """All that decides a replication's result. Their number does not, so a store can be extended."""
         scenarios, estimators = self._scenarios(), self._estimators()
         return {
-            "the package's version": version("robust-svar"),
+            "the package's version": __version__,
             "the seed": str(self.seed),
             "the scenarios": fingerprint(scenarios),
             "the metrics": fingerprint([self._metrics(scenario) for _, scenario in scenarios]),

@@ -1,19 +1,23 @@
 import datetime
 import json
+from dataclasses import make_dataclass
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from robust_svar.problems import ElasticNet, Huber
+from robust_svar._base.stored import stored
+from robust_svar.problems import L1, ElasticNet, Huber
 from robust_svar.storage.codec import Decoder, Encoder
+from robust_svar.storage.objects import from_record, to_record
 
 
 def round_trip(value):
-    encoder = Encoder()
+    left_out = set()
+    encoder = Encoder(lambda each: to_record(each, left_out))
     text = json.dumps(encoder.encode(value))
-    assert not encoder.left_out
-    return Decoder(list(encoder.arrays).__getitem__).decode(json.loads(text))
+    assert not left_out
+    return from_record(Decoder(list(encoder.arrays).__getitem__).decode(json.loads(text)))
 
 
 INDEXES = [
@@ -51,7 +55,7 @@ def test_labelled_data_comes_back_as_it_was(index):
         pd.Period("1974Q1"),
         datetime.date(2024, 1, 31),
         Huber(2.0),
-        Huber(2.0).dual_form(),
+        L1() + 0.5 * ElasticNet(),
         ElasticNet(),
     ],
 )
@@ -67,3 +71,14 @@ def test_arrays_keep_their_memory_order_and_share_no_memory():
     assert first.flags.f_contiguous
     assert first.flags.writeable
     assert not np.shares_memory(first, second)
+
+
+def test_a_renamed_class_and_field_read_what_was_written_before(monkeypatch):
+    monkeypatch.setattr("robust_svar.storage.objects.STORED", names := {})
+    monkeypatch.setattr("robust_svar._base.stored.STORED", names)
+    before = stored("example")(make_dataclass("Before", ["used"]))
+    record = to_record(before(3), set())
+    names.clear()
+    after = stored("example", used="df_model")(make_dataclass("After", ["df_model", ("added", int, 7)]))
+    assert from_record(record) == after(df_model=3, added=7)
+    assert to_record(after(3), set()).fields == {"used": 3, "added": 7}

@@ -99,8 +99,8 @@ def test_a_newer_file_asks_for_an_upgrade(saved):
     "entry",
     [
         ["object", "pathlib.Path", {}],
-        ["record", "var.SparseVAR"],
-        ["object", "var.SparseVAR", {"forecast": 1}],
+        ["record", "SparseVAR"],
+        ["object", "SparseVAR", {"forecast": 1}],
         ["array", 0, "O", [1], "C"],
         ["array", 0, "<f8", [10**12], "C"],
         ["list"],
