@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from robust_svar import __version__
 from robust_svar.cli.groups import with_option_groups
 from robust_svar.cli.terminal import reporting
 
@@ -22,9 +23,7 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(version("robust-svar"))
+        print(__version__)
         raise typer.Exit
 
 

@@ -148,7 +148,8 @@ def _wald(estimates: Floats, covariances: Floats, freedom: float) -> tuple[Float
 
 def _false_discovery_rates(p_values: Floats) -> Floats:
     """Benjamini and Hochberg's adjusted p-values. NaN stays NaN."""
-    order, rates = np.argsort(p_values)[: np.count_nonzero(p_values == p_values)], p_values.copy()
-    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
-    rates[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    from scipy.stats import false_discovery_control
+
+    rates, known = p_values.copy(), ~np.isnan(p_values)
+    rates[known] = false_discovery_control(p_values[known])
     return rates
