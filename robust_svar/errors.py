@@ -1,9 +1,16 @@
 """What the package raises, and how it tells users about a choice that it made for them."""
 
 import math
+import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from numbers import Integral, Real
 from pathlib import Path
+from typing import Any
+
+_notes_are_off = ContextVar("notes_are_off", default=False)
 
 
 class InputError(ValueError):
@@ -22,10 +29,38 @@ def note(message: str) -> None:
     """Issue a `Note`, attributed to the first caller outside this package."""
     import inspect
 
+    if _notes_are_off.get():
+        return
     package, level, frame = str(Path(__file__).parent), 1, inspect.currentframe()
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, Note, stacklevel=level)
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """Issue no `Note` inside a `with` block. Other threads keep theirs."""
+    token = _notes_are_off.set(True)
+    try:
+        yield
+    finally:
+        _notes_are_off.reset(token)
+
+
+@contextmanager
+def ignoring_warnings(message: str) -> Iterator[None]:
+    """Ignore another library's warnings whose text starts with this pattern, inside a `with` block.
+
+    `warnings.catch_warnings` restores the whole list of filters, so two threads can leave one in it for good.
+    """
+    entry = ("ignore", re.compile(message), Warning, None, 0)
+    filters: Any = warnings.filters
+    filters.insert(0, entry)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # the program has reset the filters
+            filters.remove(entry)
 
 
 def require(condition: object, message: str) -> None:

@@ -2,9 +2,14 @@
 
 import os
 
+from sklearn import exceptions
 from sklearn.base import BaseEstimator
 
-from robust_svar.errors import require
+from robust_svar.errors import InputError
+
+
+class NotFittedError(exceptions.NotFittedError, InputError):
+    """A model was used before `fit`. It is both scikit-learn's error of this name and an `InputError`."""
 
 
 class Estimator(BaseEstimator):
@@ -21,6 +26,9 @@ class Estimator(BaseEstimator):
         self._require_fitted()
         save(self, path)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return any(name.endswith("_") and not name.startswith("__") for name in vars(self))
+
     def _require_fitted(self) -> None:
-        fitted = any(name.endswith("_") and not name.startswith("__") for name in vars(self))
-        require(fitted, f"This {type(self).__name__} has not been fitted. Call fit first.")
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} has not been fitted. Call fit first.")

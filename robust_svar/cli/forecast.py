@@ -62,6 +62,7 @@ def forecast(
 
 
 def _load(path: Path, choice: ModelOptions, inputs: ExogOptions) -> Any:
+    from robust_svar.series import ForecastModel
     from robust_svar.storage import load
 
     fixed = [*choice.given, *(name for name, value in vars(inputs).items() if value and name != "exog_file")]
@@ -69,7 +70,7 @@ def _load(path: Path, choice: ModelOptions, inputs: ExogOptions) -> Any:
     require(not fixed, f"A saved model already has its settings. Leave out {flags}.")
     model = load(path)
     require(
-        hasattr(model, "forecast_from"), f"{path} holds a {type(model).__name__}, which does not forecast."
+        isinstance(model, ForecastModel), f"{path} holds a {type(model).__name__}, which does not forecast."
     )
     return model
 

@@ -52,12 +52,13 @@ class KernelCache:
         """Write the compiled kernel to the first folder that takes it."""
         with suppress(Exception):
             if result.library.has_dynamic_globals:  # addresses that hold in this process only
-                return None
+                return
             name = self._file_name(signature, result.target_context)
             content = zlib.compress(numba.core.serialize.dumps(result._reduce()), level=1)
             for folder in _folders():
                 with suppress(OSError):
-                    return _write(folder / name, content)
+                    _write(folder / name, content)
+                    return
 
     def _file_name(self, signature: Any, context: Any) -> str:
         tools = sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple()

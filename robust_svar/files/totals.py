@@ -1,11 +1,10 @@
 """Recognising a row of totals that has no label to say so."""
 
 import re
-import warnings
 
 import numpy as np
 
-from robust_svar.errors import InputError, Note, note
+from robust_svar.errors import InputError, note, without_notes
 from robust_svar.files.numbers import ANY_NUMBER, read_numbers
 from robust_svar.files.sheet import Sheet
 
@@ -33,8 +32,7 @@ def _vote(sheet: Sheet, name: str, decimal: str | None) -> int:
     if isinstance(last, str) and not re.fullmatch(ANY_NUMBER, last.strip(), re.IGNORECASE):
         return 0
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Note)
+        with without_notes():
             values = read_numbers(sheet, [name], decimal)[name]
     except InputError:
         return 0

@@ -1,6 +1,9 @@
 """What every long-horizon forecaster does: fit, forecast, and say how far off it may be."""
 
-from typing import Any, Self
+import functools
+from collections.abc import Callable
+from numbers import Number
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,11 +18,29 @@ from robust_svar.forecasters.intervals import error_bounds, held_out_errors
 from robust_svar.forecasters.origins import Ending, Origin
 from robust_svar.forecasters.preparation import Sample
 from robust_svar.forecasters.repair import fit_repairer
-from robust_svar.series import Panel, align_exog, as_panel, row_windows
-from robust_svar.var.analysis import ForecastInterval
+from robust_svar.series import ForecastInterval, Panel, align_exog, as_panel, row_windows
 
 CONTEXT = 200  # the fewest rows of history kept for repairs, however short the look-back
 BATCH_CELLS = 200_000  # of one channel's windows at a time
+
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _or_history_first(*later: str) -> Callable[[Method], Method]:
+    """Also accept `method(history, *later)`. A table cannot be mistaken for a number of steps."""
+
+    def decorate(method: Method) -> Method:
+        @functools.wraps(method)
+        def call(self: Any, *arguments: Any, **keywords: Any) -> Any:
+            if arguments and not isinstance(arguments[0], Number):
+                named = dict(zip(("history", *later)[: len(arguments)], arguments, strict=True))
+                return method(self, **named, **keywords)
+            return method(self, *arguments, **keywords)
+
+        return cast(Method, call)
+
+    return decorate
 
 
 class Forecaster(Estimator):
@@ -82,20 +103,22 @@ class Forecaster(Estimator):
         batch = self.ending_.batch(windows, exog, self.lookback, self.horizon)
         return ForecastInterval(*self._with_bounds(*self._ahead(*batch, self.horizon), alpha))
 
-    def forecast(self, history: Any = None, steps: int | None = None, exog: Any = None) -> Any:
-        """The (steps, k) values after `history`; by default, `horizon` steps after the fitted rows.
+    @_or_history_first("steps", "exog")
+    def forecast(self, steps: int | None = None, exog: Any = None, history: Any = None) -> Any:
+        """(steps, k): the rows after the fitted data, or after `history`. By default, `horizon` of them.
 
-        `exog` covers the history and the steps, or only the steps if there is no history.
+        `exog` covers the steps, and also the history if there is one. A history may also be passed first.
         """
         origin = self.origin(history, steps, exog)
         return origin.label(self._ahead(*origin.as_batch())[0][0])
 
-    def forecast_from(self, history: Any, steps: int, exog: Any = None) -> Any:
-        """`forecast`, under the name that backtests call on every time-series model."""
-        return self.forecast(history, steps, exog)
+    def forecast_from(self, history: Any, steps: int | None = None, exog: Any = None) -> Any:
+        """(steps, k): the rows after `history`, without refitting. `exog` covers the history and the steps."""
+        return self.forecast(steps=steps, exog=exog, history=history)
 
+    @_or_history_first("steps", "alpha", "exog")
     def forecast_interval(
-        self, history: Any = None, steps: int | None = None, alpha: float = 0.05, exog: Any = None
+        self, steps: int | None = None, alpha: float = 0.05, exog: Any = None, history: Any = None
     ) -> ForecastInterval:
         """`forecast`, with bounds that hold each step's value with probability 1 - alpha."""
         origin = self.origin(history, steps, exog)

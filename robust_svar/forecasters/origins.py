@@ -1,7 +1,6 @@
 """What a forecast starts from: the end of the fitted rows, a newer history, or a batch of windows."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -55,7 +54,6 @@ class Ending:
         require(exog is None or len(self.exog_columns), "The model was fitted without exog, so takes none.")
 
     def origin(self, history: Any, steps: int, exog: Any, lookback: int) -> Origin:
-        require(not isinstance(history, Integral), "history must be a table. For a length, write steps=...")
         require_count(steps, "steps")
         check_cells(steps * len(self.columns), "The forecast", "Ask for fewer steps.")
         self.check_takes(exog)

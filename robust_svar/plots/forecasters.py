@@ -42,9 +42,9 @@ def plot_horizon(
     if actual is not None:
         truth = as_panel(actual, name="actual", columns=model.columns_).values[: len(ahead), channel]
         ax.plot(ahead[: len(truth)], truth, c="0.55", lw=1, label="actual")
-    ax.plot(ahead, np.asarray(model.forecast(history, exog=exog))[:, channel], c="C0", label="forecast")
+    ax.plot(ahead, np.asarray(model.forecast_from(history, exog=exog))[:, channel], c="C0", label="forecast")
     if alpha is not None:
-        band = model.forecast_interval(history, alpha=alpha, exog=exog)
+        band = model.forecast_interval(alpha=alpha, exog=exog, history=history)
         lower, upper = np.asarray(band.lower)[:, channel], np.asarray(band.upper)[:, channel]
         ax.fill_between(
             ahead, lower, upper, color="C0", alpha=0.2, lw=0, label=f"{100 * (1 - alpha):g}% interval"

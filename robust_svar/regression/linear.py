@@ -5,16 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
-from sklearn.exceptions import NotFittedError
 
 from robust_svar._base.arrays import Floats
-from robust_svar.errors import InputError
 from robust_svar.estimator import Estimator
 from robust_svar.regression.design import Encoding, as_response, encode, learn_encoding
-
-
-class _Unfitted(InputError, NotFittedError):
-    """Both this package's error and the one that scikit-learn's tools expect."""
 
 
 class LinearModel(RegressorMixin, Estimator):
@@ -61,6 +55,5 @@ class LinearModel(RegressorMixin, Estimator):
             pd.Series(values, self.names_) if columns is None else pd.DataFrame(values, self.names_, columns)
         )
 
-    def _require_fitted(self) -> None:
-        if "coef_" not in vars(self):
-            raise _Unfitted(f"This {type(self).__name__} has not been fitted. Call fit first.")
+    def __sklearn_is_fitted__(self) -> bool:
+        return "coef_" in vars(self)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable
 from html import escape
 from importlib.resources import files
 from typing import Any
 
-from robust_svar.errors import InputError, require, require_count
+from robust_svar.errors import InputError, ignoring_warnings, require, require_count
 from robust_svar.files import check_output, write_text
 from robust_svar.progress import track
 from robust_svar.report import sections
@@ -53,8 +52,7 @@ def write_report(
     }
     if len(model.columns_) == 1:
         del builders["Connectedness"]
-    with plt.ioff(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts set the text
+    with plt.ioff(), ignoring_warnings("Glyph .* missing"):  # the browser's fonts set the text
         built = {name: _built(builders[name]) for name in track(list(builders), "Report")}
     write_text(_page(model, title or "Vector autoregression", built), path)
 

@@ -1,6 +1,5 @@
 """Lining up exogenous variables with the rows of a series."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Ints
-from robust_svar.errors import InputError, Note, require
+from robust_svar.errors import InputError, require, without_notes
 from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, take_rows
 from robust_svar.series.spacing import find_spacing, is_time, show_time, wall_clock
@@ -43,8 +42,7 @@ def future_exog(exog: Any, index: pd.Index, steps: int, columns: Names = None) -
 
 def _read(exog: Any, columns: Names, need: str) -> Panel:
     require(exog is not None, f"The model has exogenous variables, so it needs exog with {need}.")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", Note)  # the series' own notes say the same
+    with without_notes():  # the series' own notes say the same
         return as_panel(exog, name="exog", columns=columns)
 
 

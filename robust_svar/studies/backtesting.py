@@ -14,7 +14,7 @@ from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.parallel import map_tasks
 from robust_svar.progress import track
-from robust_svar.series import Panel, align_exog, as_panel
+from robust_svar.series import ForecastsFromHistory, Panel, align_exog, as_panel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,8 +98,10 @@ def backtest(
         exog: values known in advance, such as calendar terms, for every row of the series.
         n_jobs, client: joblib processes, or a Dask client or address, over which to spread the fits.
     """
-    for method in ("fit", "forecast_from"):
-        require(hasattr(estimator, method), f"A backtest needs an estimator with {method}: {estimator!r}.")
+    require(
+        isinstance(estimator, ForecastsFromHistory) and callable(getattr(estimator, "fit", None)),
+        f"A backtest needs an estimator with forecast_from and fit: {estimator!r}.",
+    )
     panel = as_panel(series, name="series")
     rows, width = panel.values.shape
     first = first_test_row(rows, test)

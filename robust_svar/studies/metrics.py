@@ -1,13 +1,21 @@
 """Scores of a fitted VAR against the truth. Each takes the model, or bare coefficients, and the draw."""
 
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import require
+from robust_svar.forecasters import Forecaster
+from robust_svar.series import ForecastsFromHistory
 from robust_svar.studies.draws import VARDraw
 from robust_svar.studies.scenario import Metric
+
+
+@runtime_checkable
+class _PredictsRows(Protocol):
+    def predict(self, series: Floats) -> Any:
+        """Each row from the rows before it."""
 
 
 def rmse(model: Any, draw: VARDraw) -> float:
@@ -32,14 +40,14 @@ def forecast_rmse(model: Any, draw: VARDraw) -> float:
     target = draw.known("clean_following")
     start = len(draw.series)
     history = np.concatenate([draw.series, target if draw.following is None else draw.following])
-    if not hasattr(model, "predict") and not hasattr(model, "forecast_from"):
-        lagged = enumerate(_coefficients(model), start=1)
-        forecasts = sum(history[start - lag : -lag] @ matrix.T for lag, matrix in lagged)
-        forecasts += np.asarray(getattr(model, "intercept_", 0.0))
-    elif hasattr(model, "predict") and not hasattr(model, "horizon"):  # with a horizon, predict takes windows
+    if isinstance(model, _PredictsRows) and not isinstance(model, Forecaster):  # whose predict takes windows
         forecasts = np.asarray(model.predict(history))[start:]
-    else:
+    elif isinstance(model, ForecastsFromHistory):
         forecasts = np.vstack([model.forecast_from(history[:t], 1) for t in range(start, len(history))])
+    else:
+        lagged = enumerate(_coefficients(model), start=1)
+        forecasts = np.sum([history[start - lag : -lag] @ matrix.T for lag, matrix in lagged], axis=0)
+        forecasts += np.asarray(getattr(model, "intercept_", 0.0))
     require(np.isfinite(forecasts).all(), "Some one-step forecasts are not finite.")
     return float(np.sqrt(np.mean((forecasts - target) ** 2)))
 

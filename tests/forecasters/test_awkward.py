@@ -104,7 +104,7 @@ def test_a_series_that_starts_late_or_stops_early_does_not_stop_the_blend(frame)
         (lambda f: FiLM(L, H, scales=()).fit(f), "scales"),
         (lambda f: NLinear(20_000, H).fit(np.arange(30_000)), "limit is 10,000"),
         (lambda f: NLinear(L, H).forecast(), "not been fitted"),
-        (lambda f: NLinear(L, H).fit(f).forecast(5), "steps="),
+        (lambda f: NLinear(L, H).fit(f).forecast(2.5), "steps must be a whole"),
         (lambda f: NLinear(L, H).fit(f).forecast(f[:5]), "history has 5 rows"),
         (lambda f: NLinear(L, H).fit(f).forecast(exog=f), "without exog"),
         (lambda f: NLinear(L, H).fit(f).predict(f), r"shape \(n, 12, 2\)"),

@@ -1,8 +1,9 @@
 """The analysis of a fitted VAR: intervals, impulse responses, connectedness, tests and diagnostics."""
 
+from robust_svar.series import ForecastInterval
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness
 from robust_svar.var.analysis.diagnostics import Whiteness
-from robust_svar.var.analysis.forecasts import ForecastInterval, Paths
+from robust_svar.var.analysis.forecasts import Paths
 from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition
 from robust_svar.var.analysis.inference import GrangerTest
 from robust_svar.var.analysis.model import AnalysedVAR

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require
+from robust_svar.series import ForecastInterval
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.gaps import regression_through_gaps
@@ -22,14 +23,6 @@ from robust_svar.var.analysis.resampling import Resampling, innovations_of, refi
 from robust_svar.var.fitted import FittedVAR, Origin
 
 _PATHS = 10_000  # behind a bootstrap interval, shared among the refits
-
-
-class ForecastInterval(NamedTuple):
-    """Each field is (steps, k), and dated if the series was."""
-
-    mean: Any
-    lower: Any
-    upper: Any
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,12 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require_choice, require_count
-from robust_svar.series import Panel, future_exog
+from robust_svar.series import ForecastInterval, Panel, future_exog
 from robust_svar.var.analysis import forecasts
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
 from robust_svar.var.analysis.diagnostics import Whiteness, whiteness_test
-from robust_svar.var.analysis.forecasts import ForecastInterval, Paths, check_alpha
+from robust_svar.var.analysis.forecasts import Paths, check_alpha
 from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition, response_bands
 from robust_svar.var.analysis.inference import GrangerTest, Inference
 from robust_svar.var.analysis.propagation import impact_of, impulse_kind, responses, variance_shares
