@@ -21,9 +21,10 @@ from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 from robust_svar.problems.memory import remembering
 from robust_svar.solvers import Solution, Solver, solve, solve_path
-from robust_svar.solvers.choice import runs_fast
-from robust_svar.solvers.loss_forms import ROUGH, has_kinks, is_piecewise_linear
-from robust_svar.solvers.penalty_forms import norms_of
+from robust_svar.solvers.canonical.loss import has_kinks, is_piecewise_linear
+from robust_svar.solvers.canonical.penalty import norms_of
+from robust_svar.solvers.dispatch import runs_fast
+from robust_svar.solvers.native.methods import ROUGH
 from robust_svar.solvers.reweighting import convex_step
 
 

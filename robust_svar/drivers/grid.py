@@ -10,11 +10,10 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError
-from robust_svar.problems import L1, Problem
+from robust_svar.problems import L1, Norms, Problem
 from robust_svar.problems.memory import remembering
-from robust_svar.problems.penalties import Norms
 from robust_svar.solvers import solve
-from robust_svar.solvers.penalty_forms import has_closed_prox, norms_of
+from robust_svar.solvers.canonical.penalty import norms_of
 
 _A_DECADE = 8
 
@@ -49,7 +48,7 @@ def largest_lam(problem: Problem) -> float:
     curvature = abs(np.vdot(slope, residuals)) / np.vdot(weighted, residuals)
     sizes = np.abs(pull) / (curvature * problem.entry_sizes + 1e-300)
     norms = norms_of(problem)
-    if norms is not None and has_closed_prox(norms):
+    if norms is not None and norms.is_nested:
         return 1.001 * _emptying_lam(norms, np.abs(pull), sizes)
     if problem.penalty.has_prox:
         emptying = _least_lam(lambda lam: problem.penalty.prox(pull, problem.weights, lam))

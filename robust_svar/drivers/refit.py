@@ -9,11 +9,10 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers.grid import lam_grid, penalised_entries
 from robust_svar.errors import SolverError
-from robust_svar.problems import L1, Problem, Squared
+from robust_svar.problems import L1, Problem, Sparsity, Squared
 from robust_svar.problems.memory import remembered
-from robust_svar.problems.penalties import Sparsity
 from robust_svar.solvers import Fast, Solver, solve, solve_path
-from robust_svar.solvers.choice import constraint_test, runs_fast
+from robust_svar.solvers.dispatch import constraint_test, runs_fast
 
 
 def sparsity_of(problem: Problem) -> Sparsity:

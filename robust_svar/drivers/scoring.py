@@ -11,11 +11,10 @@ from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import open_refit, second_stage, support_of
 from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.whitening import residual_scale
-from robust_svar.problems import Problem
-from robust_svar.problems.penalties import Sparsity
+from robust_svar.problems import Problem, Sparsity
 from robust_svar.solvers import open_path
-from robust_svar.solvers.choice import runs_fast
-from robust_svar.solvers.penalty_forms import norms_of
+from robust_svar.solvers.canonical.penalty import norms_of
+from robust_svar.solvers.dispatch import runs_fast
 
 
 class Scoring:

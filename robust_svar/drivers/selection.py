@@ -18,9 +18,8 @@ from robust_svar.drivers.refit import sparsity_of
 from robust_svar.drivers.sample import Sample, fold_problems
 from robust_svar.drivers.scoring import Fold, Scoring, shortened
 from robust_svar.errors import require
-from robust_svar.problems import Problem
+from robust_svar.problems import Problem, Sparsity
 from robust_svar.problems.memory import remembering
-from robust_svar.problems.penalties import Sparsity
 from robust_svar.progress import track
 from robust_svar.solvers import Fast
 

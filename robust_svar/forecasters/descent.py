@@ -18,7 +18,7 @@ from robust_svar.forecasters.residuals import Residuals
 from robust_svar.forecasters.smoothing import can_smooth, is_smooth, smoothed
 from robust_svar.forecasters.windows import Windows
 from robust_svar.problems import Loss, Squared
-from robust_svar.problems.concave import Concave
+from robust_svar.problems.penalties.concave import Concave
 from robust_svar.progress import track
 
 SMOOTH_TOL = 1e-6  # relative objective gap aimed at for a smooth loss

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
-
-if TYPE_CHECKING:
-    from robust_svar.problems.problem import Constraint, Problem
+from robust_svar.problems.specification import Constraint, Specification
 
 
 class Declaration(NamedTuple):
@@ -23,7 +21,7 @@ class Declaration(NamedTuple):
     lam: cp.Parameter
 
 
-def declare(problem: Problem, response: cp.Parameter | None = None) -> Declaration:
+def declare(problem: Specification, response: cp.Parameter | None = None) -> Declaration:
     """minimise sum of loss((Y - X B) W) + lam·penalty(B, weights), subject to the restrictions."""
     Y = problem.Y if response is None else response
     coef = cp.Variable(problem.shape, name="B")
@@ -42,7 +40,7 @@ def declare(problem: Problem, response: cp.Parameter | None = None) -> Declarati
     return Declaration(cp.Problem(cp.Minimize(objective), constraints), coef, lam)
 
 
-def restrictions(problem: Problem, coef: cp.Expression) -> list[cp.Constraint]:
+def restrictions(problem: Specification, coef: cp.Expression) -> list[cp.Constraint]:
     """The support, the signs and the user's constraints on `coef`."""
     constraints = []
     if problem.support is not None and not problem.support.all():
@@ -55,7 +53,7 @@ def restrictions(problem: Problem, coef: cp.Expression) -> list[cp.Constraint]:
     return constraints
 
 
-def feasibility_test(problem: Problem) -> Callable[[Floats, float], bool]:
+def feasibility_test(problem: Specification) -> Callable[[Floats, float], bool]:
     """A function that tells whether coefficients meet the user's constraints, to within a slack."""
     coef = cp.Variable(problem.shape)
     constraints = [one for constraint in problem.constraints for one in _built(constraint, coef)]

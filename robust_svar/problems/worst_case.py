@@ -7,7 +7,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
-from robust_svar.problems.losses import Norm
+from robust_svar.problems.losses.standard import Norm
 from robust_svar.problems.problem import Problem
 
 

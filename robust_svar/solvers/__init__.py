@@ -1,12 +1,12 @@
 """Ways to minimise a `Problem`, behind one interface."""
 
-from robust_svar.solvers.checks import check_loss, check_penalty
-from robust_svar.solvers.choice import choose_solver, open_path, solve, solve_path
 from robust_svar.solvers.conic import Conic
-from robust_svar.solvers.explanation import explain
-from robust_svar.solvers.fast import Fast
+from robust_svar.solvers.diagnostics.checks import check_loss, check_penalty
+from robust_svar.solvers.diagnostics.explanation import explain
+from robust_svar.solvers.diagnostics.solver_check import check_solver
+from robust_svar.solvers.dispatch import choose_solver, open_path, solve, solve_path
 from robust_svar.solvers.interface import Path, Solution, Solver
-from robust_svar.solvers.solver_check import check_solver
+from robust_svar.solvers.native.fast import Fast
 
 __all__ = [
     "Conic",

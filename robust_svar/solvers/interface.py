@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 
@@ -59,6 +59,21 @@ class Path:
 
 
 Session: TypeAlias = Callable[[Floats], Path]
+Restricted: TypeAlias = Callable[[Mask, Floats], Floats]  # from a support and a guess to the unpenalised fit
+
+
+class Traits(NamedTuple):
+    """How a solver behaves on a problem, for a driver that plans many solves.
+
+    Attributes:
+        rough_tol: a gap that it reaches quickly, and below which it slows down; zero if there is none.
+        warm_starts: whether a solve from a nearby start is cheap, so that several cost little more than one.
+        thread_safe: whether sessions may run on several threads at once, and gain by it.
+    """
+
+    rough_tol: float = 0.0
+    warm_starts: bool = False
+    thread_safe: bool = False
 
 
 class Solver:
@@ -85,6 +100,20 @@ class Solver:
     def refusal(self, problem: Problem) -> str | None:
         """Optional: why this solver cannot take the problem, or None if it can."""
         return None
+
+    def traits(self, problem: Problem) -> Traits:
+        """Optional: how it behaves on this problem."""
+        return Traits()
+
+    def close_tol(self, problem: Problem, tol: float, start: Floats) -> float:
+        """Optional: the gap to ask for in a final answer near `start`. It is below `tol` where that is cheap."""
+        return tol
+
+    def open_supports(self, problem: Problem, tol: float) -> Restricted:
+        """Optional: a function that fits the problem at lam = 0 on one support after another."""
+        return lambda support, start: self.open(problem.replace(support=support), tol, start)(
+            np.zeros(1)
+        ).coef[0]
 
     def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
         """Optional: a function that solves one piece of the grid after another and keeps its work between.

@@ -9,8 +9,8 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import L1, Problem
-from robust_svar.problems.concave import Concave, Tangent
-from robust_svar.problems.penalties import Sum, parts_of
+from robust_svar.problems.penalties.base import Sum, parts_of
+from robust_svar.problems.penalties.concave import Concave, Tangent
 from robust_svar.solvers.interface import Path, Session
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.problems import Huber, Loss, Penalty, Problem, RowHuber
-from robust_svar.problems.problem import Constraint
+from robust_svar.problems.specification import Constraint
 
 if TYPE_CHECKING:
     import cvxpy as cp

@@ -12,7 +12,7 @@ import pandas as pd
 
 from robust_svar.files import write_table, write_text
 from robust_svar.files.output import as_csv
-from robust_svar.problems.typesetting import latex_text
+from robust_svar.problems.printing.typesetting import latex_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -22,7 +22,7 @@ from robust_svar.problems import (
 )
 from robust_svar.problems.declaration import feasibility_test
 from robust_svar.solvers import Fast, solve
-from robust_svar.solvers.penalty_forms import norms_of
+from robust_svar.solvers.canonical.penalty import norms_of
 from robust_svar.studies import VARScenario
 from robust_svar.var import Stable
 from tests.solvers.test_solvers import assert_optimal, make

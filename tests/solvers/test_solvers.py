@@ -30,7 +30,7 @@ from robust_svar.problems import (
     SeriesGroup,
     Squared,
 )
-from robust_svar.solvers import Conic, Fast, Solver, choice, explain, solve, solve_path
+from robust_svar.solvers import Conic, Fast, Solver, explain, solve, solve_path
 from tests.user_terms import LogCosh
 
 
@@ -227,7 +227,7 @@ def test_a_solver_that_stops_early_raises_or_hands_over(monkeypatch):
         raise SolverError("stalled")
 
     monkeypatch.setattr(Fast, "open", stall)
-    solution = choice.solve(problem, 5)
+    solution = solve(problem, 5)
     assert "CLARABEL" in solution.solver
     assert solution.objective == pytest.approx(optimum(problem, 5), rel=1e-6)
 

@@ -11,7 +11,7 @@ from scipy import special
 from robust_svar import problems
 from robust_svar.errors import InputError
 from robust_svar.problems import Absolute, Huber, Loss, Norm, Nuclear, Penalty, Problem, Quantile, Squared
-from robust_svar.problems.notation import Notation
+from robust_svar.problems.printing.notation import Notation
 from robust_svar.solvers import explain, solve
 from tests.user_terms import LogCosh, RowGroups
 

@@ -1,0 +1,1 @@
+"""Losses: functions of the whitened residuals `r`, an n by k matrix."""

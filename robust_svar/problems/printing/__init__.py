@@ -1,0 +1,1 @@
+"""A problem written out, as plain text and as LaTeX."""

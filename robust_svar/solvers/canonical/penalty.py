@@ -1,0 +1,107 @@
+"""Reads a user's CVXPY penalty or constraints as pieces that the fast solvers take.
+
+The reading follows the expression tree by exact rules. Whatever has no rule is left to CVXPY.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats
+from robust_svar.problems import Norms, Penalty, Problem, remembered
+from robust_svar.problems.penalties.base import Sum, parts_of
+from robust_svar.solvers.canonical.pieces import Pieces, as_pieces, split_norms
+
+
+class Terms(NamedTuple):
+    """The sum of some norms of plain entries and of other pieces."""
+
+    norms: Norms
+    pieces: list[Pieces]
+
+    @property
+    def ties_entries(self) -> bool:
+        """Whether it needs all entries in one unit."""
+        return bool(self.norms.groups) or any(each.is_on_matrices for each in self.pieces)
+
+
+def read_terms(penalty: Penalty, weights: Floats) -> Terms | None:
+    """The norms that the penalty's parts state, and what the other parts are read as; None if they cannot be."""
+    from robust_svar.solvers.canonical.reading import read_sum
+
+    def read() -> Terms | None:
+        pieces = read_sum(lambda b: Sum(unstated).expression(b, weights), weights.shape)
+        return None if pieces is None else Terms(*split_norms(pieces, weights.shape))
+
+    parts = [(factor, part, part.norms(weights)) for factor, part in parts_of(penalty)]
+    unstated = tuple((factor, part) for factor, part, norms in parts if norms is None)
+    key = (*(factor for factor, _ in unstated), weights.shape, weights.tobytes())
+    terms = remembered(read, [part for _, part in unstated], key)
+    if terms is None:
+        return None
+    total = terms.norms
+    for factor, _, norms in parts:
+        total = total if norms is None else total.plus(norms.scaled(factor))
+    return terms._replace(norms=total)
+
+
+def bounds_of(problem: Problem) -> list[Pieces] | None:
+    """What the problem's CVXPY constraints are read as; None if they cannot be."""
+    if not problem.constraints:
+        return []
+    from robust_svar.solvers.canonical.reading import read_constraints
+
+    return remembered(lambda: read_constraints(problem), problem.constraints, problem.shape)
+
+
+def norms_of(problem: Problem) -> Norms | None:
+    """The penalty as a sum of norms, less the groups that carry no weight."""
+    if not problem.penalised:
+        return Norms(problem.weights, problem.weights)
+    norms = problem.penalty.norms(problem.weights)
+    if norms is None and not any(part.is_built_in and part.has_prox for _, part in parts_of(problem.penalty)):
+        terms = read_terms(problem.penalty, problem.weights)
+        norms = None if terms is None or terms.pieces else terms.norms
+    if norms is None or not norms.groups:
+        return norms
+    return norms._replace(groups=tuple(each for each in norms.groups if each.weights.any()))
+
+
+def _takes_own_prox(problem: Problem) -> bool:
+    """Whether the penalty has a prox, and there are no restrictions that it would ignore."""
+    is_open = problem.signs is None and (problem.support is None or problem.support.all())
+    return bool(problem.penalty.has_prox and is_open and not problem.constraints)
+
+
+def terms_of(problem: Problem) -> Terms | None:
+    """The penalty and constraints as norms with a closed prox, and pieces; None for an own prox, or if unreadable."""
+    norms, bounds = norms_of(problem), bounds_of(problem)
+    if bounds is None or (norms is None and _takes_own_prox(problem)):
+        return None
+    terms = read_terms(problem.penalty, problem.weights) if norms is None else Terms(norms, [])
+    if terms is None:
+        return None
+    norms, pieces = terms
+    if norms.groups and not norms.is_nested:
+        pieces = [*pieces, *(as_pieces(each, norms.l1.size) for each in norms.groups)]
+        norms = norms._replace(groups=())
+    return Terms(norms, [*pieces, *bounds])
+
+
+def penalty_refusal(problem: Problem) -> str | None:
+    """Why the kernels cannot take this penalty with these restrictions, or None if they can."""
+    if bounds_of(problem) is None:
+        return "a constraint is neither linear nor a bound on a norm"
+    terms = terms_of(problem)
+    if terms is None and not problem.penalty.has_prox:
+        return f"{problem.penalty!r} has no prox, and is not a sum of norms, hinges and squares"
+    if terms is None and not _takes_own_prox(problem):
+        return f"the prox of {problem.penalty!r} cannot keep restrictions"
+    if terms is not None and not terms.ties_entries:
+        return None
+    sizes = problem.moments.diagonal()[: problem.penalised]
+    if sizes[sizes > 0].min(initial=np.inf) < 1e-8 * sizes.max(initial=0.0):
+        return "the columns of X differ too much in size for a penalty that ties them together"
+    return None

@@ -1,0 +1,1 @@
+"""Explains a solution, and checks users' losses, penalties and solvers."""

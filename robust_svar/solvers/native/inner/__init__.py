@@ -1,0 +1,1 @@
+"""Methods that minimise one penalised quadratic."""

@@ -1,0 +1,1 @@
+"""Losses as the kernels take them: their values, slopes and proximal operators."""

@@ -1,0 +1,1 @@
+"""Penalties as the kernels take them: their values and proximal operators."""

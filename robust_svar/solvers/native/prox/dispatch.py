@@ -1,0 +1,57 @@
+"""The prox and the value of each kind of penalty."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from robust_svar._base.arrays import Floats
+from robust_svar.compiled import by_type, inner
+from robust_svar.solvers.native.prox.composite import Composite, composite_prox, composite_value
+from robust_svar.solvers.native.prox.nested import Nested, Splitting, nested_prox, nested_value
+from robust_svar.solvers.native.prox.separable import Separable, separable_value
+
+
+class OwnProx(NamedTuple):
+    """A penalty whose prox(coef, step) and value(coef) are Python functions."""
+
+    prox: Callable[[Floats, float], Floats]
+    value: Callable[[Floats], float]
+    splitting: Splitting
+
+
+class OwnMinimiser(NamedTuple):
+    """A penalty whose Python function takes lam and the linear term, and returns the minimiser and a subgradient."""
+
+    minimise: Callable[[float, Floats], tuple[Floats, Floats]]
+    value: Callable[[Floats], float]
+
+
+@inner
+def _nested_prox(
+    penalty: Nested, point: Floats, step: float, out: Floats, precision: float, budget: float
+) -> bool:
+    nested_prox(penalty, point, step, out)
+    return True
+
+
+def _own_prox(
+    penalty: OwnProx, point: Floats, step: float, out: Floats, precision: float, budget: float
+) -> bool:
+    out[:] = penalty.prox(point, step)
+    return True
+
+
+def _own_value(penalty: OwnProx | OwnMinimiser, coef: Floats) -> float:
+    return penalty.value(coef)
+
+
+# Each takes the arguments of `composite_prox`. The others are exact, and so always settled.
+prox = by_type({Nested: _nested_prox, Composite: composite_prox, OwnProx: _own_prox})
+penalty_value = by_type(
+    {
+        Separable: separable_value,
+        Nested: nested_value,
+        Composite: composite_value,
+        OwnProx: _own_value,
+        OwnMinimiser: _own_value,
+    }
+)

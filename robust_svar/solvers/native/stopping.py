@@ -1,0 +1,92 @@
+"""When a solve may stop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats
+from robust_svar.compiled import kernel, leaf
+from robust_svar.solvers.native.quadratic import count_nonzero
+
+_FEW_CELLS = 1000
+
+
+class Goal(NamedTuple):
+    """Stop at a gap of `tol` times the objective, taken between `floor` and `ceiling`.
+
+    The floor is rounding error, for exact fits. The ceiling stops one huge outlier, which inflates the
+    objective whatever the coefficients are, from loosening the tolerance. A loss with kinks may have been
+    rewritten as one that is larger by a constant, the `excess`, which is taken off.
+    """
+
+    tol: float
+    floor: float
+    ceiling: float
+    excess: float = 0.0
+
+
+class Trust(NamedTuple):
+    """The data's rows, a factor on the search radius, and the responses' norm.
+
+    With under `few` non-zeros, one flat direction can hold most of the error, so the radius is widened.
+    """
+
+    rows: int
+    suspicion: float
+    widest: float
+    few: float
+
+
+class Radius(NamedTuple):
+    """How far the optimum may lie from the answer, measured in fitted values, for a loss that is not squared.
+
+    A dual point that misses feasibility by e bounds the objective within a radius, to radius·e. The radius
+    is `caution` Newton steps, plus `grain` typical residuals for the flat stretches between kinks, and at
+    most `widest`, the norm of the responses.
+    """
+
+    caution: float
+    grain: float
+    widest: float
+
+
+@kernel
+def concentration(design: Floats) -> float:
+    """One for normal columns, and large where a few rows dominate one."""
+    (n, m), sums, worst = design.shape, np.zeros((2, design.shape[1])), 1.0
+    for t in range(n):
+        for j in range(m):
+            sums[0, j] += abs(design[t, j])
+            sums[1, j] += design[t, j] ** 2
+    for j in range(m):
+        worst = max(worst, 2 / np.pi * n * sums[1, j] / (sums[0, j] ** 2 + 1e-300))
+    return worst
+
+
+@leaf
+def allowed_gap(goal: Goal, objective: float) -> float:
+    return goal.tol * max(min(abs(objective), goal.ceiling), goal.floor)
+
+
+@kernel
+def search_radius(trust: Trust, coef: Floats, caution: float) -> Radius:
+    """A small radius is safe only where many rows share the work of pinning each non-zero coefficient."""
+    nonzero, cells = 10 + count_nonzero(coef), trust.rows * len(coef)
+    if cells < max(_FEW_CELLS, 6 * nonzero):
+        return Radius(1e100, 0.0, trust.widest)
+    doubt = (1 + trust.few / (nonzero - 5)) * (1 + 20 * nonzero / cells) * trust.suspicion**2
+    return Radius(caution * doubt, 3 * np.sqrt(doubt * nonzero / cells), trust.widest)
+
+
+@leaf
+def infeasibility_cost(radius: Radius, squared: float, curvature: float, size: float) -> float:
+    """radius·e, given e²."""
+    miss = np.sqrt(squared)
+    return miss * min(radius.caution * miss / curvature + radius.grain * size, radius.widest)
+
+
+@leaf
+def affordable_infeasibility(radius: Radius, cost: float, curvature: float, size: float) -> float:
+    """An e² whose `infeasibility_cost` is at most about `cost`."""
+    near = cost**2 / (radius.caution * cost / curvature + (radius.grain * size) ** 2 + 1e-300)
+    return max(near, (cost / radius.widest) ** 2)
