@@ -6,8 +6,10 @@ from robust_svar.drivers.grid import lam_grid, largest_lam
 from robust_svar.drivers.pilot import adaptive_weights, pilot_fit
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import refit
+from robust_svar.drivers.rules import Rule, Trial
 from robust_svar.drivers.sample import BlockFolds, RollingFolds, Sample
-from robust_svar.drivers.selection import Selection, select_lam
+from robust_svar.drivers.search import Search, Selection
+from robust_svar.drivers.selection import select_lam
 from robust_svar.drivers.whitening import (
     inverse_root,
     residual_covariance,
@@ -22,8 +24,11 @@ __all__ = [
     "Recipe",
     "RegressionFit",
     "RollingFolds",
+    "Rule",
     "Sample",
+    "Search",
     "Selection",
+    "Trial",
     "adaptive_weights",
     "fit_penalised",
     "fit_problem",

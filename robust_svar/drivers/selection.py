@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar._base.stored import stored
 from robust_svar._base.threads import map_on_threads, one_thread
 from robust_svar.drivers.grid import lam_grid
 from robust_svar.drivers.recipe import Recipe, noise_share
 from robust_svar.drivers.refit import sparsity_of
 from robust_svar.drivers.sample import Sample, fold_problems
 from robust_svar.drivers.scoring import Fold, Scoring, shortened
+from robust_svar.drivers.search import Selection
 from robust_svar.errors import require
 from robust_svar.problems import Problem, Sparsity
 from robust_svar.problems.memory import remembering
@@ -28,28 +27,6 @@ _WORTHWHILE = 0.02  # a smaller gain in held-out error does not outlast a drift 
 _PIECE = 3  # values of lam solved between checks on whether the minimum has been passed
 _HEAVY = 1_000_000  # products a step, from which a solve outweighs the Python around it
 _LEAD = 4  # values above BIC's choice at which cross-validation starts
-
-
-@stored("choice of lam")
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """The scores behind a choice of `lam`, on the stretch of the grid that was visited.
-
-    Attributes:
-        grid: the whole grid, falling.
-        lams: the values that were scored.
-        score: the error, scaled like a deviance, plus any complexity penalty for non-zeros.
-        standard_error: of the error, across folds; zero under BIC.
-        nonzero: the mean number of non-zero penalised coefficients.
-    """
-
-    rule: str
-    lam: float
-    grid: Floats
-    lams: Floats
-    score: Floats
-    standard_error: Floats
-    nonzero: Floats
 
 
 @one_thread()

@@ -75,7 +75,7 @@ class ConvexVAR:
         problem = Problem(
             X,
             Y - X @ centre if self.random_walk else Y,
-            weights=_base_weights(design, imputed.known),
+            weights=_imputation_weights(design, imputed.known),
             row_weights=row_weights,
             support=support,
             signs=signs,
@@ -89,7 +89,7 @@ class ConvexVAR:
         return ConvexFit(Dynamics(design, fit.coef + centre, fit.sigma), fit)
 
 
-def _base_weights(design: LagDesign, known: Floats | None) -> Floats:
+def _imputation_weights(design: LagDesign, known: Floats | None) -> Floats:
     """Filled-in cells agree with the model by construction, so a series with many needs stronger evidence."""
     known = np.ones(design.series) if known is None else known
     regressors = np.concatenate([np.tile(known, design.lags), np.ones(len(design.exog_terms))])
