@@ -2,8 +2,7 @@
 
 from robust_svar.forecasters.base import Forecaster
 from robust_svar.forecasters.blend import LinearBlend
-from robust_svar.forecasters.film import FiLM
-from robust_svar.forecasters.film_layers import Expert, FiLMNetwork, FrequencyLayer, LegendreProjection, RevIN
+from robust_svar.forecasters.film import Expert, FiLM, FiLMNetwork, FrequencyLayer, LegendreProjection, RevIN
 from robust_svar.forecasters.linear import DLinear, Linear, NLinear, RLinear
 from robust_svar.forecasters.repeat import Repeat
 

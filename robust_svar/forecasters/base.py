@@ -13,11 +13,11 @@ from robust_svar._base.limits import MAX_COLUMNS
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.estimator import Estimator
 from robust_svar.forecasters import preparation
-from robust_svar.forecasters.features import WindowMap, spread_of
 from robust_svar.forecasters.intervals import error_bounds, held_out_errors
-from robust_svar.forecasters.origins import Ending, Origin
-from robust_svar.forecasters.preparation import Sample
+from robust_svar.forecasters.origins import ForecastStart, LastRows
+from robust_svar.forecasters.preparation import PreparedSeries
 from robust_svar.forecasters.repair import fit_repairer
+from robust_svar.forecasters.windows.features import WindowMap, spread_of
 from robust_svar.series import ForecastInterval, Panel, align_exog, as_panel, row_windows
 
 CONTEXT = 200  # the fewest rows of history kept for repairs, however short the look-back
@@ -57,7 +57,7 @@ class Forecaster(Estimator):
     horizon: int
     clean: bool
 
-    def _learn(self, sample: Sample) -> tuple[WindowMap, WindowMap]:
+    def _learn(self, prepared: PreparedSeries) -> tuple[WindowMap, WindowMap]:
         """The map from the training rows alone, and the final map."""
         raise NotImplementedError
 
@@ -85,10 +85,10 @@ class Forecaster(Estimator):
         refit = validation is None
         border = preparation.tail_border(missing.T, self.lookback, self.horizon) if refit else known
         errors, units, repairers = preparation.repair(values, units, known, self.clean)
-        sample = Sample(values, missing | errors, border or known, refit)
-        self.trial_map_, self.map_ = self._learn(sample)
+        prepared = PreparedSeries(values, missing | errors, border or known, refit)
+        self.trial_map_, self.map_ = self._learn(prepared)
         self.units_, self.repairers_ = units, repairers
-        self._remember(panel, covariates, sample)
+        self._remember(panel, covariates, prepared)
         self.outliers_ = panel.wrap(errors.T[:known], panel.index[:known])
         return self
 
@@ -125,7 +125,7 @@ class Forecaster(Estimator):
         three = self._with_bounds(*self._ahead(*origin.as_batch()), alpha)
         return ForecastInterval(*(origin.label(each[0]) for each in three))
 
-    def origin(self, history: Any, steps: int | None, exog: Any) -> Origin:
+    def origin(self, history: Any, steps: int | None, exog: Any) -> ForecastStart:
         """The checked inputs and the dates of a call to `forecast`."""
         self._require_fitted()
         return self.ending_.origin(history, self.horizon if steps is None else steps, exog, self.lookback)
@@ -158,14 +158,14 @@ class Forecaster(Estimator):
             width <= MAX_COLUMNS, f"{sizes}, a window has {width:,} values; the limit is {MAX_COLUMNS:,}."
         )
 
-    def _remember(self, panel: Panel, exog: Panel | None, sample: Sample) -> None:
+    def _remember(self, panel: Panel, exog: Panel | None, prepared: PreparedSeries) -> None:
         """Keep the labels, the last rows to forecast from, and the held-out rows for intervals."""
         context = max(self.lookback, CONTEXT)
-        self.ending_ = Ending.of(panel, exog, context)
+        self.ending_ = LastRows.of(panel, exog, context)
         self.columns_, self.exog_columns_ = self.ending_.columns, self.ending_.exog_columns
-        first = max(0, sample.border - context)
-        kept = sample.values[:, first:].copy(), sample.missing[:, first:].copy()
-        self.held_out_ = Sample(*kept, sample.border - first, sample.refit)
+        first = max(0, prepared.border - context)
+        kept = prepared.values[:, first:].copy(), prepared.missing[:, first:].copy()
+        self.held_out_ = PreparedSeries(*kept, prepared.border - first, prepared.refit)
 
     def _ahead(self, windows: Floats, exog: Floats | None, steps: int) -> tuple[Floats, Floats]:
         """Forecasts (n, steps, k) from windows (n, rows, k), and each window's sigma (n, k)."""

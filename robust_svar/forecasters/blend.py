@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from robust_svar.forecasters.convex import Convex, maps_of
-from robust_svar.forecasters.features import Features, WindowMap, mix
 from robust_svar.forecasters.linear import is_lopsided
-from robust_svar.forecasters.preparation import Sample
+from robust_svar.forecasters.preparation import PreparedSeries
+from robust_svar.forecasters.windows.features import Features, WindowMap, mix
 from robust_svar.progress import track
 
 SHARPNESS = 5  # a member whose held-out error is 15% larger gets half the share
@@ -27,10 +27,10 @@ class LinearBlend(Convex):
         members_: a table of each member's level, lookback, median lam, held-out error and share.
     """
 
-    def _learn(self, sample: Sample) -> tuple[WindowMap, WindowMap]:
+    def _learn(self, prepared: PreparedSeries) -> tuple[WindowMap, WindowMap]:
         rows, maps = [], []
-        for features, individual in track(list(self._members(sample)), "Fitting members"):
-            fits = self._train(features, sample, individual)
+        for features, individual in track(list(self._members(prepared)), "Fitting members"):
+            fits = self._train(features, prepared, individual)
             maps.append(maps_of(features, fits))
             lam, error = np.median([fit.lam for fit in fits]), np.mean([fit.error for fit in fits])
             rows.append((features.level, features.lookback, individual, lam, error))
@@ -40,14 +40,14 @@ class LinearBlend(Convex):
         shares /= shares.sum()
         self.members_ = members.assign(share=shares)
         trial = mix([trial for trial, _ in maps], shares)
-        return trial, mix([final for _, final in maps], shares) if sample.refit else trial
+        return trial, mix([final for _, final in maps], shares) if prepared.refit else trial
 
-    def _members(self, sample: Sample) -> Iterator[tuple[Features, bool]]:
+    def _members(self, prepared: PreparedSeries) -> Iterator[tuple[Features, bool]]:
         whole, half, quarter = (-(-self.lookback // part) for part in (1, 2, 4))
         shapes = [(lookback, self.individual) for lookback in (whole, half, quarter)]
-        channels = len(sample.values)
+        channels = len(prepared.values)
         affordable = channels * self.lookback * self.horizon <= MOST_OWN_WEIGHTS
-        if channels > 1 and affordable and sample.each_channel_suffices(half, self.horizon):
+        if channels > 1 and affordable and prepared.each_channel_suffices(half, self.horizon):
             shapes.append((half, True))
         intercept = is_lopsided(self.loss, self.horizon)
         for lookback, individual in dict.fromkeys(shapes):

@@ -8,10 +8,10 @@ import numpy as np
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_choice
 from robust_svar.forecasters.base import Forecaster
-from robust_svar.forecasters.features import Features, WindowMap
-from robust_svar.forecasters.objective import Objective
-from robust_svar.forecasters.preparation import SPARE_WINDOWS, Sample
-from robust_svar.forecasters.training import Trained, train
+from robust_svar.forecasters.preparation import SPARE_WINDOWS, PreparedSeries
+from robust_svar.forecasters.windows.features import Features, WindowMap
+from robust_svar.forecasters.windows.objective import Objective
+from robust_svar.forecasters.windows.training import Trained, train
 from robust_svar.problems import Loss, Penalty, Problem, Ridge, Squared
 from robust_svar.progress import track
 from robust_svar.series import align_exog, as_panel
@@ -58,18 +58,18 @@ class Convex(Forecaster):
         penalty = Ridge() if self.penalty is None else self.penalty
         return Objective(features, loss, penalty, self.lam, self.solver, np.ones(self.horizon))
 
-    def _train(self, features: Features, sample: Sample, individual: bool) -> list[Trained]:
+    def _train(self, features: Features, prepared: PreparedSeries, individual: bool) -> list[Trained]:
         """One fit for all channels, or one for each."""
         require_choice(individual, "individual", (False, True))
         require(
-            self.lam != "auto" or sample.border < sample.values.shape[1],
+            self.lam != "auto" or prepared.border < prepared.values.shape[1],
             "Without its leading and trailing gaps the series is too short. Shorten lookback or horizon.",
         )
-        groups = [slice(c, c + 1) for c in range(len(sample.values))] if individual else [slice(None)]
+        groups = [slice(c, c + 1) for c in range(len(prepared.values))] if individual else [slice(None)]
         check_cells(4 * len(groups) * features.columns * self.horizon, "The weights", "Use individual=False.")
         objective = self._objective(features)
         return [
-            train(objective, sample.split(features.lookback, self.horizon, group))
+            train(objective, prepared.split(features.lookback, self.horizon, group))
             for group in (track(groups, "Fitting series") if individual else groups)
         ]
 
@@ -93,9 +93,9 @@ class SingleProblem(Convex):
     def _features(self) -> Features:
         raise NotImplementedError
 
-    def _learn(self, sample: Sample) -> tuple[WindowMap, WindowMap]:
+    def _learn(self, prepared: PreparedSeries) -> tuple[WindowMap, WindowMap]:
         features = self._features()
-        fits = self._train(features, sample, self.individual)
+        fits = self._train(features, prepared, self.individual)
         columns = zip(*((fit.coef, fit.lam, fit.objective.step_scale) for fit in fits), strict=True)
         self.coef_, self.lam_, self.step_scale_ = (np.array(c) if self.individual else c[0] for c in columns)
         # A loss that tuned itself is kept. The user's own object is left to the `loss` parameter.
@@ -121,10 +121,10 @@ class SingleProblem(Convex):
             repaired, errors = self._repair(standard, c)
             values.append(repaired[0])
             missing.append((errors | np.isnan(standard))[0])
-        sample = Sample(np.array(values), np.array(missing), len(panel.values), refit=False)
+        prepared = PreparedSeries(np.array(values), np.array(missing), len(panel.values), refit=False)
         objective = self._objective(self._features())
         step_scale = self.step_scale_.reshape(-1, self.horizon)[channel]
         objective = replace(
             objective, loss=self.tuned_losses_[channel] or objective.loss, step_scale=step_scale
         )
-        return objective.written_out(sample.split(self.lookback, self.horizon).training)
+        return objective.written_out(prepared.split(self.lookback, self.horizon).training)

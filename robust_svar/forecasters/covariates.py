@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import linalg
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import robust_scale
 from robust_svar.errors import InputError, require
 from robust_svar.problems import Huber, Problem
 from robust_svar.solvers import solve
@@ -61,6 +62,5 @@ def _autocorrelation(remainder: Floats) -> float:
 
 
 def _typical_size(values: Floats) -> float:
-    sizes = np.abs(values[~np.isnan(values)])
-    # Tied values have a median of zero, and an exact fit has no size at all.
-    return float(np.quantile(sizes, 0.75) / 1.15 or sizes.mean() or 1.0) if len(sizes) else 1.0
+    """The robust scale. Ties are left out, and an exact fit, which has no size at all, gets 1."""
+    return float(np.nan_to_num(robust_scale(values[:, None], ties=False)[0], nan=1.0))

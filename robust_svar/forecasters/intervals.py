@@ -7,24 +7,26 @@ from scipy.special import ndtri, stdtrit
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
-from robust_svar.forecasters.features import WindowMap, spread_of
-from robust_svar.forecasters.preparation import Sample
+from robust_svar.forecasters.preparation import PreparedSeries
+from robust_svar.forecasters.windows.features import WindowMap, spread_of
 
 ORIGINS = 1000  # about the most held-out windows that an interval is estimated from
 FEWEST_DRAWS = 3.0  # a steady bias counts as one draw, and Student's t would then be absurdly wide
 
 
-def held_out_errors(sample: Sample, trial: WindowMap, steps: int, channel: int) -> tuple[Floats, Floats]:
+def held_out_errors(
+    prepared: PreparedSeries, trial: WindowMap, steps: int, channel: int
+) -> tuple[Floats, Floats]:
     """One channel's errors (origins, steps), NaN where the truth is unknown, and each origin's sigma."""
-    values, lookback = sample.values[channel], trial.weights.shape[1]
-    truth = np.where(sample.missing[channel], np.nan, values)[sample.border :]
+    values, lookback = prepared.values[channel], trial.weights.shape[1]
+    truth = np.where(prepared.missing[channel], np.nan, values)[prepared.border :]
     require(
         len(truth) >= steps,
         f"Intervals for {steps} steps need as many held-out rows, and the fit had {len(truth)}. "
         "Fit on a longer series, or with a horizon of that many steps.",
     )
     stride = (len(truth) - steps) // ORIGINS | 1  # odd, since most seasons are even
-    inputs = sliding_window_view(values[sample.border - lookback : -steps], lookback)[::stride]
+    inputs = sliding_window_view(values[prepared.border - lookback : -steps], lookback)[::stride]
     return sliding_window_view(truth, steps)[::stride] - trial.roll(inputs, steps, channel), spread_of(inputs)
 
 

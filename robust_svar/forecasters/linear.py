@@ -1,9 +1,12 @@
-"""The linear forecasters. They differ only in their features, and take the arguments of `Convex`."""
+"""Linear, DLinear and NLinear (Zeng et al., 2023), and RLinear (Li et al., 2023).
+
+They differ only in their features, and take the arguments of `Convex`.
+"""
 
 import numpy as np
 
 from robust_svar.forecasters.convex import SingleProblem
-from robust_svar.forecasters.features import Features
+from robust_svar.forecasters.windows.features import Features
 from robust_svar.problems import Loss
 
 TREND_WIDTH = 25

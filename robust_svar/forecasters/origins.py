@@ -13,7 +13,7 @@ from robust_svar.errors import InputError, require, require_count
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index
 
 
-class Origin(NamedTuple):
+class ForecastStart(NamedTuple):
     """Recent rows, the covariates over them and over the steps ahead, and the rows' labels."""
 
     recent: Floats
@@ -31,7 +31,7 @@ class Origin(NamedTuple):
 
 @stored("last rows")
 @dataclass(frozen=True, eq=False)
-class Ending:
+class LastRows:
     """The labels of the fitted table, and its last rows as they were given."""
 
     recent: Floats
@@ -53,7 +53,7 @@ class Ending:
     def check_takes(self, exog: Any) -> None:
         require(exog is None or len(self.exog_columns), "The model was fitted without exog, so takes none.")
 
-    def origin(self, history: Any, steps: int, exog: Any, lookback: int) -> Origin:
+    def origin(self, history: Any, steps: int, exog: Any, lookback: int) -> ForecastStart:
         require_count(steps, "steps")
         check_cells(steps * len(self.columns), "The forecast", "Ask for fewer steps.")
         self.check_takes(exog)
@@ -61,9 +61,9 @@ class Ending:
             return self._after(as_panel(history, name="history", columns=self.columns), steps, exog, lookback)
         columns = self.columns if self.labelled else None
         if self.recent_exog is None:
-            return Origin(self.recent, None, self.index, future_index(self.index, steps), columns)
+            return ForecastStart(self.recent, None, self.index, future_index(self.index, steps), columns)
         ahead = future_exog(exog, self.index, steps, self.exog_columns)
-        return Origin(
+        return ForecastStart(
             self.recent, np.vstack([self.recent_exog, ahead.values]), self.index, ahead.index, columns
         )
 
@@ -79,14 +79,14 @@ class Ending:
         require(not np.isnan(covariates[:, lookback:]).any(), "exog needs a value for every step ahead.")
         return inputs, covariates
 
-    def _after(self, history: Panel, steps: int, exog: Any, lookback: int) -> Origin:
+    def _after(self, history: Panel, steps: int, exog: Any, lookback: int) -> ForecastStart:
         recent, columns = history.values[-len(self.recent) :], self.columns if history.labelled else None
         require(len(recent) >= lookback, f"history has {len(recent)} rows; the model reads {lookback}.")
         if self.recent_exog is None:
-            return Origin(recent, None, history.index, future_index(history.index, steps), columns)
+            return ForecastStart(recent, None, history.index, future_index(history.index, steps), columns)
         both = align_exog(exog, history, self.exog_columns, steps=steps)
         require(not np.isnan(both.values[-steps:]).any(), "exog needs a value for every step ahead.")
-        return Origin(
+        return ForecastStart(
             recent, both.values[-len(recent) - steps :], history.index, both.index[-steps:], columns
         )
 

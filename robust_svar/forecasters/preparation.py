@@ -12,7 +12,7 @@ from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
 from robust_svar.forecasters.covariates import covariate_effects
 from robust_svar.forecasters.repair import Repairer, fit_repairer
-from robust_svar.forecasters.windows import Split, Windows, cut_windows
+from robust_svar.forecasters.windows.cutting import Windows, WindowSplit, cut_windows
 from robust_svar.progress import track
 from robust_svar.series import Panel, as_panel, future_index, show_time
 from robust_svar.series.spacing import is_time
@@ -23,7 +23,7 @@ SPARE_WINDOWS = 10  # the fewest that can be shared out between training and val
 
 @stored("channel units")
 @dataclass(frozen=True, eq=False)
-class Units:
+class ChannelUnits:
     """Channel c in model units is (series - exog @ effects - centre) / scale."""
 
     centre: Floats  # (k,)
@@ -36,7 +36,7 @@ class Units:
 
 @stored("prepared series")
 @dataclass(frozen=True, eq=False)
-class Sample:
+class PreparedSeries:
     """Prepared series. Rows before `border` train the model, and the rest are held out."""
 
     values: Floats  # (k, T), in model units, with no NaN
@@ -44,7 +44,7 @@ class Sample:
     border: int
     refit: bool  # whether the held-out rows join a last fit
 
-    def split(self, lookback: int, horizon: int, channels: slice = slice(None)) -> Split:
+    def split(self, lookback: int, horizon: int, channels: slice = slice(None)) -> WindowSplit:
         def windows(rows: slice, what: str) -> Windows:
             found = cut_windows(self.values[channels, rows], self.missing[channels, rows], lookback, horizon)
             remedy = "Shorten lookback or horizon, or drop the series that are mostly missing."
@@ -53,9 +53,9 @@ class Sample:
 
         training = windows(slice(self.border), "training")
         if self.border == self.values.shape[1]:
-            return Split(training, None, None)
+            return WindowSplit(training, None, None)
         held_out = windows(slice(self.border - lookback, None), "validation")
-        return Split(training, held_out, windows(slice(None), "given") if self.refit else None)
+        return WindowSplit(training, held_out, windows(slice(None), "given") if self.refit else None)
 
     def each_channel_suffices(self, lookback: int, horizon: int) -> bool:
         """Whether the gaps leave every channel the windows for a fit of its own."""
@@ -102,7 +102,7 @@ def join(series: Panel, validation: object) -> Panel:
     return replace(both, source_rows=np.where(both.given, source[given][both.source_rows], -1))
 
 
-def standardise(panel: Panel, exog: Panel | None, known: int, clean: bool) -> tuple[Floats, Units]:
+def standardise(panel: Panel, exog: Panel | None, known: int, clean: bool) -> tuple[Floats, ChannelUnits]:
     """(k, T) channels in model units, with NaN in the gaps. Only the first `known` rows set the units."""
     values = panel.values.T.copy()
     for name, channel in zip(panel.columns, values[:, :known], strict=True):
@@ -114,12 +114,12 @@ def standardise(panel: Panel, exog: Panel | None, known: int, clean: bool) -> tu
         effects = covariate_effects(values[:, :known], exog.values[:known], exog.columns)
         values -= effects.T @ exog.values.T
     # Subtracting a mean that a code such as 1e30 has dragged away would round every true value off.
-    return values, Units(*_rescale(values, known, np.median if clean else np.mean), effects)
+    return values, ChannelUnits(*_rescale(values, known, np.median if clean else np.mean), effects)
 
 
 def repair(
-    values: Floats, units: Units, known: int, clean: bool
-) -> tuple[Mask, Units, list[Repairer | None]]:
+    values: Floats, units: ChannelUnits, known: int, clean: bool
+) -> tuple[Mask, ChannelUnits, list[Repairer | None]]:
     """Fill, and clean if asked, in place. Returns the errors, the new units and the repairers."""
     errors, repairers = np.zeros(values.shape, dtype=bool), []
     for channel, flags in track(zip(values, errors, strict=True), "Preparing series", len(values)):
@@ -131,7 +131,7 @@ def repair(
             (channel[:known],), (flags[:known],) = repairer(channel[None, :known])
     if clean:  # errors inflate the deviation
         centre, scale = _rescale(values, known, np.mean)
-        units = Units(units.centre + units.scale * centre, units.scale * scale, units.effects)
+        units = ChannelUnits(units.centre + units.scale * centre, units.scale * scale, units.effects)
         repairers = [
             each and replace(each, filters=each.filters * s) for each, s in zip(repairers, scale, strict=True)
         ]

@@ -4,8 +4,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.forecasters.base import Forecaster
-from robust_svar.forecasters.features import Features, WindowMap
-from robust_svar.forecasters.preparation import Sample
+from robust_svar.forecasters.preparation import PreparedSeries
+from robust_svar.forecasters.windows.features import Features, WindowMap
 
 
 class Repeat(Forecaster):
@@ -17,7 +17,7 @@ class Repeat(Forecaster):
     def _least_rows(self, held_out: bool) -> int:
         return max(self.lookback, 2)
 
-    def _learn(self, sample: Sample) -> tuple[WindowMap, WindowMap]:
+    def _learn(self, prepared: PreparedSeries) -> tuple[WindowMap, WindowMap]:
         last = Features(self.lookback, self.horizon, "last").to_map(np.zeros((self.lookback, self.horizon)))
         return last, last
 

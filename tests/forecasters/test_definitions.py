@@ -8,9 +8,9 @@ from scipy.ndimage import uniform_filter1d
 
 from problems import nlinear as lesson
 from robust_svar import DLinear, InputError, Linear, LinearBlend, NLinear, Repeat, RLinear
-from robust_svar.forecasters import descent, moments, residuals
-from robust_svar.forecasters.features import Features
-from robust_svar.forecasters.windows import Windows, cut_windows
+from robust_svar.forecasters.windows import descent, moments, residuals
+from robust_svar.forecasters.windows.cutting import Windows, cut_windows
+from robust_svar.forecasters.windows.features import Features
 from robust_svar.problems import L1, Absolute, Huber, Loss, Norm, Quantile, RowHuber, Squared
 from robust_svar.solvers import solve
 from tests.user_terms import LogCosh, RowGroups

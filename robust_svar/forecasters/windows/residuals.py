@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from robust_svar._base.arrays import Floats
-from robust_svar.forecasters.features import Features
-from robust_svar.forecasters.windows import Windows
+from robust_svar.forecasters.windows.cutting import Windows
+from robust_svar.forecasters.windows.features import Features
 
 # Takes whitened residuals, (horizon, windows), and returns their summed loss and its slope at each.
 LossAndSlope: TypeAlias = Callable[[Floats], tuple[float, Floats]]

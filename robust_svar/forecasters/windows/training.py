@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.scale import robust_scale
 from robust_svar.errors import SolverError
-from robust_svar.forecasters import descent
-from robust_svar.forecasters.moments import Spectrum, window_moments
-from robust_svar.forecasters.objective import Objective
-from robust_svar.forecasters.residuals import Residuals
-from robust_svar.forecasters.windows import Split, Windows
+from robust_svar.forecasters.windows import descent
+from robust_svar.forecasters.windows.cutting import Windows, WindowSplit
+from robust_svar.forecasters.windows.moments import Spectrum, window_moments
+from robust_svar.forecasters.windows.objective import Objective
+from robust_svar.forecasters.windows.residuals import Residuals
 from robust_svar.problems import Problem
 
 RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
@@ -20,6 +21,8 @@ PILOT_RIDGE = 0.01
 SEARCH_FACTOR = 10**0.5
 SEARCH_STEPS = 14  # in either direction
 SCALE_WINDOWS = 2000  # enough for a median
+LEAST_ROBUST_SHARE = 0.1  # of the mean residual: a series that is mostly flat has a median residual near zero
+LEAST_SCALE = 1e-4  # in deviations of the series: a noiseless one leaves only rounding error
 
 
 class Trained(NamedTuple):
@@ -32,9 +35,9 @@ class Trained(NamedTuple):
     error: float  # the trial's mean squared error on the held-out windows; NaN without any
 
 
-def train(objective: Objective, split: Split) -> Trained:
-    training = _Part(objective, split.training)
-    held_out = None if split.held_out is None else _Part(objective, split.held_out)
+def train(objective: Objective, split: WindowSplit) -> Trained:
+    training = _WindowProblem(objective, split.training)
+    held_out = None if split.held_out is None else _WindowProblem(objective, split.held_out)
     lam, ridge_lam = _ridge_strengths(training, held_out)
     coef = training.spectrum.ridge(training.moments.xy, lam)
     if not objective.needs_only_moments:
@@ -48,13 +51,13 @@ def train(objective: Objective, split: Split) -> Trained:
         coef = training.minimise(lam, coef)
     final = trial = training.restrict(coef, lam)
     if split.whole is not None:
-        whole = _Part(objective, split.whole)
+        whole = _WindowProblem(objective, split.whole)
         final = whole.restrict(whole.minimise(lam, coef), lam)
     error = np.nan if held_out is None else held_out.moments.squared_error(trial) / len(held_out.windows)
     return Trained(objective, lam, trial, final, error / objective.features.horizon)
 
 
-def _ridge_strengths(training: "_Part", held_out: "_Part | None") -> tuple[float, float]:
+def _ridge_strengths(training: "_WindowProblem", held_out: "_WindowProblem | None") -> tuple[float, float]:
     """The best strength for ridge regression, and the largest that is as good to within 0.1%.
 
     A search for other terms starts from the second: small strengths tie, and it would see no slope there.
@@ -66,7 +69,9 @@ def _ridge_strengths(training: "_Part", held_out: "_Part | None") -> tuple[float
     return float(lams[errors.argmin()]), float(lams[errors <= errors.min() + 1e-3 * abs(errors.min())][-1])
 
 
-def _search(training: "_Part", held_out: "_Part", lam: float, coef: Floats) -> tuple[float, Floats]:
+def _search(
+    training: "_WindowProblem", held_out: "_WindowProblem", lam: float, coef: Floats
+) -> tuple[float, Floats]:
     """Walk down a geometric grid while the held-out loss falls, or else up."""
     solved: dict[int, Floats] = {}
 
@@ -89,7 +94,7 @@ def _search(training: "_Part", held_out: "_Part", lam: float, coef: Floats) -> t
 
 
 @dataclass(eq=False)
-class _Part:
+class _WindowProblem:
     """The objective on the training, the held-out or all windows. Each form is built when first needed."""
 
     objective: Objective
@@ -115,8 +120,8 @@ class _Part:
         objective, count = self.objective, len(self.windows)
         X, Y = objective.features.written_out(self.windows, stride=count // SCALE_WINDOWS | 1)
         residuals = Y - X @ self.spectrum.ridge(self.moments.xy, PILOT_RIDGE * count)
-        sizes = np.abs(residuals)
-        scale = np.maximum(np.median(sizes, axis=0) / 0.6745, 0.1 * sizes.mean(axis=0)).clip(1e-4)
+        floor = LEAST_ROBUST_SHARE * np.abs(residuals).mean(axis=0)
+        scale = np.maximum(robust_scale(residuals), floor).clip(LEAST_SCALE)
         return replace(objective, loss=objective.loss.tuned(residuals / scale), step_scale=scale)
 
     def minimise(self, lam: float, start: Floats, rough: bool = False) -> Floats:

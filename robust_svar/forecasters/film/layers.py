@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import require, require_count
-from robust_svar.forecasters.features import spread_of
+from robust_svar.forecasters.windows.features import spread_of
 
 
 @dataclass(frozen=True)

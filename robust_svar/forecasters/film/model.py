@@ -1,4 +1,4 @@
-"""FiLM as a convex problem: a regression on everything that its experts can see."""
+"""FiLM (Zhou et al., 2022) as a convex problem: a regression on everything that its experts can see."""
 
 from functools import lru_cache
 from typing import Any, Literal
@@ -10,8 +10,8 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_count
 from robust_svar.forecasters.convex import SingleProblem
-from robust_svar.forecasters.features import Features
-from robust_svar.forecasters.film_layers import Expert, FiLMNetwork, FrequencyLayer, LegendreProjection, RevIN
+from robust_svar.forecasters.film.layers import Expert, FiLMNetwork, FrequencyLayer, LegendreProjection, RevIN
+from robust_svar.forecasters.windows.features import Features
 from robust_svar.problems import Loss, Penalty
 from robust_svar.solvers import Solver
 

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import fft, linalg
 
 from robust_svar._base.arrays import Floats
-from robust_svar.forecasters.features import Features
-from robust_svar.forecasters.windows import Windows
+from robust_svar.forecasters.windows.cutting import Windows
+from robust_svar.forecasters.windows.features import Features
 
 PIECE = 32_768  # windows in one transform: long series then cost linear time and stay in cache
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class WindowMoments:
     """X'X, X'Y and the diagonal of Y'Y over `count` windows."""
 
     xx: Floats
@@ -26,10 +26,10 @@ class Moments:
         return float(self.yy.sum() + np.vdot(coef, self.xx @ coef - 2 * self.xy))
 
 
-def window_moments(windows: Windows, features: Features) -> Moments:
+def window_moments(windows: Windows, features: Features) -> WindowMoments:
     both = features.rows(features.rows(_raw_gram(windows, features)).T)
     m = features.columns
-    return Moments(both[:m, :m].copy(), both[:m, m:].copy(), np.diag(both)[m:].copy(), len(windows))
+    return WindowMoments(both[:m, :m].copy(), both[:m, m:].copy(), np.diag(both)[m:].copy(), len(windows))
 
 
 def _raw_gram(windows: Windows, features: Features) -> Floats:
@@ -80,7 +80,7 @@ class Spectrum:
         """The B that minimises ‖Y - X B‖² + lam·‖B‖². `lam` may have one value for each column."""
         return self.axes @ (self.axes.T @ xy / (self.values[:, None] + self.penalised[:, None] * lam))
 
-    def ridge_errors(self, xy: Floats, lams: Floats, held_out: Moments) -> Floats:
+    def ridge_errors(self, xy: Floats, lams: Floats, held_out: WindowMoments) -> Floats:
         """The squared error on other windows at each strength, at a cost of m² a strength."""
         rotated = self.axes.T @ xy
         shrink = 1 / (self.values + self.penalised * lams[:, None])

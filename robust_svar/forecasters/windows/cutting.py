@@ -38,7 +38,7 @@ class Windows:
         return np.concatenate([sliding_window_view(run, self.width)[::stride] for run in self.runs])
 
 
-class Split(NamedTuple):
+class WindowSplit(NamedTuple):
     """The windows to fit, those that judge the fit, and those of the refit if there is to be one."""
 
     training: Windows

@@ -8,7 +8,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.stored import stored
-from robust_svar.forecasters.windows import Windows, moving_sum
+from robust_svar.forecasters.windows.cutting import Windows, moving_sum
 
 Level: TypeAlias = Literal["none", "last", "mean"]
 

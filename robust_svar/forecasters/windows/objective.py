@@ -9,9 +9,9 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_design
 from robust_svar.errors import require
-from robust_svar.forecasters.features import Features
-from robust_svar.forecasters.moments import Spectrum
-from robust_svar.forecasters.windows import Windows
+from robust_svar.forecasters.windows.cutting import Windows
+from robust_svar.forecasters.windows.features import Features
+from robust_svar.forecasters.windows.moments import Spectrum
 from robust_svar.problems import Loss, Penalty, Problem, Ridge, Squared
 from robust_svar.solvers import Solver, solve
 

@@ -12,11 +12,11 @@ from scipy.special import ndtri
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
-from robust_svar.forecasters.moments import Spectrum
-from robust_svar.forecasters.objective import Objective
-from robust_svar.forecasters.residuals import Residuals
-from robust_svar.forecasters.smoothing import can_smooth, is_smooth, smoothed
-from robust_svar.forecasters.windows import Windows
+from robust_svar.forecasters.windows.cutting import Windows
+from robust_svar.forecasters.windows.moments import Spectrum
+from robust_svar.forecasters.windows.objective import Objective
+from robust_svar.forecasters.windows.residuals import Residuals
+from robust_svar.forecasters.windows.smoothing import can_smooth, is_smooth, smoothed
 from robust_svar.problems import Loss, Squared
 from robust_svar.problems.penalties.concave import Concave
 from robust_svar.progress import track

@@ -3,7 +3,7 @@
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.forecasters.residuals import LossAndSlope
+from robust_svar.forecasters.windows.residuals import LossAndSlope
 from robust_svar.problems import DualForm, Loss
 from robust_svar.problems.term import evaluate
 

@@ -1,0 +1,1 @@
+"""Convex fits over all the windows of some series, without writing the windows out."""
