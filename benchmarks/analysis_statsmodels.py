@@ -4,12 +4,11 @@ python -m benchmarks.analysis_statsmodels [--data DIR] [--no-timings]
 """
 
 import argparse
-import warnings
 from pathlib import Path
 from timeit import timeit
 
 import numpy as np
-from statsmodels.tsa.api import VAR, adfuller
+from statsmodels.tsa.api import VAR
 
 from robust_svar import OLSVAR, SparseVAR, read_table
 from robust_svar.datasets import load_macro
@@ -69,7 +68,6 @@ def timings(k, lags, rows):
             lambda: [theirs.test_causality(i, j) for i in range(k) for j in range(k) if i != j],
         ),
         "whiteness": (lambda: ours.whiteness(12), lambda: theirs.test_whiteness(12, adjusted=True)),
-        "unit root tests": (ours.adf, lambda: [adfuller(column) for column in values.T]),
         f"connectedness, {len(ends)} windows": (
             lambda: ours.rolling_connectedness(window, stride=window // 20),
             lambda: [direct_total(VAR(values[end - window : end]).fit(lags)) for end in ends],
@@ -88,7 +86,6 @@ def main():
     parser.add_argument("--data", type=Path, help="holds volatility.csv")
     parser.add_argument("--no-timings", action="store_true")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", FutureWarning)  # about the type of adfuller's result
     agreement("macro", load_macro().to_numpy(), 2)
     if options.data:
         agreement("volatility", read_table(options.data / "volatility.csv").to_numpy(), 4)

@@ -33,8 +33,8 @@ from robust_svar.studies import (
     paper_process,
     sparse_process,
 )
-from robust_svar.studies.published import read_published
-from robust_svar.studies.var_designs import ROWS, contaminated, read_buildings
+from robust_svar.studies.papers.published import read_published
+from robust_svar.studies.papers.sparse_var import ROWS, contaminated, read_buildings
 from robust_svar.var.summary import repair_line
 
 

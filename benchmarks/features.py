@@ -26,7 +26,7 @@ from robust_svar import LinearBlend, NLinear, Note, RobustRegression, SparseVAR,
 from robust_svar.files import write_table
 from robust_svar.report import write_report
 from robust_svar.studies import Study, VARScenario, backtest, sparse_process
-from robust_svar.studies.var_designs import read_buildings
+from robust_svar.studies.papers.sparse_var import read_buildings
 
 COMMANDS = [
     "fit in.csv --save model",
@@ -68,7 +68,6 @@ def jobs(frame: pd.DataFrame, lags: int) -> dict[str, Callable[[], Any]]:
         "`conf_int`": model.conf_int,
         "All Granger tests": model.granger_tests,
         "Whiteness": model.whiteness,
-        "Unit roots": model.adf,
         "Connectedness, 3 windows": lambda: model.rolling_connectedness(rows // 2, stride=rows // 4),
         "Report": lambda: write_report(model, "out.html"),
         "Backtest of `SparseVAR`": lambda: backtest(SparseVAR(lags, lam=model.lam_), frame, steps=12),

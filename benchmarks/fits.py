@@ -25,7 +25,7 @@ from benchmarks.fit_cases import SCALING, THREADED, WIDE
 from benchmarks.speed_problems import SIZES, best_seconds, cost, figure, print_header, print_row, simulate
 from robust_svar import AL, HAL, LAL, Note, SparseVAR
 from robust_svar.series import harmonics, weekday_dummies
-from robust_svar.studies.var_designs import read_buildings
+from robust_svar.studies.papers.sparse_var import read_buildings
 
 
 def against_ecos(options: argparse.Namespace) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.forecasters_protocol import FILES, DataSet, read_data_set, split_rows
 from robust_svar import LinearBlend, NLinear, Note, read_table
-from robust_svar.studies.var_designs import read_buildings
+from robust_svar.studies.papers.sparse_var import read_buildings
 
 
 def cases(folder: Path) -> dict[str, tuple[DataSet, int, tuple[int, int]]]:

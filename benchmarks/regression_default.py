@@ -12,7 +12,7 @@ import numpy as np
 from robust_svar import RobustRegression, read_table
 from robust_svar.datasets import load_stackloss
 from robust_svar.studies import RegressionScenario, Study, cross
-from robust_svar.studies.regression_designs import hard_cases, regression_hard_cases
+from robust_svar.studies.papers.regression import hard_cases, regression_hard_cases
 
 # (rows, predictors): replications
 SIZES = {(60, 2): 4000, (60, 10): 4000, (100, 5): 4000, (100, 20): 2000, (200, 50): 1000, (1000, 50): 500}

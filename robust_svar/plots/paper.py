@@ -9,7 +9,7 @@ import numpy as np
 
 from robust_svar.plots.studies import plot_study_boxes
 from robust_svar.studies import RowOutliers, Study, VARScenario
-from robust_svar.studies.var_designs import (
+from robust_svar.studies.papers.sparse_var import (
     SIZES,
     TRAINING_HOURS,
     building_scenario,

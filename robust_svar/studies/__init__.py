@@ -1,8 +1,13 @@
 """Monte Carlo studies and backtests: scenarios crossed with estimators, scored on the same draws."""
 
 from robust_svar.studies.backtesting import Backtest, backtest
-from robust_svar.studies.catalogue import named_studies
-from robust_svar.studies.damage import (
+from robust_svar.studies.papers.catalogue import named_studies
+from robust_svar.studies.results import Results
+from robust_svar.studies.runner.store import read_store
+from robust_svar.studies.runner.study import Study
+from robust_svar.studies.runner.study_file import read_study
+from robust_svar.studies.scenarios.base import Scenario, cross
+from robust_svar.studies.scenarios.damage import (
     CellOutliers,
     Damage,
     Garch,
@@ -12,16 +17,11 @@ from robust_svar.studies.damage import (
     RunOutliers,
     Shocks,
 )
-from robust_svar.studies.draws import VARDraw
-from robust_svar.studies.observed import BacktestScenario
-from robust_svar.studies.processes import VARProcess, paper_process, sparse_process
-from robust_svar.studies.regression_scenario import RegressionScenario
-from robust_svar.studies.results import Results
-from robust_svar.studies.scenario import Scenario, cross
-from robust_svar.studies.simulated import VARScenario
-from robust_svar.studies.store import read_store
-from robust_svar.studies.study import Study
-from robust_svar.studies.study_file import read_study
+from robust_svar.studies.scenarios.draws import VARDraw
+from robust_svar.studies.scenarios.observed import BacktestScenario
+from robust_svar.studies.scenarios.processes import VARProcess, paper_process, sparse_process
+from robust_svar.studies.scenarios.regression import RegressionScenario
+from robust_svar.studies.scenarios.simulated import VARScenario
 from robust_svar.studies.tables import Table
 
 __all__ = [

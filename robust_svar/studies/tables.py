@@ -3,6 +3,7 @@
 import html
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import floor, isfinite, log10
 from pathlib import Path
@@ -25,38 +26,20 @@ class Table:
 
     def text(self) -> str:
         """Aligned plain text."""
-        from rich.cells import cell_len
-
-        grid, left = self._grid()
-        widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
-        grid.insert(1, ["-" * width for width in widths])
-
-        def padded(cell: str, position: int) -> str:
-            space = " " * (widths[position] - cell_len(cell))
-            return cell + space if position < left else space + cell
-
-        lines = ["  ".join(map(padded, row, range(len(row)))).rstrip() for row in grid]
-        return "\n".join(filter(None, [_one_line(self.title), *lines, self._caption()]))
+        return "\n".join(filter(None, [_one_line(self.title), self._laid_out("simple"), self._caption()]))
 
     def markdown(self) -> str:
         """A pipe table."""
-        grid, left = self._grid()
-        rows = [[_markdown_text(cell) for cell in row] for row in grid]
-        rows.insert(1, ["---"] * left + ["---:"] * (len(grid[0]) - left))
-        body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
         title = self.title and f"**{_markdown_text(_one_line(self.title))}**"
+        body = self._laid_out("pipe", _markdown_text)
         return "\n\n".join(filter(None, [title, body, _markdown_text(self._caption())]))
 
     def latex(self) -> str:
         """A `table` environment that needs no package."""
-        grid, left = self._grid()
         # Braces stop a row that begins with [ or * from being read as an argument of the line break.
-        head, *body = ["{}" + " & ".join(map(latex_text, row)) + r" \\" for row in grid]
-        caption = ". ".join(filter(None, [_one_line(self.title).rstrip("."), self._caption()]))
-        columns = "l" * left + "r" * (len(grid[0]) - left)
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{latex_text(caption)}}}"]
-        tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline", *body, r"\hline"]
-        return "\n".join([*opening, *tabular, r"\end{tabular}", r"\end{table}"])
+        body = self._laid_out("latex_raw", lambda cell: re.sub(r"^(?=[\[*])", "{}", latex_text(cell)))
+        caption = latex_text(". ".join(filter(None, [_one_line(self.title).rstrip("."), self._caption()])))
+        return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", body, r"\end{table}"])
 
     def html(self) -> str:
         """A `<table>`, as notebooks show it."""
@@ -79,6 +62,14 @@ class Table:
 
     __repr__ = text
     _repr_html_ = html
+
+    def _laid_out(self, style: str, escape: Callable[[str], str] = str) -> str:
+        from tabulate import tabulate
+
+        grid, left = self._grid()
+        head, *body = [list(map(escape, row)) for row in grid]
+        sides = ["left"] * left + ["right"] * (len(head) - left)
+        return tabulate(body, head, style, colalign=sides, disable_numparse=True)
 
     def _grid(self) -> tuple[list[list[str]], int]:
         """The header and the rows as strings, and how many columns hold labels."""

@@ -46,8 +46,8 @@ def test_units_do_not_matter():
     "values", [np.arange(50.0), np.sin(np.arange(200.0)), np.arange(60.0) % 2, np.eye(40)[0]]
 )
 @pytest.mark.parametrize("regression", ["c", "ct", "n"])
-def test_a_series_without_noise_gives_finite_numbers(values, regression):
-    assert np.isfinite(adf_tests(values, regression).to_numpy()).all()
+def test_a_series_without_noise_gives_a_p_value(values, regression):
+    assert adf_tests(values, regression)["p_value"].between(0, 1).all()
 
 
 def test_what_cannot_be_tested_is_named():

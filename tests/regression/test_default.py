@@ -6,8 +6,8 @@ import pytest
 from robust_svar import RobustRegression
 from robust_svar.datasets import load_stackloss
 from robust_svar.studies import RegressionScenario
-from robust_svar.studies.regression_designs import hard_cases
-from robust_svar.studies.regression_scenario import broken, joint_coverage
+from robust_svar.studies.papers.regression import hard_cases
+from robust_svar.studies.scenarios.regression import broken, joint_coverage
 
 
 def fits(scenario, count):

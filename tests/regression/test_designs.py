@@ -5,8 +5,8 @@ import pytest
 
 from robust_svar import InputError, RobustRegression
 from robust_svar.studies import RegressionScenario, named_studies
-from robust_svar.studies.regression_designs import paper_estimators
-from robust_svar.studies.regression_scenario import REGRESSION_METRICS
+from robust_svar.studies.papers.regression import paper_estimators
+from robust_svar.studies.scenarios.regression import REGRESSION_METRICS
 
 
 def test_the_papers_outliers_have_its_distribution():

@@ -134,7 +134,7 @@ def test_a_store_is_read_with_its_labels_even_if_its_last_line_was_cut(tmp_path,
     pd.testing.assert_frame_equal(read_store(path), records)
     path.write_bytes(cut := path.read_bytes()[:-20])
     assert len(read_store(path)) == len(records) - 3
-    monkeypatch.setattr("robust_svar.studies.study.__version__", "9.0")
+    monkeypatch.setattr("robust_svar.studies.runner.study.__version__", "9.0")
     with pytest.raises(InputError, match=r"What differs: the package's version\. "):
         STUDY.run(path)
     assert path.read_bytes() == cut

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from robust_svar.errors import InputError, Note
 from robust_svar.plots import plot_study, plot_study_boxes
 from robust_svar.studies import RowOutliers, Study, VARDraw, VARScenario, cross
-from robust_svar.studies.published import read_published
+from robust_svar.studies.papers.published import read_published
 
 
 class Guess(BaseEstimator):

@@ -9,11 +9,11 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_count
-from robust_svar.studies.damage import Damage, as_damages, damage_labels, misrecord
-from robust_svar.studies.draws import VARDraw
-from robust_svar.studies.metrics import VAR_METRICS
-from robust_svar.studies.processes import VARProcess, paper_process
-from robust_svar.studies.scenario import Metric, Scenario
+from robust_svar.studies.scenarios.base import Metric, Scenario
+from robust_svar.studies.scenarios.damage import Damage, as_damages, damage_labels, misrecord
+from robust_svar.studies.scenarios.draws import VARDraw
+from robust_svar.studies.scenarios.metrics import VAR_METRICS
+from robust_svar.studies.scenarios.processes import VARProcess, paper_process
 
 
 class _ScoredAsVAR(Scenario):

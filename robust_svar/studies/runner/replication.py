@@ -13,7 +13,7 @@ from robust_svar.errors import require
 from robust_svar.progress import show_progress
 from robust_svar.studies.backtesting import fresh
 from robust_svar.studies.results import Outcome
-from robust_svar.studies.scenario import Metric, Scenario
+from robust_svar.studies.scenarios.base import Metric, Scenario
 
 SECONDS = "seconds"  # the one metric that the runner measures itself
 

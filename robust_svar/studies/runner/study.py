@@ -11,12 +11,12 @@ import pandas as pd
 from robust_svar import __version__
 from robust_svar.errors import note, require, require_count
 from robust_svar.parallel import check_workers, finished_tasks
-from robust_svar.studies.fingerprint import fingerprint
-from robust_svar.studies.replication import SECONDS, replicate
 from robust_svar.studies.results import RESERVED, Outcome, Results, Task, collect
-from robust_svar.studies.scenario import Metric, Scenario
-from robust_svar.studies.simulated import GeneratedScenario
-from robust_svar.studies.store import Store
+from robust_svar.studies.runner.fingerprint import fingerprint
+from robust_svar.studies.runner.replication import SECONDS, replicate
+from robust_svar.studies.runner.store import Store
+from robust_svar.studies.scenarios.base import Metric, Scenario
+from robust_svar.studies.scenarios.simulated import GeneratedScenario
 
 MAX_FITS = 5_000_000  # their records are held in memory
 

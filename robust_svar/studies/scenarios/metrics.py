@@ -8,8 +8,8 @@ from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import require
 from robust_svar.forecasters import Forecaster
 from robust_svar.series import ForecastsFromHistory
-from robust_svar.studies.draws import VARDraw
-from robust_svar.studies.scenario import Metric
+from robust_svar.studies.scenarios.base import Metric
+from robust_svar.studies.scenarios.draws import VARDraw
 
 
 @runtime_checkable

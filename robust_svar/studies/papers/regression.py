@@ -8,10 +8,10 @@ import numpy as np
 from robust_svar.regression import RobustRegression
 from robust_svar.regression.methods import Methods
 from robust_svar.regression.sample import Sample
-from robust_svar.studies.published import read_published
-from robust_svar.studies.regression_scenario import RegressionScenario
-from robust_svar.studies.scenario import cross
-from robust_svar.studies.study import Study
+from robust_svar.studies.papers.published import read_published
+from robust_svar.studies.runner.study import Study
+from robust_svar.studies.scenarios.base import cross
+from robust_svar.studies.scenarios.regression import RegressionScenario
 
 RATES = [percent / 100 for percent in range(0, 50, 5)]
 

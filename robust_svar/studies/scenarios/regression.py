@@ -11,7 +11,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.limits import check_design
 from robust_svar.errors import require, require_choice, require_count
-from robust_svar.studies.scenario import Metric, Scenario
+from robust_svar.studies.scenarios.base import Metric, Scenario
 
 _MEAN, _DEVIATION = 7.0, 4.0  # of each predictor, as in the paper
 _TIGHT = 0.1

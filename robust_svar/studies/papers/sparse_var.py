@@ -10,12 +10,12 @@ import pandas as pd
 from robust_svar.errors import require
 from robust_svar.files import read_table
 from robust_svar.series import harmonics, weekday_dummies
-from robust_svar.studies.damage import RowOutliers
-from robust_svar.studies.observed import BacktestScenario
-from robust_svar.studies.published import read_published
-from robust_svar.studies.scenario import cross
-from robust_svar.studies.simulated import VARScenario
-from robust_svar.studies.study import Study
+from robust_svar.studies.papers.published import read_published
+from robust_svar.studies.runner.study import Study
+from robust_svar.studies.scenarios.base import cross
+from robust_svar.studies.scenarios.damage import RowOutliers
+from robust_svar.studies.scenarios.observed import BacktestScenario
+from robust_svar.studies.scenarios.simulated import VARScenario
 
 SIZES, RATES, ROWS = [3, 5, 10], [0.01, 0.02, 0.05], [200, 500, 1000]
 TRAINING_HOURS, TEST_HOURS = 720, 168

@@ -9,9 +9,9 @@ import numpy as np
 from robust_svar.errors import require
 from robust_svar.series import align_exog, as_panel
 from robust_svar.studies.backtesting import Backtest, backtest, first_test_row
-from robust_svar.studies.damage import Damage, as_damages, damage_labels, misrecord
-from robust_svar.studies.draws import VARDraw
-from robust_svar.studies.scenario import Metric, Scenario
+from robust_svar.studies.scenarios.base import Metric, Scenario
+from robust_svar.studies.scenarios.damage import Damage, as_damages, damage_labels, misrecord
+from robust_svar.studies.scenarios.draws import VARDraw
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from robust_svar.errors import InputError, require
-from robust_svar.studies.study import Study
+from robust_svar.studies.runner.study import Study
 
 _KEYS = ("title", "replications", "seed", "metrics", "scenarios", "estimators")
 _PACKAGES = ("robust_svar.studies", "robust_svar.problems", "robust_svar.datasets", "robust_svar")
