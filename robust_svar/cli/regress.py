@@ -12,7 +12,7 @@ from robust_svar.errors import note, require
 if TYPE_CHECKING:
     import pandas as pd
 
-    from robust_svar.regression import RobustRegression, Summary
+    from robust_svar.regression import RegressionSummary, RobustRegression
 
 
 def regress(
@@ -78,7 +78,7 @@ def _read(table: TableOptions, response: str) -> tuple["pd.DataFrame", "pd.Serie
     return complete.drop(columns=name), complete[name]
 
 
-def _record(fit: "RobustRegression", summary: "Summary") -> dict[str, Any]:
+def _record(fit: "RobustRegression", summary: "RegressionSummary") -> dict[str, Any]:
     return {
         "method": summary.method,
         "rows": summary.rows,

@@ -3,6 +3,16 @@
 from robust_svar.regression.convex import ConvexRegression
 from robust_svar.regression.inference import FTest, JointRegion
 from robust_svar.regression.robust import PredictionInterval, RobustRegression
-from robust_svar.regression.summary import Summary
+from robust_svar.regression.summary import RegressionSummary
 
-__all__ = ["ConvexRegression", "FTest", "JointRegion", "PredictionInterval", "RobustRegression", "Summary"]
+Summary = RegressionSummary  # the name under which it was released
+
+__all__ = [
+    "ConvexRegression",
+    "FTest",
+    "JointRegion",
+    "PredictionInterval",
+    "RegressionSummary",
+    "RobustRegression",
+    "Summary",
+]

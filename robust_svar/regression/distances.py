@@ -1,4 +1,4 @@
-"""How far each row lies from the bulk of the predictors."""
+"""How far each row lies from the bulk of the predictors: the outlier map of Rousseeuw and van Zomeren (1990)."""
 
 import warnings
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from robust_svar._base.arrays import Floats
-from robust_svar.regression.sample import Sample
+from robust_svar.regression.core.sample import ScaledRows
 
 
 def robust_distances(X: Floats, seed: int) -> tuple[Floats, float]:
@@ -16,7 +16,7 @@ def robust_distances(X: Floats, seed: int) -> tuple[Floats, float]:
     """
     from sklearn.covariance import MinCovDet
 
-    sample = Sample.standardise(X, X[:, 0])
+    sample = ScaledRows.standardise(X, X[:, 0])
     some = sample.at_most(max(500, 10 * sample.q), seed).rows
     columns = [j for j in range(1, sample.q) if sample.continuous[j] and len(np.unique(some[:, j])) > 2]
     if not columns:

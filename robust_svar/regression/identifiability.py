@@ -3,8 +3,8 @@
 import numpy as np
 
 from robust_svar.errors import InputError, require
-from robust_svar.regression.kernels import SINGULAR, solve_grams
-from robust_svar.regression.sample import Sample
+from robust_svar.regression.core.kernels import SINGULAR, solve_grams
+from robust_svar.regression.core.sample import ScaledRows
 
 
 def require_rows(n: int, q: int, method: str) -> None:
@@ -18,7 +18,7 @@ def require_rows(n: int, q: int, method: str) -> None:
     )
 
 
-def require_independent(sample: Sample, names: list[str]) -> None:
+def require_independent(sample: ScaledRows, names: list[str]) -> None:
     """Refuse a constant column, or one that is a combination of others."""
     X = sample.rows[:, :-1]
     # Rows count equally, or one wild row would make its columns look collinear.

@@ -60,7 +60,7 @@ class JointRegion:
 
 @stored("coefficient covariance")
 @dataclass(frozen=True, eq=False)
-class Inference:
+class Uncertainty:
     """Coefficients, intercept first, with covariance root root' and the noise's deviation `sigma`.
 
     The root keeps full precision where the covariance would lose it, as for a column far from zero.
@@ -83,8 +83,8 @@ class Inference:
     def p_values(self) -> Floats:
         return 2 * special.stdtr(self.df, -np.abs(self.t_values))
 
-    def around(self, coefs: Floats) -> "Inference":
-        """Inference for a less efficient estimate: the covariance grows by the outer product of the gap."""
+    def around(self, coefs: Floats) -> "Uncertainty":
+        """The same for a less efficient estimate: the covariance grows by the outer product of the gap."""
         return replace(self, coefs=coefs, root=np.column_stack([self.root, coefs - self.coefs]))
 
     def intervals(self, alpha: float) -> Floats:

@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 
 from robust_svar._base.arrays import Floats
 from robust_svar.estimator import Estimator
-from robust_svar.regression.design import Encoding, as_response, encode, learn_encoding
+from robust_svar.regression.encoding import Encoding, as_response, encode, learn_encoding
 
 
 class LinearModel(RegressorMixin, Estimator):

@@ -10,13 +10,13 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, note, require, require_choice, require_count
 from robust_svar.problems import Problem
+from robust_svar.regression.core.sample import ScaledRows
 from robust_svar.regression.distances import robust_distances
 from robust_svar.regression.identifiability import require_independent, require_rows
-from robust_svar.regression.inference import FTest, Inference, JointRegion
+from robust_svar.regression.inference import FTest, JointRegion, Uncertainty
 from robust_svar.regression.linear import LinearModel
 from robust_svar.regression.methods import METHODS, STARTS, Methods
-from robust_svar.regression.sample import Sample
-from robust_svar.regression.summary import Summary, exact_fit_text
+from robust_svar.regression.summary import RegressionSummary, exact_fit_text
 
 
 class PredictionInterval(NamedTuple):
@@ -59,7 +59,7 @@ class RobustRegression(LinearModel):
         self._check_options()
         encoding, matrix, response = self._read(X, y)
         require_rows(len(matrix), matrix.shape[1] + 1, self.method)
-        sample = Sample.standardise(matrix, response)
+        sample = ScaledRows.standardise(matrix, response)
         require_independent(sample, encoding.names)
         estimate = self._methods(sample).estimate(self.method, self.start)
         self._remember(encoding, estimate.coefs[0], estimate.coefs[1:])
@@ -92,14 +92,14 @@ class RobustRegression(LinearModel):
         return Problem(X, self.y_[:, None], row_weights=self.weights_, unpenalised=1)
 
     @property
-    def inference_(self) -> Inference:
+    def inference_(self) -> Uncertainty:
         """The covariance behind every test and interval.
 
         WSTE, LMS, LTS and S take that of "auto", widened by their distance from it, so asking refits "auto".
         """
         if self.own_inference_ is not None:
             return self.own_inference_
-        reference = self._methods(Sample.standardise(self.X_, self.y_)).estimate("auto")
+        reference = self._methods(ScaledRows.standardise(self.X_, self.y_)).estimate("auto")
         assert reference.inference is not None
         return reference.inference.around(np.asarray(self.params_))
 
@@ -169,7 +169,7 @@ class RobustRegression(LinearModel):
         table.attrs["distance_limit"] = limit
         return table
 
-    def summary(self, alpha: float = 0.05) -> Summary:
+    def summary(self, alpha: float = 0.05) -> RegressionSummary:
         """The coefficient table and the flagged rows. Print it, or read its fields."""
         self._require_fitted()
         inference, slopes = self.inference_, list(range(1, len(self.names_)))
@@ -179,7 +179,7 @@ class RobustRegression(LinearModel):
             index=self.names_,
             columns=["coef", "stderr", "t", "p", "lower", "upper"],
         )
-        return Summary(
+        return RegressionSummary(
             method=f"wls after {self.start}" if self.method == "wls" else self.method,
             table=table,
             alpha=alpha,
@@ -191,7 +191,7 @@ class RobustRegression(LinearModel):
             numbered=self.row_labels_ is not self.index_,
         )
 
-    def _methods(self, sample: Sample) -> Methods:
+    def _methods(self, sample: ScaledRows) -> Methods:
         return Methods(sample, self.cutoff, self.seed)
 
     def _check_options(self) -> None:

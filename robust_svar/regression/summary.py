@@ -20,7 +20,7 @@ def exact_fit_text(rows: int, outliers: int) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary:
+class RegressionSummary:
     """`table` has the columns coef, stderr, t, p, lower and upper. Rows are given by their labels."""
 
     method: str

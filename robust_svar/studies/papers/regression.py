@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from robust_svar.regression import RobustRegression
+from robust_svar.regression.core.sample import ScaledRows
 from robust_svar.regression.methods import Methods
-from robust_svar.regression.sample import Sample
 from robust_svar.studies.papers.published import read_published
 from robust_svar.studies.runner.study import Study
 from robust_svar.studies.scenarios.base import cross
@@ -21,7 +21,7 @@ class _SharingSearches(RobustRegression):
 
     _last: ClassVar[Methods | None] = None
 
-    def _methods(self, sample: Sample) -> Methods:
+    def _methods(self, sample: ScaledRows) -> Methods:
         last = _SharingSearches._last
         same = last is not None and (last.cutoff, last.seed) == (self.cutoff, self.seed)
         fields = ("rows", "centre", "scale")

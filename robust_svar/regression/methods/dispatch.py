@@ -7,12 +7,12 @@ import numpy as np
 from scipy.linalg import lapack
 
 from robust_svar._base.arrays import Floats, Mask
-from robust_svar.regression.auto import best_split, variance_inflation
-from robust_svar.regression.bisquare import m_scale, mm_estimate, mm_variance, s_estimate
-from robust_svar.regression.inference import Inference
-from robust_svar.regression.sample import Sample
-from robust_svar.regression.trimmed import lms, lts
-from robust_svar.regression.wste import SelfTunedFit, wste
+from robust_svar.regression.auto.search import best_split, variance_inflation
+from robust_svar.regression.core.sample import ScaledRows
+from robust_svar.regression.inference import Uncertainty
+from robust_svar.regression.methods.bisquare import m_scale, mm_estimate, mm_variance, s_estimate
+from robust_svar.regression.methods.trimmed import lms, lts
+from robust_svar.regression.methods.wste import SelfTunedFit, wste
 
 STARTS = ("wste", "lms", "lts", "s", "mm")
 METHODS = ("auto", "rwste", "wls", *STARTS)
@@ -31,14 +31,14 @@ class Estimate:
     weights: Floats
     outliers: Mask
     scale: float
-    inference: Inference | None
+    inference: Uncertainty | None
     suspects: Mask | None = None
 
 
 class Methods:
     """Every method on one sample. A search runs once, however many methods build on it."""
 
-    def __init__(self, sample: Sample, cutoff: float, seed: int) -> None:
+    def __init__(self, sample: ScaledRows, cutoff: float, seed: int) -> None:
         self.sample, self.cutoff, self.seed = sample, cutoff, seed
 
     def estimate(self, method: str, start: str = "wste") -> Estimate:
@@ -117,12 +117,12 @@ class Methods:
         coefs[0] += sample.centre[-1]
         if root_and_df is not None:
             root, df = root_and_df
-            inference = Inference(coefs, sample.in_data_units(root), df, float(scale * unit))
+            inference = Uncertainty(coefs, sample.in_data_units(root), df, float(scale * unit))
         noise = float(scale * unit) if scale > sample.resolution else 0.0
         return Estimate(coefs, weights, ~kept, noise, inference, suspects)
 
 
-def _least_squares(sample: Sample, weights: Floats) -> tuple[Floats, Floats, float]:
+def _least_squares(sample: ScaledRows, weights: Floats) -> tuple[Floats, Floats, float]:
     """Coefficients, a root of (X'WX)^-1, and the weighted sum of squares.
 
     By QR, which is accurate for nearly collinear columns where the searches' normal equations are rough.

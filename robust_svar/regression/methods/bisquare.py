@@ -1,4 +1,8 @@
-"""The S and MM estimators, with Tukey's bisquare rho(u) = 1 - (1 - u²)³ for |u| < 1, and 1 beyond."""
+"""The S estimator (Rousseeuw and Yohai, 1984) and the MM estimator (Yohai, 1987).
+
+Both use Tukey's bisquare: rho(u) = 1 - (1 - u²)³ for |u| < 1, and 1 beyond. The search for S follows fast-S
+(Salibian-Barrera and Yohai, 2006).
+"""
 
 from collections.abc import Callable
 
@@ -7,9 +11,9 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar.compiled import kernel
 from robust_svar.errors import SolverError
-from robust_svar.regression.kernels import solve_grams
-from robust_svar.regression.sample import Sample
-from robust_svar.regression.search import finalists
+from robust_svar.regression.core.kernels import solve_grams
+from robust_svar.regression.core.sample import ScaledRows
+from robust_svar.regression.methods.search import finalists
 
 S_WIDTH = 1.54764  # deviations: a consistent scale at 50% breakdown
 MM_WIDTH = 4.685061  # 95% efficiency for normal errors
@@ -17,7 +21,7 @@ _TOLERANCE = 1e-7  # on the move of any fitted value in a step, relative to the 
 _MOST_STEPS = 1000
 
 
-def s_estimate(sample: Sample, seed: int) -> Floats:
+def s_estimate(sample: ScaledRows, seed: int) -> Floats:
     """Minimise the scale s that solves sum of rho(r / (1.548 s)) = (n - q) / 2. Returns row weights."""
 
     def assess(residuals: Floats) -> tuple[Floats, Floats]:
@@ -28,7 +32,7 @@ def s_estimate(sample: Sample, seed: int) -> Floats:
     return _minimise(sample, coefs, assess)
 
 
-def mm_estimate(sample: Sample, coefs: Floats, scale: float) -> Floats:
+def mm_estimate(sample: ScaledRows, coefs: Floats, scale: float) -> Floats:
     """From the S fit and its scale, minimise sum of rho(r / (4.685 scale)). Returns row weights."""
 
     def assess(residuals: Floats) -> tuple[Floats, Floats]:
@@ -38,12 +42,12 @@ def mm_estimate(sample: Sample, coefs: Floats, scale: float) -> Floats:
     return _minimise(sample, coefs[None], assess)
 
 
-def m_scale(sample: Sample, residuals: Floats) -> float:
+def m_scale(sample: ScaledRows, residuals: Floats) -> float:
     """The S estimator's objective."""
     return float(_widths(residuals[None], sample.q, sample.resolution)[0]) / S_WIDTH
 
 
-def mm_variance(sample: Sample, residuals: Floats, scale: float) -> float:
+def mm_variance(sample: ScaledRows, residuals: Floats, scale: float) -> float:
     """v such that MM's covariance is v (X'WX)^-1, with Huber's correction for small samples."""
     room = _room(residuals, MM_WIDTH * scale)
     weights, slopes = room**2, room * (5 * room - 4)
@@ -59,7 +63,7 @@ def _room(residuals: Floats, widths: Floats | float) -> Floats:
     return np.maximum(room, 0, out=room)
 
 
-def _scale_criterion(sample: Sample, residuals: Floats) -> tuple[Floats, Floats]:
+def _scale_criterion(sample: ScaledRows, residuals: Floats) -> tuple[Floats, Floats]:
     widths = _widths(residuals, sample.q, sample.resolution)
     return widths, _room(residuals, widths[:, None]) ** 2
 
@@ -90,7 +94,7 @@ def _solve_widths(residuals: Floats, widths: Floats, target: float, least: float
     return widths
 
 
-def _minimise(sample: Sample, coefs: Floats, assess: Callable[[Floats], tuple[Floats, Floats]]) -> Floats:
+def _minimise(sample: ScaledRows, coefs: Floats, assess: Callable[[Floats], tuple[Floats, Floats]]) -> Floats:
     """Take each fit to a local minimum, and return the weights of the lowest.
 
     `assess` turns residuals into objectives and widths. A reweighting step never goes uphill but is slow,
@@ -126,7 +130,7 @@ def _minimise(sample: Sample, coefs: Floats, assess: Callable[[Floats], tuple[Fl
     raise SolverError("The bisquare iteration did not settle. Use method='auto'.")
 
 
-def _steps(sample: Sample, coefs: Floats, room: Floats) -> tuple[Floats, Floats]:
+def _steps(sample: ScaledRows, coefs: Floats, room: Floats) -> tuple[Floats, Floats]:
     """The reweighting step and Newton's, which share their gradient."""
     grams = sample.grams(room**2)
     hessians = 5 * grams - 4 * sample.grams(room)

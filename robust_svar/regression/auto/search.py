@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.compiled import kernel
-from robust_svar.regression.description import Split, best_cut, describe
-from robust_svar.regression.sample import Sample, smallest
-from robust_svar.regression.starts import (
+from robust_svar.regression.auto.mdl import RowSplit, best_cut, describe
+from robust_svar.regression.core.sample import ScaledRows, smallest
+from robust_svar.regression.core.starts import (
     FEW_COEFFICIENTS,
     central_fits,
     lopsided_partition_fits,
@@ -25,13 +25,13 @@ _SINGLE_ROWS_MATTER_BELOW = 5000
 _CLOSE = 2.0  # nats: odds of 1 to 7
 
 
-def best_split(sample: Sample, seed: int) -> tuple[Split, Mask]:
+def best_split(sample: ScaledRows, seed: int) -> tuple[RowSplit, Mask]:
     """The shortest split found from many starts, and the rows it keeps that a close rival leaves out."""
     crowd = _crowd(sample)
     return (None if crowd is None else _split_around(sample, crowd, seed)) or _search(sample, seed)
 
 
-def _crowd(sample: Sample) -> Mask | None:
+def _crowd(sample: ScaledRows) -> Mask | None:
     """Rows that are near copies of one row, if they are over an eighth of all and leave enough others."""
     some = sample.at_most(500, seed=0).rows
     probes = some[:: max(1, len(some) // 24)]
@@ -44,8 +44,8 @@ def _crowd(sample: Sample) -> Mask | None:
     return crowd if sample.n - np.count_nonzero(crowd) > 2 * sample.q else None
 
 
-def _split_around(sample: Sample, crowd: Mask, seed: int) -> tuple[Split, Mask] | None:
-    """Split the other rows, then judge the crowd as one row. Otherwise it would pass for very small noise.
+def _split_around(sample: ScaledRows, crowd: Mask, seed: int) -> tuple[RowSplit, Mask] | None:
+    """Search the other rows, then judge the crowd as one row. Otherwise it would pass for very small noise.
 
     None if the crowd is as noisy as other rows, as replicates in an experiment are, or if it is needed.
     """
@@ -60,23 +60,23 @@ def _split_around(sample: Sample, crowd: Mask, seed: int) -> tuple[Split, Mask] 
     return (apart, suspects) if np.count_nonzero(kept) >= sample.majority else None
 
 
-def _search(sample: Sample, seed: int) -> tuple[Split, Mask]:
+def _search(sample: ScaledRows, seed: int) -> tuple[RowSplit, Mask]:
     part = sample.at_most(max(1000, 20 * sample.q), seed)
-    search = _Descent(part)
+    search = _LocalSearch(part)
     search.descend(_starting_sets(part, seed))
     left_out = ~search.ranked()[0].kept
     if np.count_nonzero(left_out) > max(part.q, part.n // 4):
         # If the plane runs through a cluster and a few good rows, those left out are the good ones.
         search.descend(_settled(part, part.fit(left_out[None])))
     if part is not sample:
-        start, search = search.ranked()[0], _Descent(sample)
+        start, search = search.ranked()[0], _LocalSearch(sample)
         search.descend(_bulks(sample, start.coefs[None]))
     best, *others = search.ranked()
     rivals = (best.kept & ~rival.kept for rival in others if rival.length < best.length + _CLOSE)
     return best, next((rows for rows in rivals if rows.any()), np.zeros(sample.n, dtype=bool))
 
 
-def variance_inflation(split: Split) -> float:
+def variance_inflation(split: RowSplit) -> float:
     """How much more the coefficients vary than least squares on a fixed set of rows would.
 
     Rows near the cut c change sides as the fit moves, which gives the factor 1 / (1 - c f(c))², with f the
@@ -90,7 +90,7 @@ def variance_inflation(split: Split) -> float:
     return float(1 / max(1 - cut * density, 0.7) ** 2)
 
 
-def _starting_sets(sample: Sample, seed: int) -> Mask:
+def _starting_sets(sample: ScaledRows, seed: int) -> Mask:
     columns, drawn, chosen = (10, 60, 10) if sample.q <= FEW_COEFFICIENTS else (4, 1, 3)
     many = np.concatenate([lopsided_partition_fits(sample, columns), random_fits(sample, drawn, seed)])
     central = central_fits(sample)
@@ -101,13 +101,13 @@ def _starting_sets(sample: Sample, seed: int) -> Mask:
     return _settled(sample, np.concatenate([central, fits]))
 
 
-def _settled(sample: Sample, coefs: Floats) -> Mask:
+def _settled(sample: ScaledRows, coefs: Floats) -> Mask:
     for _ in range(2):
         coefs = sample.fit(_bulks(sample, coefs))
     return _bulks(sample, coefs)
 
 
-def _bulks(sample: Sample, coefs: Floats) -> Mask:
+def _bulks(sample: ScaledRows, coefs: Floats) -> Mask:
     """The rows near each fit, without repeats."""
     squares = sample.residuals(coefs) ** 2
     limits = _bulk_limits(np.sort(squares), sample.majority, sample.q)
@@ -129,15 +129,15 @@ def _bulk_limits(squares: Floats, fewest: int, q: int) -> Floats:
     return limits
 
 
-class _Descent:
+class _LocalSearch:
     """Moves from split to split while the length falls. Paths soon merge, so each split is met only once."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: ScaledRows) -> None:
         self.sample, self.shortest = sample, math.inf
-        self.met: dict[bytes, Split] = {}
+        self.met: dict[bytes, RowSplit] = {}
         self.moved_from: set[int] = set()
 
-    def ranked(self) -> list[Split]:
+    def ranked(self) -> list[RowSplit]:
         """Every split met, shortest first."""
         return sorted(self.met.values(), key=lambda split: split.length)
 
@@ -150,7 +150,7 @@ class _Descent:
                     break
                 split = self._move(split)
 
-    def _move(self, split: Split) -> Split:
+    def _move(self, split: RowSplit) -> RowSplit:
         self.moved_from.add(id(split))
         moves = _moves(self.sample, split, fine=split.length < self.shortest + _HOPELESS)
         shorter = (
@@ -158,7 +158,7 @@ class _Descent:
         )
         return next(shorter, split)
 
-    def _measure(self, kept: Mask) -> Split:
+    def _measure(self, kept: Mask) -> RowSplit:
         key = np.packbits(kept).tobytes()
         if key not in self.met:
             self.met[key] = describe(self.sample, kept)
@@ -166,7 +166,7 @@ class _Descent:
         return self.met[key]
 
 
-def _moves(sample: Sample, split: Split, fine: bool) -> Iterator[Mask]:
+def _moves(sample: ScaledRows, split: RowSplit, fine: bool) -> Iterator[Mask]:
     """A new cut through the deletion residuals; then, if `fine`, one row less and one row more."""
     kept = np.ones(sample.n, dtype=bool)
     kept[best_cut(sample, split)] = False

@@ -3,9 +3,10 @@
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar._base.scale import NORMAL_QUARTILE
 from robust_svar.compiled import kernel
-from robust_svar.regression.kernels import solve_grams, whitener
-from robust_svar.regression.sample import NORMAL_QUARTILE, Sample, smallest
+from robust_svar.regression.core.kernels import solve_grams, whitener
+from robust_svar.regression.core.sample import ScaledRows, smallest
 
 # Each row picks some of four parts: every choice but none and all.
 _UNIONS = np.array([[choice >> part & 1 for part in range(4)] for choice in range(1, 15)], dtype=float)
@@ -13,7 +14,7 @@ FEW_COEFFICIENTS = 20  # beyond this, starts cost much and a random one is never
 _GRAM_CELLS = 500_000  # held at once
 
 
-def partition_fits(sample: Sample, columns: Ints) -> tuple[Floats, Mask]:
+def partition_fits(sample: ScaledRows, columns: Ints) -> tuple[Floats, Mask]:
     """Least squares on WSTE's subsets: 4 from the response's quartiles and 14 from each column in `columns`.
 
     Returns the coefficients, and which subsets have full rank and more rows than coefficients.
@@ -79,7 +80,7 @@ def _spreads(squares: Floats, cutoff: float) -> Floats:
     return spreads
 
 
-def spreads(sample: Sample, coefs: Floats, cutoff: float) -> Floats:
+def spreads(sample: ScaledRows, coefs: Floats, cutoff: float) -> Floats:
     """WSTE's score of each fit: G = sum of max(r_i² - r_j², 0) over pairs of rows with |r| < cutoff * s."""
     scores = []
     for batch in sample.batches(coefs):
@@ -89,13 +90,13 @@ def spreads(sample: Sample, coefs: Floats, cutoff: float) -> Floats:
     return np.concatenate(scores)
 
 
-def lopsided_partition_fits(sample: Sample, columns: int) -> Floats:
+def lopsided_partition_fits(sample: ScaledRows, columns: int) -> Floats:
     """Partition fits for the `columns` predictors whose means lie furthest from their medians."""
     drift = np.abs(sample.rows[:, 1:-1].sum(axis=0)) * sample.continuous[1:-1]
     return partition_fits(sample, 1 + np.argsort(-drift)[:columns])[0]
 
 
-def central_fits(sample: Sample) -> Floats:
+def central_fits(sample: ScaledRows) -> Floats:
     """Least squares on halves of the rows, each of which avoids one kind of outlier.
 
     Three are nearest the coordinatewise median: in X, in (X, y) and in X's worst column. Two lie below and
@@ -117,7 +118,7 @@ def central_fits(sample: Sample) -> Floats:
     return sample.fit(halves)
 
 
-def _tightened(sample: Sample, halves: Mask) -> Mask:
+def _tightened(sample: ScaledRows, halves: Mask) -> Mask:
     """The rows nearest each half in its own Mahalanobis distance over (X, y). This sheds a few strays."""
     grams = sample.grams(halves)
     squares = sample.residuals(solve_grams(grams)[0]) ** 2
@@ -128,16 +129,16 @@ def _tightened(sample: Sample, halves: Mask) -> Mask:
 def _skewed_projection(white: Floats, residuals: Floats, tame: Mask) -> Floats:
     """The rows of whitened (X, y) along their most skewed direction, which points at a minority cluster."""
     white[:, 0] = residuals / (np.linalg.norm(residuals[tame]) or 1.0)  # in place of the constant
-    pull = np.einsum("ij,ij->i", white, white)
+    emphasis = np.einsum("ij,ij->i", white, white)
     for step in range(6):
-        direction = (pull * tame) @ white
+        direction = (emphasis * tame) @ white
         projection = white @ (direction / (np.linalg.norm(direction) or 1.0))
         # Third moments find the direction roughly; the means of the two sides then sharpen it.
-        pull = projection**2 if step < 2 else projection * np.sqrt(len(white)) > 0.4
+        emphasis = projection**2 if step < 2 else projection * np.sqrt(len(white)) > 0.4
     return projection
 
 
-def random_fits(sample: Sample, count: int, seed: int) -> Floats:
+def random_fits(sample: ScaledRows, count: int, seed: int) -> Floats:
     """Exact fits through q random rows each."""
     draws = np.random.default_rng(seed).random((count, sample.n), dtype=np.float32)
     return sample.fit(smallest(draws, sample.q))

@@ -6,15 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints, Mask
-from robust_svar.regression.kernels import SINGULAR, solve_grams, standardised_rows, weighted_grams, whitener
+from robust_svar._base.scale import column_quantile, robust_scale
+from robust_svar.regression.core.kernels import (
+    SINGULAR,
+    solve_grams,
+    standardised_rows,
+    weighted_grams,
+    whitener,
+)
 
-NORMAL_QUARTILE = 0.6745
 _ROWS_FOR_SCALES = 2000  # centres and scales only condition the arithmetic, so some of the rows will do
 _BATCH_CELLS = 250_000  # of a (fits, rows) work array, which then stays in the cache
 
 
 @dataclass(frozen=True)
-class Sample:
+class ScaledRows:
     """`rows` is (n, q + 1): ones, predictors, response, each as (value - centre) / scale.
 
     Methods take one fit or a stack of fits: coefficients (..., q), weights and residuals (..., n).
@@ -28,21 +34,21 @@ class Sample:
     grain: float  # the step between values of a response such as a count or a rating; otherwise 0
 
     @classmethod
-    def standardise(cls, X: Floats, y: Floats) -> "Sample":
-        """Centre each column at its median and divide by its median absolute deviation."""
+    def standardise(cls, X: Floats, y: Floats) -> "ScaledRows":
+        """Centre each column at its median and divide by its robust scale."""
         step = 1 + len(y) // _ROWS_FOR_SCALES
-        some = np.vstack([np.ones(len(y[::step])), X[::step].T, y[::step]])
-        ordered = np.sort(some)
-        centre, steps = sorted_median(ordered), np.diff(ordered[-1])
-        scale = sorted_median(np.sort(np.abs(some - centre[:, None])))
+        some = np.column_stack([np.ones(len(y[::step])), X[::step], y[::step]])
+        centre = column_quantile(some, 0.5)
+        scale = robust_scale(some - centre)
         continuous = scale > 0
         centre[0], scale[0] = 0.0, 1.0
         for column in np.flatnonzero(scale == 0):
-            deviations = np.abs((X[:, column - 1] if column <= X.shape[1] else y) - centre[column])
-            untied = deviations[deviations > 0]
-            scale[column] = np.median(untied) if len(untied) else abs(centre[column]) or 1.0
+            deviations = (X[:, column - 1] if column <= X.shape[1] else y) - centre[column]
+            (untied,) = robust_scale(deviations[:, None], ties=False)
+            scale[column] = untied if untied > 0 else abs(centre[column]) or 1.0
         rows = standardised_rows(np.ascontiguousarray(X), np.ascontiguousarray(y), centre, scale)
         resolution = 1e-11 + 1e-15 * float((np.abs(centre) / scale).sum())
+        steps = np.diff(np.sort(some[:, -1]))
         grain = steps[steps > 0].min() / scale[-1] if 0 < np.count_nonzero(steps) < len(steps) / 2 else 0.0
         return cls(rows, centre, scale, continuous, resolution, float(grain))
 
@@ -70,10 +76,10 @@ class Sample:
         scaled[0] -= self.centre[:-1] @ scaled
         return scaled
 
-    def take(self, chosen: Mask | Ints) -> "Sample":
+    def take(self, chosen: Mask | Ints) -> "ScaledRows":
         return replace(self, rows=self.rows[chosen])
 
-    def at_most(self, size: int, seed: int) -> "Sample":
+    def at_most(self, size: int, seed: int) -> "ScaledRows":
         """This sample, or `size` of its rows drawn at random."""
         if self.n <= size:
             return self
@@ -98,7 +104,7 @@ class Sample:
 
     def residual_scale(self, residuals: Floats) -> float:
         """s = median |r| / 0.6745, and never less than rounding error."""
-        return max(float(sorted_median(np.sort(np.abs(residuals)))) / NORMAL_QUARTILE, self.resolution)
+        return max(float(robust_scale(residuals[:, None])[0]), self.resolution)
 
     def within(self, coefs: Floats, cutoff: float) -> Mask:
         """The rows with |r| < cutoff * s, and any others that are needed to determine the coefficients."""
@@ -146,12 +152,6 @@ class Sample:
         for fit in np.flatnonzero(solve_grams(self.grams(repaired))[1] < self.q):
             repaired[fit] = self.spanning(repaired[fit])
         return repaired
-
-
-def sorted_median(ordered: Floats) -> Floats:
-    """The median along the last axis of values that are already sorted."""
-    n = ordered.shape[-1]
-    return (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2
 
 
 def smallest(values: Floats, count: int) -> Mask:

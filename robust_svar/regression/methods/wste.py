@@ -1,4 +1,7 @@
-"""The weighted self-tuning estimator (WSTE), reconstructed from Lee, Park and Kim's description."""
+"""The weighted self-tuning estimator (WSTE).
+
+It is reconstructed from Lee, Park and Kim, On confidence intervals of robust regression estimators.
+"""
 
 from dataclasses import dataclass
 
@@ -6,8 +9,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError
-from robust_svar.regression.sample import Sample
-from robust_svar.regression.starts import partition_fits, spreads
+from robust_svar.regression.core.sample import ScaledRows
+from robust_svar.regression.core.starts import partition_fits, spreads
 
 _TOLERANCE = 1e-9  # on the change in any weight
 _MOST_STEPS = 2000
@@ -26,13 +29,13 @@ class SelfTunedFit:
         return self.tuning * self.inliers
 
 
-def wste(sample: Sample, cutoff: float) -> SelfTunedFit:
+def wste(sample: ScaledRows, cutoff: float) -> SelfTunedFit:
     """One pass on all rows, then a fresh pass on those with |r| < cutoff * s."""
     first = _one_pass(sample, np.ones(sample.n, dtype=bool), cutoff)
     return _one_pass(sample, sample.within(first.coefs, cutoff), cutoff)
 
 
-def _one_pass(sample: Sample, considered: Mask, cutoff: float) -> SelfTunedFit:
+def _one_pass(sample: ScaledRows, considered: Mask, cutoff: float) -> SelfTunedFit:
     part = sample.take(considered)
     coefs, usable = partition_fits(part, np.arange(1, part.q))
     if usable.any():
@@ -43,7 +46,7 @@ def _one_pass(sample: Sample, considered: Mask, cutoff: float) -> SelfTunedFit:
     return _self_tune(sample, inliers, best)
 
 
-def _self_tune(sample: Sample, inliers: Mask, coefs: Floats) -> SelfTunedFit:
+def _self_tune(sample: ScaledRows, inliers: Mask, coefs: Floats) -> SelfTunedFit:
     """Solve sum of lambda_i r_i x_i = 0 over the inliers by reweighted least squares."""
     part = sample.take(inliers)
     y, residuals = part.rows[:, -1], part.residuals(part.fit(np.ones(part.n)))

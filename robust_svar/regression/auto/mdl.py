@@ -17,8 +17,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.compiled import kernel
-from robust_svar.regression.kernels import solve_grams
-from robust_svar.regression.sample import Sample
+from robust_svar.regression.core.kernels import solve_grams
+from robust_svar.regression.core.sample import ScaledRows
 
 _NEAREST = 2.0  # an outlier lies at least this many deviations from the fit
 _GAP = 2.0  # deviations of empty space that end a cluster
@@ -27,7 +27,7 @@ _NORMAL_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
 
 
 @dataclass(frozen=True)
-class Split:
+class RowSplit:
     """Least squares on the `kept` rows.
 
     `deletion` is each row's error when predicted from the other kept rows, scaled to the noise's variance.
@@ -41,7 +41,7 @@ class Split:
     length: float
 
 
-def describe(sample: Sample, kept: Mask) -> Split:
+def describe(sample: ScaledRows, kept: Mask) -> RowSplit:
     """Fit the kept rows, with any others that are needed to determine the fit, and measure the split."""
     grams = sample.grams(kept)
     (coefs,), (rank,) = solve_grams(grams)
@@ -61,10 +61,10 @@ def describe(sample: Sample, kept: Mask) -> Split:
         values = _value_lengths(errors, deletion[out], sigma, least)[-1]
         line = _line_length(errors, sample.rows[out, -1] - errors, sigma, least)
         length += min(values, line) + _membership_length(kept[leverages.argsort()])
-    return Split(kept, coefs, deletion, sigma, length)
+    return RowSplit(kept, coefs, deletion, sigma, length)
 
 
-def best_cut(sample: Sample, split: Split) -> Ints:
+def best_cut(sample: ScaledRows, split: RowSplit) -> Ints:
     """The rows to leave out: the largest deletion residuals, cut as if the slopes would not move."""
     sizes = np.abs(split.deletion)
     (rows,) = (sizes >= 0.8 * _NEAREST * split.sigma).nonzero()  # sigma falls as rows are left out

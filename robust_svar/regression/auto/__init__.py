@@ -1,0 +1,1 @@
+"""The default method: a search for outliers by minimum description length."""
