@@ -20,12 +20,8 @@ PEERS: tuple[Peer, ...] = (
     PlainCvxpy("ECOS"),
     PlainCvxpy("CLARABEL"),
 )
-from robust_svar.solvers.dispatch import traits, solve_closely, open_supports
-from robust_svar.solvers.interface import Traits
-from robust_svar.solvers.reweighting import convex_step
-from robust_svar.solvers.canonical.penalty import norms_of
 
-__all__ = ["Traits", "traits", "solve_closely", "open_supports", "convex_step", "norms_of",
+__all__ = [
     "PEERS",
     "CappedScikitLearn",
     "Glmnet",

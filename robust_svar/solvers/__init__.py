@@ -1,12 +1,22 @@
 """Ways to minimise a `Problem`, behind one interface."""
 
+from robust_svar.solvers.canonical.penalty import norms_of
 from robust_svar.solvers.conic import Conic
 from robust_svar.solvers.diagnostics.checks import check_loss, check_penalty
 from robust_svar.solvers.diagnostics.explanation import explain
 from robust_svar.solvers.diagnostics.solver_check import check_solver
-from robust_svar.solvers.dispatch import choose_solver, open_path, solve, solve_path
-from robust_svar.solvers.interface import Path, Solution, Solver
+from robust_svar.solvers.dispatch import (
+    choose_solver,
+    open_path,
+    open_supports,
+    solve,
+    solve_closely,
+    solve_path,
+    traits,
+)
+from robust_svar.solvers.interface import Path, Solution, Solver, Traits
 from robust_svar.solvers.native.fast import Fast
+from robust_svar.solvers.reweighting import convex_step
 
 __all__ = [
     "Conic",
@@ -14,12 +24,18 @@ __all__ = [
     "Path",
     "Solution",
     "Solver",
+    "Traits",
     "check_loss",
     "check_penalty",
     "check_solver",
     "choose_solver",
+    "convex_step",
     "explain",
+    "norms_of",
     "open_path",
+    "open_supports",
     "solve",
+    "solve_closely",
     "solve_path",
+    "traits",
 ]
