@@ -25,11 +25,19 @@ class Panel:
     columns: pd.Index
     labelled: bool  # whether the user gave pandas, and so gets pandas back
     source_rows: Ints  # (T,): each row's position in the user's table, or -1 for a skipped date
+    borders: tuple[int, ...] = ()  # where several recordings are stacked, the first row of each later one
 
     @property
     def given(self) -> Mask:
         """(T,): the rows that the user gave, as against skipped dates."""
         return self.source_rows >= 0
+
+    def within(self, lags: int) -> Mask:
+        """(T,): False in the rows whose last `lags` rows reach back across a border."""
+        within = np.ones(len(self.values), dtype=bool)
+        for border in self.borders:
+            within[border : border + lags] = False
+        return within
 
     def wrap(self, values: Any, index: pd.Index | None = None) -> Any:
         """Label (rows, k) values as the user's table was, with another index if one is given."""

@@ -23,6 +23,8 @@ class Basis:
         values: (T, k), cleaned and standardised.
         unknown: (T, k), the cells that were repaired or filled. They are never imputed.
         weights: (T,), below one in rows with a shock.
+        within: (T,), False in rows whose lags belong to another recording.
+        is_robust: whether the fit gave less weight to outlying or turbulent cells.
     """
 
     dynamics: Dynamics
@@ -31,6 +33,8 @@ class Basis:
     exog: Floats
     unknown: Mask
     weights: Floats
+    within: Mask
+    is_robust: bool
 
     @staticmethod
     def of(model: FittedVAR) -> Basis:
@@ -43,6 +47,8 @@ class Basis:
             model.exog_scaling_.apply(model.exog_.values),
             unknown if repair is None else unknown | repair.errors,
             np.ones(len(unknown)) if repair is None else repair.weights,
+            model.data_.within(model.dynamics_.design.start),
+            repair is not None or model.fit_.problem.cell_weights is not None,
         )
 
     @property
@@ -59,7 +65,9 @@ class Basis:
 
     @cached_property
     def regression(self) -> Regression:
-        return regression_through_gaps(self.dynamics, self.values, self.exog, self.unknown)
+        regression = regression_through_gaps(self.dynamics, self.values, self.exog, self.unknown)
+        regression.precision[~self.within[self.dynamics.design.start :]] = 0.0
+        return regression
 
 
 def standardised_dynamics(model: FittedVAR) -> Dynamics:
