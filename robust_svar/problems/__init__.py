@@ -19,6 +19,7 @@ from robust_svar.problems.penalties.lags import (
 )
 from robust_svar.problems.penalties.low_rank import Nuclear
 from robust_svar.problems.penalties.norms import Norms
+from robust_svar.problems.penalties.shrinkage import Shrinkage
 from robust_svar.problems.problem import Problem
 from robust_svar.problems.worst_case import worst_case
 
@@ -46,6 +47,7 @@ __all__ = [
     "Ridge",
     "RowHuber",
     "SeriesGroup",
+    "Shrinkage",
     "Sparsity",
     "Squared",
     "remembered",

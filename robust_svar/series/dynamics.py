@@ -18,6 +18,8 @@ _LONG_RUN, _LIGHT_STEP = (
     2000,
     3000,
 )  # the steps from which, and the products a step up to which, a kernel pays
+_SETTLED = 150  # rows after which the largest root rules a response
+_TREND_GROWTH = 2.5  # a double unit root doubles a response when the time doubles, and is no explosion
 
 
 @stored("dynamics")
@@ -84,6 +86,16 @@ class Dynamics:
         row_sums = np.abs(self.B[: self.design.lagged]).sum(axis=0)
         return bool(row_sums.max() >= 1 and abs(self.roots()[0]) >= radius)
 
+    def grows_faster_than(self, rate: float) -> bool:
+        """Whether a disturbance grows by more than this share a row. Unlike the roots, it is cheap for many lags."""
+        lags, k = self.design.lags, self.design.series
+        half = max(_SETTLED, 2 * lags)
+        inputs = np.zeros((2 * half, k))
+        inputs[0] = 1 + np.argsort(np.argsort(self.B[:k].diagonal())) / k  # uneven, so that no root is missed
+        with np.errstate(over="ignore", invalid="ignore"):
+            early, late = np.abs(self.run(np.zeros((lags, k)), inputs)).reshape(2, -1).max(axis=1)
+        return not late <= _TREND_GROWTH * np.exp(rate * half) * early < np.inf
+
     def in_units(self, series: Scaling, exog: Scaling) -> Dynamics:
         """These dynamics, fitted to standardised data, for the data as they were."""
         centre, scale = regressor_scaling(self.design, series, exog)
@@ -95,7 +107,8 @@ class Dynamics:
 
 def regressor_scaling(design: LagDesign, series: Scaling, exog: Scaling) -> Scaling:
     """The centre and scale of each column of the design."""
-    used, ones = [column for column, _ in design.exog_terms], np.ones(int(design.intercept))
+    used = [column for column, _ in design.exog_terms]
+    ones = np.ones(design.calendar_terms + design.intercept)
     return Scaling(
         np.concatenate([np.tile(series.centre, design.lags), exog.centre[used], 0 * ones]),
         np.concatenate([np.tile(series.scale, design.lags), exog.scale[used], ones]),

@@ -17,15 +17,17 @@ from robust_svar.errors import require, require_count
 @stored("lag design")
 @dataclass(frozen=True)
 class LagDesign:
-    """The columns of the design: series j at lag l + 1 in column l·k + j, the exogenous terms, the intercept.
+    """The columns of the design: series j at lag l + 1 in column l·k + j, exogenous and calendar terms, the intercept.
 
-    Each of `exog_terms` is (exogenous column, lag).
+    Each of `exog_terms` is (exogenous column, lag). The calendar terms are the last `calendar_terms` columns
+    of any `exog` that is passed to the methods.
     """
 
     series: int
     lags: int
     exog_terms: tuple[tuple[int, int], ...] = ()
     intercept: bool = True
+    calendar_terms: int = 0
 
     @property
     def start(self) -> int:
@@ -38,14 +40,17 @@ class LagDesign:
 
     @property
     def width(self) -> int:
-        return self.lagged + len(self.exog_terms) + self.intercept
+        return self.lagged + len(self.exog_terms) + self.calendar_terms + self.intercept
 
     def fixed(self, exog: Floats) -> Floats:
-        """The exogenous terms and the intercept for every row; zero where a lag reaches before the data."""
+        """All the columns but the lags, for every row; zero where an exogenous lag reaches before the data."""
         columns = np.zeros((len(exog), self.width - self.lagged))
         for at, (column, lag) in enumerate(self.exog_terms):
             columns[lag:, at] = exog[: max(len(exog) - lag, 0), column]
-        columns[:, len(self.exog_terms) :] = 1.0
+        calendar = exog[:, exog.shape[1] - self.calendar_terms :]
+        columns[:, len(self.exog_terms) :] = np.column_stack(
+            [calendar, np.ones((len(exog), int(self.intercept)))]
+        )
         return columns
 
     def matrix(self, values: Floats, exog: Floats) -> Floats:

@@ -14,6 +14,7 @@ from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.threads import one_thread
 from robust_svar.errors import InputError, SolverError, require
 from robust_svar.problems import Problem, remembering
+from robust_svar.solvers.by_equation import ByEquation
 from robust_svar.solvers.canonical.penalty import bounds_of
 from robust_svar.solvers.conic import Conic
 from robust_svar.solvers.interface import Path, Restricted, Session, Solution, Solver, Traits
@@ -21,7 +22,7 @@ from robust_svar.solvers.native.fast import Fast
 from robust_svar.solvers.native.hybrid import Hybrid
 from robust_svar.solvers.reweighting import is_concave, reweighted
 
-_AUTOMATIC = (Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
+_AUTOMATIC = (ByEquation(), Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
 _one_fallback_at_a_time = RLock()  # folds may run on threads, and CVXPY is not thread-safe
 
 

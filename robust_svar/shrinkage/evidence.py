@@ -1,0 +1,73 @@
+"""The prior variances that maximise the marginal likelihood, by the fixed point of MacKay (1992)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from robust_svar._base.arrays import Floats, Ints
+
+ROUNDS = 8  # the forecasts stop changing long before the variances do
+POOLED_WEIGHT = 3.0  # coefficients' worth of pull on an equation's variance, toward that of all equations
+TYPICAL_WEIGHT = 1.0  # the same, from the pooled variance toward the one typical of real series
+# Residuals of real series are not independent draws from the model, so they are less evidence than they seem.
+NOISE_INFLATION = 1.5
+_WIDEST_PRIOR = 1e11  # times a direction's curvature: any wider, and the factorisation loses the ridge
+
+
+class Posterior(NamedTuple):
+    """One equation, given its prior variances.
+
+    Attributes:
+        mean: the coefficient of each direction.
+        determined: the share of each that the data decide. Their sum is the effective number of parameters.
+        noise: the variance of the noise.
+        log_evidence: the log marginal likelihood, up to a constant.
+    """
+
+    mean: Floats
+    determined: Floats
+    noise: float
+    log_evidence: float
+
+
+class Moments(NamedTuple):
+    """One equation: [Z y]'[Z y] for its directions Z, its number of rows, and each direction's group."""
+
+    products: Floats
+    rows: float
+    groups: Ints
+
+    def posterior(self, variances: Floats) -> Posterior:
+        """`variances` are those of the groups, as shares of the noise's."""
+        gram, cross, total = self.products[:-1, :-1], self.products[:-1, -1], self.products[-1, -1]
+        deviations = np.sqrt(self.prior(variances))
+        precision = gram * deviations * deviations[:, None] + np.eye(len(gram))
+        root = dtrtri(dpotrf(precision, lower=1)[0], lower=1)[0] if len(gram) else precision
+        projected = root @ (deviations * cross)
+        noise = max(total - projected @ projected, 1e-10 * total, 1e-24) / self.rows
+        evidence = np.log(root.diagonal()).sum() - self.rows / 2 * np.log(noise)
+        return Posterior(deviations * (projected @ root), 1 - np.vecdot(root.T, root.T), noise, evidence)
+
+    def prior(self, variances: Floats) -> Floats:
+        """The variance of each direction."""
+        return np.minimum(variances[self.groups], _WIDEST_PRIOR / (self.products.diagonal()[:-1] + 1e-12))
+
+
+def best_variances(equations: Sequence[Moments], typical: Floats) -> Floats:
+    """(equations, groups). A group's variance is its sum of squared coefficients over how many the data decide."""
+    variances = np.tile(typical, (len(equations), 1))
+    squares, counts = np.empty((2, *variances.shape))
+    for _ in range(ROUNDS):
+        for at, equation in enumerate(equations):
+            fit = equation.posterior(variances[at])
+            squares[at] = np.bincount(equation.groups, fit.mean**2, len(typical)) / (
+                NOISE_INFLATION * fit.noise
+            )
+            counts[at] = np.bincount(equation.groups, fit.determined, len(typical))
+        pooled = (squares.sum(axis=0) + TYPICAL_WEIGHT * typical) / (counts.sum(axis=0) + TYPICAL_WEIGHT)
+        variances = (squares + POOLED_WEIGHT * pooled) / (counts + POOLED_WEIGHT)
+    return variances

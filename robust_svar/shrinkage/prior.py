@@ -1,0 +1,172 @@
+"""From the series to a `Shrinkage` penalty and cell weights, by empirical Bayes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar.problems import Shrinkage
+from robust_svar.series.dynamics import Dynamics
+from robust_svar.shrinkage.arima import fit_baseline
+from robust_svar.shrinkage.directions import Directions, find_directions
+from robust_svar.shrinkage.evidence import Moments, Posterior, best_variances
+from robust_svar.shrinkage.regression import Regression
+from robust_svar.shrinkage.sparse_rival import sparse_log_evidence
+from robust_svar.shrinkage.weights import cell_weights
+
+# Where each group's variance starts, as a share of the noise's: about what real panels choose.
+TYPICAL_VARIANCE = {
+    "own level": 0.003,
+    "own model": 0.3,
+    "own changes": 0.01,
+    "own averages": 0.003,
+    "own later levels": 0.003,
+    "own season": 0.003,
+    "error correction": 0.03,
+    "single links": 0.1,
+    "others' first lag": 0.01,
+    "others' later lags": 0.005,
+    "others' averages": 0.003,
+    "others' levels": 0.012,
+}
+TYPICAL_TERM_VARIANCE = 0.05  # for calendar and exogenous terms
+
+SEASONS_OF_LAGS = 3  # a drifting season is averaged over this many
+LEAST_LAGS, MOST_LAGS = 12, 200
+ROWS_A_LAG = 5  # each lag costs a row, so a short sample gets fewer
+MOST_LAGGED = 1700  # regressors: a year of months for 130 series, or a day of hours for 68
+GROWTH = 2.0  # a forecast may grow e^GROWTH times over the sample's length, as prices do, and no faster
+FASTEST_GROWTH = 0.02  # a row
+TIGHTENINGS = 8
+
+
+def default_lags(rows: int, series: int, seasons: tuple[int, ...]) -> int:
+    """Up to three seasons and a row, as far as the sample's length and the number of series allow."""
+    most = max(min(MOST_LAGS, MOST_LAGGED // series), 2)
+    fitting = [season for season in seasons if season < most and 2 * (season + 1) <= rows]
+    season = fitting[0] if fitting else 0
+    lags = min(max(SEASONS_OF_LAGS * season + 1, LEAST_LAGS), rows // ROWS_A_LAG, most)
+    return max(lags - (lags - 1) % season if season and lags > LEAST_LAGS else lags, season + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedPrior:
+    """A prior, and the posterior under it for a squared loss.
+
+    Attributes:
+        mean: (penalised regressors, k).
+        variances: (k, groups), as shares of each equation's noise variance.
+        weights: (rows, k), the cell weights.
+        complexity: what choosing the mean and the single links has cost, in log likelihood.
+    """
+
+    data: Regression
+    mean: Floats
+    directions: Directions
+    groups: list[str]
+    equations: list[Moments]
+    variances: Floats
+    weights: Floats
+    complexity: float
+
+    @cached_property
+    def posteriors(self) -> list[Posterior]:
+        return [each.posterior(row) for each, row in zip(self.equations, self.variances, strict=True)]
+
+    @property
+    def noise(self) -> Floats:
+        """(k,): the variance of the noise in a cell of weight one."""
+        return np.array([each.noise for each in self.posteriors])
+
+    @property
+    def df_model(self) -> Floats:
+        """(k,): each equation's effective number of parameters."""
+        return np.array([each.determined.sum() for each in self.posteriors]) + self.data.design.intercept
+
+    @property
+    def penalty(self) -> Shrinkage:
+        """At lam = 1, with the cell weights and a whitener of 1 / sqrt(noise), it gives the posterior mean."""
+        shares = [each.prior(row) for each, row in zip(self.equations, self.variances, strict=True)]
+        return Shrinkage(self.mean, self.directions.matrix, self.directions.by_equation(shares) * self.noise)
+
+    @cached_property
+    def B(self) -> Floats:
+        """(width, k): the posterior mean, with the intercept."""
+        data = self.data
+        slopes = (
+            self.mean
+            + (
+                self.directions.matrix @ self.directions.by_equation([each.mean for each in self.posteriors])
+            ).toarray()
+        )
+        rest = data.Y - data.X[:, : len(slopes)] @ slopes
+        intercept = np.sum(self.weights * rest, axis=0) / self.weights.sum(axis=0)
+        return np.vstack([slopes, intercept]) if data.design.intercept else slopes
+
+    def log_evidence(self, lam: float = 1.0) -> float:
+        """The log marginal likelihood, with every variance divided by `lam`."""
+        fits = self.posteriors if lam == 1 else replace(self, variances=self.variances / lam).posteriors
+        return sum(each.log_evidence for each in fits) - self.complexity
+
+    def sparse_advantage(self, lags: int) -> float:
+        """The log Bayes factor of an exactly sparse VAR, of up to `lags` lags, over this prior."""
+        return (
+            sparse_log_evidence(self.data, self.weights, min(lags, self.data.design.lags))
+            - self.log_evidence()
+        )
+
+    def parameters(self) -> dict[str, float]:
+        """The effective number of parameters in each group, in an average equation."""
+        pairs = zip(self.equations, self.posteriors, strict=True)
+        counts = [np.bincount(each.groups, fit.determined, len(self.groups)) for each, fit in pairs]
+        return dict(zip(self.groups, np.mean(counts, axis=0).tolist(), strict=True))
+
+    def without_explosion(self) -> LearnedPrior:
+        """The same prior, tightened on the lags until the fit grows no faster than a sample of this length can show."""
+        fastest = min(GROWTH / len(self.data.values), FASTEST_GROWTH)
+        tightening, prior = np.where([name in TYPICAL_VARIANCE for name in self.groups], 3.0, 1.0), self
+        for _ in range(TIGHTENINGS):
+            if not Dynamics(self.data.design, prior.B, np.diag(prior.noise)).grows_faster_than(fastest):
+                break
+            prior = replace(self, variances=prior.variances / tightening)
+        return prior
+
+
+def learn_prior(
+    data: Regression,
+    own_first_lags: Floats | None = None,
+    support: Mask | None = None,
+    resists_shocks: bool = True,
+) -> LearnedPrior:
+    """The prior under which these series are most likely.
+
+    Args:
+        own_first_lags: (k,): what to shrink each series' own first lag toward, or NaN to learn it.
+        support: (width, k): False fixes a coefficient at zero.
+        resists_shocks: whether large residuals weigh less. A robust loss sees to that itself.
+    """
+    design, k = data.design, data.design.series
+    baseline = fit_baseline(data, np.full(k, np.nan) if own_first_lags is None else own_first_lags)
+    weights = cell_weights(baseline.residuals, data.row_trust, data.season, resists_shocks)
+    mean = np.zeros((design.width - design.intercept, k))
+    mean[: design.lagged] = (baseline.mean.T[:, :, None] * np.eye(k)).reshape(-1, k)
+    if support is not None:
+        mean *= support[: len(mean)]
+    directions = find_directions(data, baseline, weights, support)
+    groups, numbers = np.unique(np.array(directions.groups, dtype=str), return_inverse=True)
+    X, equations = data.X[:, : len(mean)], []
+    target = data.Y - X @ mean
+    ones = directions.by_equation([np.ones(len(used)) for used in directions.used])
+    for at, (equation, Z) in enumerate(Shrinkage(mean, directions.matrix, ones).designs(X, k)):
+        both = data.centred(np.column_stack([Z, target[:, at]]), weights[:, at]) * np.sqrt(
+            weights[:, at, None]
+        )
+        equations.append(Moments(both.T @ both, weights[:, at].sum(), numbers[equation.used]))
+    typical = np.array([TYPICAL_VARIANCE.get(name, TYPICAL_TERM_VARIANCE) for name in groups])
+    complexity = baseline.complexity.sum() + directions.groups.count("single links") * np.log(design.lagged)
+    variances = best_variances(equations, typical)
+    prior = LearnedPrior(data, mean, directions, groups.tolist(), equations, variances, weights, complexity)
+    return prior.without_explosion()
