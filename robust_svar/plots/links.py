@@ -9,6 +9,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Ints
 from robust_svar.errors import require_count
 from robust_svar.plots.canvas import name_ticks, panels, short_name, time_axis
+from robust_svar.series import positions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,15 +48,13 @@ def plot_irf(result: ImpulseResponses, impulse: Any = None, response: Any = None
         ax.locator_params(axis="y", nbins=3)
         ax.set_title(short_name(result.columns[j]) if at < across else "", size=8)
         ax.set_ylabel("" if at % across else short_name(result.columns[i]), size=8)
-    figure.suptitle(f"{'cumulative ' * result.cumulative}{result.kind} impulse to", size=10)
+    figure.suptitle(f"{'cumulative ' * bool(result.cumulative)}{result.kind} impulse to", size=10)
     figure.supylabel("response of", size=10)
     figure.supxlabel("steps", size=10)
     return figure
 
 
 def _strongest(names: Any, columns: pd.Index, strength: Floats) -> Ints:
-    from robust_svar.var.analysis.inference import positions
-
     return np.sort(np.argsort(-strength)[:_MOST_SIDE]) if names is None else positions(names, columns)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.errors import require
 from robust_svar.plots.canvas import name_ticks, panels, shared_legend, short_name, strands, time_axis
-from robust_svar.series import as_panel
+from robust_svar.series import as_panel, positions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -142,8 +142,6 @@ def _marks(model: SparseVAR) -> tuple[Mask, Mask, Mask]:
 
 
 def _chosen(model: SparseVAR, series: Any, interest: Any) -> Ints:
-    from robust_svar.var.analysis.inference import positions
-
     if series is not None:
         return positions(series, model.columns_)
     return np.sort(np.argsort(-interest, kind="stable")[:MOST_PANELS])

@@ -3,7 +3,7 @@
 from robust_svar.series.exog import align_exog, future_exog
 from robust_svar.series.forecasting import ForecastInterval, ForecastModel, ForecastsFromHistory
 from robust_svar.series.grid import future_index
-from robust_svar.series.panel import Panel, as_panel, row_windows
+from robust_svar.series.panel import Panel, as_panel, positions, row_windows
 from robust_svar.series.seasonal import harmonics, weekday_dummies
 from robust_svar.series.spacing import show_time
 
@@ -17,6 +17,7 @@ __all__ = [
     "future_exog",
     "future_index",
     "harmonics",
+    "positions",
     "row_windows",
     "show_time",
     "weekday_dummies",

@@ -85,6 +85,15 @@ def as_panel(data: Any, *, name: str = "data", columns: Sequence[Any] | pd.Index
     return Panel(take_rows(values, rows), index, names, labelled, rows)
 
 
+def positions(names: Any, among: pd.Index) -> Ints:
+    """Where one name, or each in a list, stands."""
+    known, wanted = list(among), list(names) if isinstance(names, list | tuple | pd.Index) else [names]
+    require(wanted, "Name at least one series.")
+    for name in wanted:
+        require(name in known, f"There is no series {name!r}. Use one of {known}.")
+    return np.array([known.index(name) for name in dict.fromkeys(wanted)])
+
+
 def take_rows(values: Floats, rows: Ints) -> Floats:
     """The given rows, with NaN for row -1."""
     taken = values[rows]

@@ -6,8 +6,8 @@ from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.lag_design import LagDesign
 from robust_svar.studies import VARScenario, sparse_process
 from robust_svar.var.analysis.basis import Basis
-from robust_svar.var.analysis.debiasing import _overlaps
 from robust_svar.var.analysis.gaps import regression_through_gaps
+from robust_svar.var.analysis.inference.debiasing import _overlaps
 from robust_svar.var.analysis.resampling import _Refitter, innovations_of
 
 PROCESS = sparse_process(3, 2)
@@ -33,7 +33,7 @@ def test_a_long_draw_is_refitted_by_weighted_least_squares():
     series, exog = VARScenario(PROCESS, 15_000).draw(0).series, rng.normal(size=(15_000, 1))
     basis = Basis.of(OLSVAR(2, exog_lags=3).fit(series, exog))
     weights = np.minimum(rng.uniform(0, 5, 14_997), 1)
-    B, squares, _ = _Refitter(basis, innovations_of(basis, rng), None)._least_squares(basis.values, weights)
+    B, squares, _ = _Refitter(basis, innovations_of(basis, rng))._least_squares(basis.values, weights)
     X, Y, root = basis.regression.X, basis.regression.Y, np.sqrt(weights)[:, None]
     np.testing.assert_allclose(B, np.linalg.lstsq(X * root, Y * root)[0], atol=1e-10)
     np.testing.assert_allclose(squares, (Y - X @ B).T @ (Y - X @ B))

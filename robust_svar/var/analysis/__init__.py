@@ -4,8 +4,9 @@ from robust_svar.series import ForecastInterval
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness
 from robust_svar.var.analysis.diagnostics import Whiteness
 from robust_svar.var.analysis.forecasts import Paths
+from robust_svar.var.analysis.identities import Identity
 from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition
-from robust_svar.var.analysis.inference import GrangerTest
+from robust_svar.var.analysis.inference.granger import GrangerTest
 from robust_svar.var.analysis.model import AnalysedVAR
 from robust_svar.var.analysis.unit_roots import adf_tests
 
@@ -14,6 +15,7 @@ __all__ = [
     "Connectedness",
     "ForecastInterval",
     "GrangerTest",
+    "Identity",
     "ImpulseResponses",
     "Paths",
     "RollingConnectedness",

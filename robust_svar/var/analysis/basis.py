@@ -12,6 +12,7 @@ from robust_svar.drivers import PenalisedFit
 from robust_svar.problems import Problem
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.gaps import Regression, regression_through_gaps
+from robust_svar.var.analysis.identities import find_identities
 from robust_svar.var.fitted import FittedVAR
 
 
@@ -62,6 +63,21 @@ class Basis:
         problem = self.fit.problem
         free = problem.support is None and problem.signs is None and not problem.constraints
         return free and self.fit.lam == 0 and self.last_stage.loss.is_quadratic
+
+    @property
+    def free_coefficients(self) -> Mask:
+        """(m, k): False where a constraint fixes a coefficient at zero."""
+        support = self.fit.problem.support
+        return np.ones(self.dynamics.B.shape, dtype=bool) if support is None else support
+
+    @cached_property
+    def identities(self) -> dict[int, Floats]:
+        return find_identities(self.values, self.unknown)
+
+    @property
+    def held_series(self) -> list[int]:
+        """Derived series. The data cannot tell their effect from their parts', so a penalty's split stands."""
+        return list(self.identities) if self.fit.lam else []
 
     @cached_property
     def regression(self) -> Regression:

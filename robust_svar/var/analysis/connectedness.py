@@ -15,7 +15,7 @@ from robust_svar.drivers import shrink_covariance
 from robust_svar.errors import require, require_count
 from robust_svar.parallel import map_tasks
 from robust_svar.var.analysis.basis import Basis
-from robust_svar.var.analysis.debiasing import ridge_inverse
+from robust_svar.var.analysis.inference.debiasing import gram_inverse
 from robust_svar.var.analysis.propagation import variance_shares
 from robust_svar.var.convex import ConvexVAR, ImputedData
 
@@ -138,7 +138,7 @@ class WindowFits:
         B: Floats
         if basis.is_least_squares:
             moments, _ = imputed.moments(design, exog)
-            B = ridge_inverse(moments[:m, :m], np.zeros(m))[0] @ moments[:m, m:]
+            B = gram_inverse(moments[:m, :m])[0] @ moments[:m, m:]
         else:
             # This keeps the t-statistic that a coefficient needs to enter the same as in the whole sample.
             lam = basis.fit.lam * (self.window / len(basis.values)) ** ((1 - self.convex.recipe.gamma) / 2)

@@ -18,8 +18,9 @@ from robust_svar.series import ForecastInterval
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.gaps import regression_through_gaps
+from robust_svar.var.analysis.inference.draws import Resampling
 from robust_svar.var.analysis.propagation import covariance_root, moving_average
-from robust_svar.var.analysis.resampling import Resampling, innovations_of, refitted_draws
+from robust_svar.var.analysis.resampling import innovations_of, refitted_draws
 from robust_svar.var.fitted import FittedVAR, Origin
 
 _PATHS = 10_000  # behind a bootstrap interval, shared among the refits

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any
@@ -10,12 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import require
-from robust_svar.var.analysis.basis import Basis
-from robust_svar.var.analysis.debiasing import Debiaser
-from robust_svar.var.analysis.propagation import Impulse, impact_of, moving_average
-from robust_svar.var.analysis.resampling import Resampling, refitted_draws
+from robust_svar.series import positions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +22,7 @@ class _ByStep:
     values: Floats
     steps: pd.Index
     columns: pd.Index
+    impulses: pd.Index
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.values, dtype=dtype, copy=copy)
@@ -32,11 +30,11 @@ class _ByStep:
     def at(self, step: int) -> pd.DataFrame:
         """One step's matrix: a row for each response, and a column for each impulse."""
         require(step in self.steps, f"step must be from {self.steps[0]} to {self.steps[-1]}, not {step!r}.")
-        rows, columns = self.columns.rename("response"), self.columns.rename("impulse")
+        rows, columns = self.columns.rename("response"), self.impulses.rename("impulse")
         return pd.DataFrame(self.values[self.steps.get_loc(step)], rows, columns)
 
     def _long(self, **parts: Floats | None) -> pd.DataFrame:
-        levels = [self.steps, self.columns, self.columns]
+        levels = [self.steps, self.columns, self.impulses]
         index = pd.MultiIndex.from_product(levels, names=["step", "response", "impulse"])
         given = {name: part.ravel() for name, part in parts.items() if part is not None}
         return pd.DataFrame(given, index).reset_index()
@@ -44,13 +42,13 @@ class _ByStep:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ImpulseResponses(_ByStep):
-    """`values[h, i, j]` is the response of series i, h steps after an impulse to series j.
+    """`values[h, i, j]` is the response of series i, h steps after impulse j, which `impulses` names.
 
     `lower` and `upper` are pointwise 1 - alpha bands of the same shape, or None if nothing was drawn.
     """
 
-    kind: Impulse
-    cumulative: bool
+    kind: str
+    cumulative: Any
     lower: Floats | None
     upper: Floats | None
     alpha: float
@@ -67,13 +65,18 @@ class ImpulseResponses(_ByStep):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class VarianceDecomposition(_ByStep):
-    """`values[h, i, j]` is impulse j's share of series i's forecast error variance, h + 1 steps ahead."""
+    """`values[h, i, j]` is impulse j's share of series i's forecast error variance, h + 1 steps ahead.
 
-    kind: Impulse
+    `lower` and `upper` are pointwise bands of the same shape, or None if nothing was drawn.
+    """
+
+    kind: str
+    lower: Floats | None = None
+    upper: Floats | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """One row a step, response and impulse."""
-        return self._long(share=self.values)
+        return self._long(share=self.values, lower=self.lower, upper=self.upper)
 
     def __repr__(self) -> str:
         return (
@@ -81,35 +84,26 @@ class VarianceDecomposition(_ByStep):
         )
 
 
-def response_bands(
-    basis: Basis, steps: int, kind: Impulse, cumulative: bool, alpha: float, plan: Resampling
-) -> Floats:
-    """(2, steps + 1, k, k), standardised: quantiles of the responses of debiased refits.
-
-    Refits of a sparse model would put a band of no width around every link that the penalty dropped, however
-    weak the imputed. Debiased ones give those links their uncertainty back.
-    """
-    fitted, support = basis.dynamics, basis.fit.problem.support
-    debiaser, lagged = Debiaser(basis), slice(fitted.design.lagged)
-    draws = refitted_draws(basis, plan, debiaser.ridge(len(debiaser.X)))
-    moves = draws.B - draws.B.mean(axis=0) + debiaser.estimates() - fitted.B
-    moves = (moves if support is None else moves * support)[:, lagged]
-    # With few rows, so much noise in every coefficient would make the system explode. A shorter move,
-    # scaled up again, keeps its first-order effect only.
-    reach = min(len(basis.values) / (10 * fitted.design.width), 1.0) if basis.fit.lam else 1.0
-    impact = impact_of(draws.sigma, kind)
-    moved = moving_average(fitted.B[lagged] + reach * moves, impact)
-    terms: Iterator[Floats] = moved
-    if reach < 1:
-        unmoved = (term @ impact for term in moving_average(fitted.B[lagged]))
-        terms = (base + (term - base) / reach for base, term in zip(unmoved, moved, strict=True))
-    terms = islice(accumulate(terms) if cumulative else terms, steps + 1)
-    return np.stack([_central_range(term, alpha) for term in terms], axis=1)
+def summed_series(cumulative: Any, columns: pd.Index) -> Mask:
+    """(k,): the series whose responses are added up over the steps: all, none, or those named."""
+    if isinstance(cumulative, bool | np.bool_):
+        return np.full(len(columns), cumulative)
+    return np.isin(np.arange(len(columns)), positions(cumulative, columns))
 
 
-def _central_range(draws: Floats, alpha: float) -> Floats:
-    """The order statistics that a further draw falls outside with chance alpha, interpolated."""
-    ordered = np.sort(draws, axis=0)
-    place = max(alpha / 2 * (len(draws) + 1) - 1, 0.0)
-    whole, part = int(place), place % 1
-    return (1 - part) * ordered[[whole, -1 - whole]] + part * ordered[[whole + 1, -2 - whole]]
+def accumulated(terms: Iterator[Floats], summed: Mask, count: int) -> Iterator[Floats]:
+    """The first `count` terms (..., k, impulses), as running totals in the rows of the `summed` series."""
+    if summed.any():
+        terms = accumulate(terms, lambda total, term: total * summed[:, None] + term)
+    return islice(terms, count)
+
+
+def percentile_bands(terms: Iterable[Floats], alpha: float) -> Floats:
+    """(2, steps, ...): from each step's draws, the values that a further one falls outside with chance alpha."""
+    bounds = []
+    for draws in terms:
+        ordered = np.sort(draws, axis=0)
+        place = max(alpha / 2 * (len(draws) + 1) - 1, 0.0)
+        whole, part = int(place), place % 1
+        bounds.append((1 - part) * ordered[[whole, -1 - whole]] + part * ordered[[whole + 1, -2 - whole]])
+    return np.stack(bounds, axis=1)

@@ -9,17 +9,25 @@ import pandas as pd
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
-from robust_svar.errors import require_choice, require_count
+from robust_svar.errors import note, require_choice, require_count
 from robust_svar.series import ForecastInterval, Panel, future_exog
 from robust_svar.var.analysis import forecasts
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
 from robust_svar.var.analysis.diagnostics import Whiteness, whiteness_test
 from robust_svar.var.analysis.forecasts import Paths, check_alpha
-from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition, response_bands
-from robust_svar.var.analysis.inference import GrangerTest, Inference
-from robust_svar.var.analysis.propagation import impact_of, impulse_kind, responses, variance_shares
-from robust_svar.var.analysis.resampling import Resampling
+from robust_svar.var.analysis.identities import Identity, named_identities
+from robust_svar.var.analysis.impulses import (
+    ImpulseResponses,
+    VarianceDecomposition,
+    accumulated,
+    percentile_bands,
+    summed_series,
+)
+from robust_svar.var.analysis.inference.draws import Resampling, draw_models
+from robust_svar.var.analysis.inference.granger import GrangerTest, GrangerTests
+from robust_svar.var.analysis.inference.intervals import coefficient_intervals
+from robust_svar.var.analysis.propagation import impact_of, impulse_kind, moving_average, variance_shares
 from robust_svar.var.analysis.unit_roots import adf_tests
 from robust_svar.var.convex import ConvexVAR
 from robust_svar.var.fitted import FittedVAR, Origin
@@ -101,7 +109,7 @@ class AnalysedVAR(FittedVAR):
         orthogonal: bool = False,
         *,
         generalised: bool = False,
-        cumulative: bool = False,
+        cumulative: Any = False,
         draws: int = 0,
         alpha: float = 0.05,
         seed: int = 0,
@@ -112,22 +120,23 @@ class AnalysedVAR(FittedVAR):
 
         A plain impulse is one unit. An orthogonal one is one deviation, and moves only later columns at once.
         A generalised one is one deviation, and moves every series as their correlations suggest.
+        `cumulative` adds up the responses over the steps: True for all series, or the names of some.
         """
         kind = impulse_kind(orthogonal, generalised)
         fitted, scale = self._propagating(steps, least=0), self.scaling_.scale
         check_alpha(alpha)
-        require_choice(cumulative, "cumulative", (True, False))
+        summed = summed_series(cumulative, self.columns_)
         require_count(draws, "draws", least=0)
         units = scale[:, None] / (scale if kind == "plain" else 1.0)
-        values = responses(fitted[0], steps + 1, impact_of(fitted[1], kind)) * units
-        values, lower, upper = np.cumsum(values, axis=0) if cumulative else values, None, None
+        terms = moving_average(fitted[0], impact_of(fitted[1], kind))
+        values, lower, upper = np.array(list(accumulated(terms, summed, steps + 1))) * units, None, None
         if draws:
-            check_cells(4 * draws * self.dynamics_.B.size, "The bootstrap", "Use fewer draws.")
-            plan = Resampling(draws, seed, n_jobs, client)
-            bands = response_bands(Basis.of(self), steps, kind, cumulative, alpha, plan) * units
+            drawn = draw_models(self._inference_basis(), Resampling(draws, seed, n_jobs, client))
+            terms = accumulated(drawn.responses(impact_of(drawn.sigma, kind)), summed, steps + 1)
+            bands = percentile_bands(terms, alpha) * units
             lower, upper = np.minimum(bands[0], values), np.maximum(bands[1], values)
-        index = pd.RangeIndex(steps + 1)
-        return ImpulseResponses(values, index, self.columns_, kind, cumulative, lower, upper, alpha)
+        index, names = pd.RangeIndex(steps + 1), self.columns_
+        return ImpulseResponses(values, index, names, names, kind, cumulative, lower, upper, alpha)
 
     def fevd(self, steps: int = 10, generalised: bool = False) -> VarianceDecomposition:
         """Each impulse's share of each series' forecast error variance, (steps, k, k), at steps 1 and on.
@@ -136,7 +145,7 @@ class AnalysedVAR(FittedVAR):
         """
         kind = impulse_kind(not generalised, generalised)
         shares = variance_shares(*self._propagating(steps), steps, generalised)
-        return VarianceDecomposition(shares, pd.RangeIndex(1, steps + 1), self.columns_, kind)
+        return VarianceDecomposition(shares, pd.RangeIndex(1, steps + 1), self.columns_, self.columns_, kind)
 
     def connectedness(self, steps: int = 10, generalised: bool = True) -> Connectedness:
         """Diebold and Yilmaz's table, in percent, from the variance decomposition `steps` ahead."""
@@ -169,18 +178,22 @@ class AnalysedVAR(FittedVAR):
         which assume constant volatility and keep least squares' small-sample bias.
         """
         check_alpha(alpha)
-        return Inference(self, robust).intervals(alpha)
+        require_choice(robust, "robust", (True, False))
+        return coefficient_intervals(self, self._inference_basis(), alpha, robust)
 
-    def granger_test(self, source: Any, target: Any, *, robust: bool = True) -> GrangerTest:
+    def granger_test(
+        self, source: Any, target: Any, *, lags: int | None = None, robust: bool = True
+    ) -> GrangerTest:
         """Test that `source` does not help to predict `target`, given all else. Each is a name or a list."""
-        return Inference(self, robust).joint_test(source, target)
+        return self._granger(lags, robust).joint_test(source, target)
 
-    def granger_tests(self, *, robust: bool = True) -> pd.DataFrame:
+    def granger_tests(self, *, lags: int | None = None, robust: bool = True) -> pd.DataFrame:
         """One row for each ordered pair, exogenous sources included. `q_value` allows for their number.
 
-        `strength` is the norm of the fit's standardised coefficients, with the sign of their sum.
+        `strength` is the norm of the fit's standardised coefficients, with the sign of their sum. A penalised
+        fit tests the lags at which the data show any link. With `lags`, the tests are in a VAR of that order.
         """
-        return Inference(self, robust).all_pairs()
+        return self._granger(lags, robust).all_pairs()
 
     def granger_network(self, fdr: float | None = None) -> pd.DataFrame:
         """The edges, strongest first: the links that the fit kept, or those found at a false discovery rate."""
@@ -189,6 +202,10 @@ class AnalysedVAR(FittedVAR):
         tests = self.granger_tests()
         edges = tests[tests["strength"] != 0 if fdr is None else tests["q_value"] <= fdr]
         return edges.sort_values("strength", key=abs, ascending=False, kind="stable", ignore_index=True)
+
+    def identities(self) -> list[Identity]:
+        """The series that are, up to rounding, a weighted sum of earlier columns."""
+        return named_identities(Basis.of(self).identities, self.scaling_.scale, self.columns_)
 
     def roots(self) -> Floats:
         """The companion matrix's eigenvalues, largest modulus first. They are statsmodels' roots, inverted."""
@@ -211,6 +228,21 @@ class AnalysedVAR(FittedVAR):
         within = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
         values = np.where(within, (self.repair_ or self.data_).values, np.nan)
         return adf_tests(pd.DataFrame(values, columns=self.columns_), regression, max_lags)
+
+    def _inference_basis(self) -> Basis:
+        basis = Basis.of(self)
+        for identity in named_identities(basis.identities, self.scaling_.scale, self.columns_):
+            note(
+                f"The series hold an identity: {identity}. The data cannot tell the effect of "
+                f"{identity.series!r} from that of its parts, so only they are tested. Consider dropping it."
+            )
+        return basis
+
+    def _granger(self, lags: int | None, robust: bool) -> GrangerTests:
+        require_choice(robust, "robust", (True, False))
+        basis = self._inference_basis()
+        sources = self.columns_.append(self.exog_columns_) if len(self.exog_columns_) else self.columns_
+        return GrangerTests(basis, sources, lags, robust)
 
     def _propagating(self, steps: int, least: int = 1) -> tuple[Floats, Floats]:
         """The standardised lag rows of B, and Sigma, once `steps` matrices are known to fit."""

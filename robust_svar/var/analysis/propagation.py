@@ -13,6 +13,8 @@ from robust_svar.errors import require, require_choice
 
 Impulse: TypeAlias = Literal["plain", "orthogonal", "generalised"]
 
+_POWER_STEPS = 100
+
 
 def moving_average(lag_rows: Floats, impact: Floats | None = None) -> Iterator[Floats]:
     """Psi_0·impact, Psi_1·impact, ..., where Psi_0 = I and Psi_h is the sum over l of A_l·Psi_(h-l).
@@ -32,6 +34,19 @@ def moving_average(lag_rows: Floats, impact: Floats | None = None) -> Iterator[F
 def responses(lag_rows: Floats, count: int, impact: Floats | None = None) -> Floats:
     """The first `count` terms of `moving_average`, on a new first axis."""
     return np.array(list(islice(moving_average(lag_rows, impact), count)))
+
+
+def growth_rate(lag_rows: Floats) -> Floats:
+    """About the largest root's modulus, by the power method, which is far quicker than the eigenvalues."""
+    size, k = lag_rows.shape[-2:]
+    state = np.random.default_rng(0).standard_normal(size) + np.zeros((*lag_rows.shape[:-2], 1, 1))
+    logs = []
+    for _ in range(2 * _POWER_STEPS):
+        state = np.concatenate([state @ lag_rows, state[..., : size - k]], axis=-1)
+        length = np.sqrt(np.vecdot(state, state)) + 1e-300
+        state /= length[..., None]
+        logs.append(np.log(length[..., 0]))
+    return np.exp(np.mean(logs[_POWER_STEPS:], axis=0))
 
 
 def impulse_kind(orthogonal: bool, generalised: bool) -> Impulse:

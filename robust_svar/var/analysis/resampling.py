@@ -3,39 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.drivers import shrink_covariance
 from robust_svar.drivers.refit import support_of
-from robust_svar.errors import require, require_count
-from robust_svar.parallel import check_workers, map_tasks
+from robust_svar.errors import require
+from robust_svar.parallel import map_tasks
 from robust_svar.solvers import solve
 from robust_svar.var.analysis.basis import Basis
-from robust_svar.var.analysis.debiasing import ridge_inverse, working_residuals
+from robust_svar.var.analysis.inference.debiasing import gram_inverse
+from robust_svar.var.analysis.inference.draws import Resampling
 from robust_svar.var.analysis.propagation import covariance_root
 
 _CELLS_A_TASK, _MOST_DRAWS_A_TASK = 2_000_000, 100
 _CACHED_CELLS = 50_000  # of a block of the design
 _TOL = 1e-4  # far below the spread between draws
-
-
-@dataclass(frozen=True)
-class Resampling:
-    """How many series to draw, from which seed, and where the work runs."""
-
-    draws: int = 200
-    seed: int = 0
-    n_jobs: int = 1
-    client: Any = None
-
-    def __post_init__(self) -> None:
-        require_count(self.draws, "draws", least=20)
-        require_count(self.seed, "seed", least=0)
-        check_workers(self.n_jobs, self.client)
 
 
 class Innovations(NamedTuple):
@@ -45,7 +30,7 @@ class Innovations(NamedTuple):
     weights: Floats
 
 
-class Draws(NamedTuple):
+class Refits(NamedTuple):
     """Standardised coefficients (draws, m, k) and innovation covariances (draws, k, k)."""
 
     B: Floats
@@ -78,30 +63,26 @@ def innovations_of(basis: Basis, rng: np.random.Generator) -> Innovations:
     )
 
 
-def refitted_draws(basis: Basis, plan: Resampling, ridge: Floats | None = None) -> Draws:
-    """With a debiaser's `ridge`, each refit is debiased. The tasks do not depend on the workers."""
+def refitted_draws(basis: Basis, plan: Resampling) -> Refits:
+    """The tasks do not depend on the workers."""
     size = int(np.clip(_CELLS_A_TASK // basis.values.size, 1, _MOST_DRAWS_A_TASK))
     counts = np.diff([*range(0, plan.draws, size), plan.draws])
     first, *seeds = np.random.SeedSequence(plan.seed).spawn(len(counts) + 1)
-    refitter = _Refitter(basis, innovations_of(basis, np.random.default_rng(first)), ridge)
+    refitter = _Refitter(basis, innovations_of(basis, np.random.default_rng(first)))
     tasks = zip(seeds, counts, strict=True)
     done = map_tasks(refitter, tasks, n_jobs=plan.n_jobs, client=plan.client, description="Bootstrap")
-    return Draws(*map(np.concatenate, zip(*done, strict=True)))
+    return Refits(*map(np.concatenate, zip(*done, strict=True)))
 
 
 class _Refitter:
     """The draws have no errors to clean, and keep the fit's lam, penalty weights and whitener."""
 
-    def __init__(self, basis: Basis, innovations: Innovations, ridge: Floats | None) -> None:
-        self.basis, self.innovations, self.debiased = basis, innovations, ridge is not None
-        self.ridge = np.zeros(basis.dynamics.design.width) if ridge is None else ridge
+    def __init__(self, basis: Basis, innovations: Innovations) -> None:
+        self.basis, self.innovations = basis, innovations
         self.limit = 1e8 * np.abs(basis.values).max()
         self.drift = basis.dynamics.drift(basis.exog)[basis.dynamics.design.start :]
-        # With ample rows, debiasing a squared loss gives least squares from any start.
-        ends_in_least_squares = self.debiased and basis.last_stage.loss.is_quadratic and not self.ridge.any()
-        self.skips_penalty = basis.is_least_squares or ends_in_least_squares
 
-    def __call__(self, task: tuple[np.random.SeedSequence, int]) -> Draws:
+    def __call__(self, task: tuple[np.random.SeedSequence, int]) -> Refits:
         (seed, count), basis, dynamics = task, self.basis, self.basis.dynamics
         start = dynamics.design.start
         picks = np.random.default_rng(seed).integers(
@@ -121,11 +102,13 @@ class _Refitter:
                 np.concatenate([basis.values[:start], path]),
                 self.innovations.weights.take(rows),
             )
-            B, squares, used = (self._least_squares if self.skips_penalty else self._refit)(values, weights)
+            B, squares, used = (self._least_squares if basis.is_least_squares else self._refit)(
+                values, weights
+            )
             freedom, k = max(len(weights) - used, 1.0), len(squares)
             sigma = squares / freedom + 1e-12 * np.eye(k)
             fits.append((B, sigma if freedom > 10 * k else shrink_covariance(sigma, freedom, 1e-10, 1)))
-        return Draws(*map(np.stack, zip(*fits, strict=True)))
+        return Refits(*map(np.stack, zip(*fits, strict=True)))
 
     def _least_squares(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
         """The coefficients, the residuals' products, and the degrees of freedom used by an equation."""
@@ -139,24 +122,18 @@ class _Refitter:
             shocks = both[lacking > 0] * np.sqrt(lacking[lacking > 0, None])
             plain += both.T @ both
             lost += shocks.T @ shocks
-        step = self._step(*np.hsplit((plain - lost)[:m], [m]))
+        gram, score = np.hsplit((plain - lost)[:m], [m])
+        step = gram_inverse(gram)[0] @ score
         left = np.vstack([-step, np.eye(design.series)])
         return B + step, left.T @ plain @ left, m
 
     def _refit(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
-        """The same under the penalty. The residuals are those before any debiasing."""
-        design, stage = self.basis.dynamics.design, self.basis.last_stage
+        """The same under the penalty."""
+        design = self.basis.dynamics.design
         X, Y = design.matrix(values, self.basis.exog), values[design.start :]
         B = self._penalised(X, Y, weights)
         residuals, used = Y - X @ B, min(np.count_nonzero(B) / design.series, len(X) / 2)
-        if self.debiased:
-            weighted = X.T * weights
-            B = B + self._step(weighted @ X, weighted @ working_residuals(residuals, stage.loss, stage.W))
         return B, residuals.T @ residuals, used
-
-    def _step(self, gram: Floats, score: Floats) -> Floats:
-        inverse, kept = ridge_inverse(gram, self.ridge)
-        return np.nan_to_num(inverse @ score / kept[:, None])
 
     def _penalised(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         fit = self.basis.fit

@@ -1,0 +1,69 @@
+"""Identities: series that are, up to rounding, a weighted sum of others, such as a total or a spread."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from robust_svar._base.arrays import Floats, Mask
+
+_ROUNDING = 1e-4  # the share of a series' variance that an identity may leave: 1% of its deviation
+_EXCEPTIONS = 0.05  # the share of rows that may break an identity, as a placeholder in a first row does
+_NEGLIGIBLE = 0.02  # a weight, in deviations, that rounding alone could give
+_ROWS_A_SERIES = 2  # with fewer, any series is close to a sum of the others
+
+
+class Identity(NamedTuple):
+    """`series` moves as the sum of the other series in `weights`, each times its weight."""
+
+    series: Any
+    weights: pd.Series
+
+    def __str__(self) -> str:
+        terms = " ".join(
+            ("- " if weight < 0 else "+ ") + f"{abs(weight):.3g}·{name}".removeprefix("1·")
+            for name, weight in self.weights.items()
+        )
+        return f"{self.series} = {terms.removeprefix('+ ')}"
+
+
+def find_identities(values: Floats, unknown: Mask) -> dict[int, Floats]:
+    """For each series that earlier columns determine, their (k,) weights.
+
+    The search is among the changes from row to row, since trending series are nearly collinear in levels.
+    """
+    k, complete = values.shape[1], ~unknown.any(axis=1)
+    changes = np.diff(values, axis=0)[complete[1:] & complete[:-1]]
+    if k < 2 or len(changes) < _ROWS_A_SERIES * k + 10:
+        return {}
+    changes -= changes.mean(axis=0)
+    # A row that breaks an identity is alone in its direction, so it has a high leverage.
+    leverage = np.vecdot(changes @ np.linalg.pinv(changes.T @ changes, 1e-12, hermitian=True), changes)
+    changes = changes[leverage <= np.quantile(leverage, 1 - _EXCEPTIONS)]
+    changes -= changes.mean(axis=0)
+    gram = changes.T @ changes
+    # Series that move in the exceptional rows alone, such as steps, say nothing here.
+    moving = np.flatnonzero(gram.diagonal() > 1e-12 * len(changes))
+    found: dict[int, Floats] = {}
+    left, deviations = gram.copy(), np.sqrt(gram.diagonal())
+    for place, at in enumerate(moving):
+        if left[at, at] > _ROUNDING * gram[at, at]:
+            left -= np.outer(left[at], left[at]) / left[at, at]
+            continue
+        parts = np.array([each for each in moving[:place] if each not in found])
+        weights = np.linalg.solve(gram[np.ix_(parts, parts)], gram[parts, at])
+        sizes = np.abs(weights) * deviations[parts]
+        parts = parts[sizes > _NEGLIGIBLE * sizes.max()]
+        found[int(at)] = np.zeros(k)
+        found[int(at)][parts] = np.linalg.solve(gram[np.ix_(parts, parts)], gram[parts, at])
+    return found
+
+
+def named_identities(found: dict[int, Floats], scale: Floats, columns: pd.Index) -> list[Identity]:
+    """Identities among standardised series, in the data's units."""
+    return [
+        Identity(columns[at], pd.Series(weights * scale[at] / scale, columns)[weights != 0])
+        for at, weights in found.items()
+    ]

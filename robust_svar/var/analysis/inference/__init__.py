@@ -1,0 +1,1 @@
+"""How far the data pin a VAR down: coefficient intervals, Granger tests, and draws for bands."""
