@@ -23,7 +23,7 @@ def loss_refusal(problem: Problem) -> str | None:
     return f"{loss!r} is neither a smooth nor a piecewise-quadratic function of each cell"
 
 
-def own_form(problem: Problem, root: Floats, cells: Floats) -> Piecewise | Spline:
+def user_form(problem: Problem, root: Floats, cells: Floats) -> Piecewise | Spline:
     """For a loss that is not refused, and is not piecewise linear."""
     if spans := spans_of(problem.loss):
         return Piecewise(*spans, root, cells)
@@ -89,6 +89,7 @@ def _read_spans(loss: Loss) -> tuple[Floats, float] | None:
     inside = padded[:-1] + np.outer([0.25, 0.75], np.diff(padded))
     slopes = np.sum([a * f.slope(a * inside + c) for f, a, c in hinges], axis=0)
     bend = np.diff(slopes, axis=0)[0] / np.diff(inside, axis=0)[0]
+    bend[np.abs(np.diff(slopes, axis=0)[0]) <= 1e-13 * np.abs(slopes[0])] = 0.0
     linear = slopes[0] - bend * inside[0]
     if np.max(np.diff(linear) + np.diff(bend) * ends) <= 1e-9 * np.abs(slopes).max():
         return None  # it is smooth

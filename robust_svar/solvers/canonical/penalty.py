@@ -69,7 +69,7 @@ def norms_of(problem: Problem) -> Norms | None:
     return norms._replace(groups=tuple(each for each in norms.groups if each.weights.any()))
 
 
-def _takes_own_prox(problem: Problem) -> bool:
+def _takes_user_prox(problem: Problem) -> bool:
     """Whether the penalty has a prox, and there are no restrictions that it would ignore."""
     is_open = problem.signs is None and (problem.support is None or problem.support.all())
     return bool(problem.penalty.has_prox and is_open and not problem.constraints)
@@ -78,7 +78,7 @@ def _takes_own_prox(problem: Problem) -> bool:
 def terms_of(problem: Problem) -> Terms | None:
     """The penalty and constraints as norms with a closed prox, and pieces; None for an own prox, or if unreadable."""
     norms, bounds = norms_of(problem), bounds_of(problem)
-    if bounds is None or (norms is None and _takes_own_prox(problem)):
+    if bounds is None or (norms is None and _takes_user_prox(problem)):
         return None
     terms = read_terms(problem.penalty, problem.weights) if norms is None else Terms(norms, [])
     if terms is None:
@@ -97,7 +97,7 @@ def penalty_refusal(problem: Problem) -> str | None:
     terms = terms_of(problem)
     if terms is None and not problem.penalty.has_prox:
         return f"{problem.penalty!r} has no prox, and is not a sum of norms, hinges and squares"
-    if terms is None and not _takes_own_prox(problem):
+    if terms is None and not _takes_user_prox(problem):
         return f"the prox of {problem.penalty!r} cannot keep restrictions"
     if terms is not None and not terms.ties_entries:
         return None

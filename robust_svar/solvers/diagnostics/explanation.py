@@ -25,7 +25,7 @@ _CLASSES = {
 _CONDITIONS = {
     "feasibility": "B meets the constraints",
     "loss slope": "U is a slope of the loss at the residuals",
-    "stationarity": "the penalty and the constraints balance the pull X'UW'",
+    "stationarity": "the penalty and the constraints balance the negative gradient X'UW'",
 }
 
 

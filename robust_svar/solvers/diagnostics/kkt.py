@@ -29,7 +29,7 @@ class Duals:
 
     Attributes:
         residuals: U, n by k: the slope of the loss at each residual, and so each cell's influence.
-        coef: X' U W', m by k: how hard the data pull on each coefficient. Under L1 it is lam·weight·sign(B)
+        coef: X' U W', m by k: minus the loss's gradient. Under L1 it is lam·weight·sign(B)
             where B is not zero, and smaller elsewhere.
         constraints: CVXPY's multiplier for each of the user's constraints.
     """
@@ -61,8 +61,8 @@ def optimality(problem: Problem, lam: float, coef: Floats) -> tuple[Duals, dict[
         slopes = scaled_slopes * loss_unit / residual_unit
     gain, multipliers = _proximal_step(scaled, scaled_lam, at, scaled.X.T @ scaled_slopes @ scaled.W.T, size)
     errors["stationarity"] = abs(gain)
-    pull = problem.X.T @ slopes @ problem.W.T
-    return Duals(slopes, pull, tuple(each * loss_unit for each in multipliers)), errors
+    neg_gradient = problem.X.T @ slopes @ problem.W.T
+    return Duals(slopes, neg_gradient, tuple(each * loss_unit for each in multipliers)), errors
 
 
 def violation(problem: Problem, coef: Floats) -> float:
@@ -97,7 +97,7 @@ def _slopes_at_optimum(problem: Problem, lam: float, coef: Floats) -> tuple[Floa
 
 
 def _proximal_step(
-    problem: Problem, lam: float, coef: Floats, pull: Floats, size: float
+    problem: Problem, lam: float, coef: Floats, neg_gradient: Floats, size: float
 ) -> tuple[float, list[Any]]:
     """The share of the objective that a proximal step would gain, and the constraints' multipliers."""
     import cvxpy as cp
@@ -106,7 +106,9 @@ def _proximal_step(
 
     b = cp.Variable(problem.shape)
     step = b - coef
-    change = _penalty(problem, lam, b) - _penalty(problem, lam, cp.Constant(coef)) - cp.vdot(pull, step)
+    change = (
+        _penalty(problem, lam, b) - _penalty(problem, lam, cp.Constant(coef)) - cp.vdot(neg_gradient, step)
+    )
     own = restrictions(problem.replace(support=None, signs=None), b)
     fixed = restrictions(problem.replace(constraints=()), b)
     gain = _minimise(change / size + cp.sum_squares(step), own + fixed)

@@ -7,8 +7,8 @@ from robust_svar.compiled import inner, leaf
 from robust_svar.solvers.native.quadratic import assign, combine, multiply
 
 
-class Rows(NamedTuple):
-    """residuals = response - mix @ coef @ design', k by n. Rows are scaled by the root of their weight.
+class Design(NamedTuple):
+    """residuals = response - mix @ coef @ design', k by n. Design are scaled by the root of their weight.
 
     The arrays may be in single precision. `spare` holds two matrices of coef's shape in that precision.
     """
@@ -23,21 +23,21 @@ class Rows(NamedTuple):
 
 
 @leaf
-def mix(rows: Rows, coef: Floats) -> None:
+def mix(rows: Design, coef: Floats) -> None:
     """Put the coefficients of the whitened equations in rows.spare[1]."""
     assign(rows.spare[0], coef)
     multiply(rows.mix, rows.spare[0], rows.spare[1])
 
 
 @inner
-def set_residuals(rows: Rows, coef: Floats) -> None:
+def set_residuals(rows: Design, coef: Floats) -> None:
     mix(rows, coef)
     multiply(rows.spare[1], rows.design.T, rows.residuals)
     combine(rows.residuals, 1.0, rows.response, -1.0, rows.residuals)
 
 
 @inner
-def pull_of(rows: Rows, slope: Floats, out: Floats) -> None:
+def set_neg_gradient(rows: Design, slope: Floats, out: Floats) -> None:
     """Minus the gradient in the coefficients, for a loss with this slope in the residuals."""
     multiply(slope, rows.design, rows.spare[0])
     multiply(rows.mix_t, rows.spare[0], rows.spare[1])

@@ -11,15 +11,18 @@ from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, SolverError
 from robust_svar.problems import Problem, remembered
-from robust_svar.solvers.native.design import Rows
-from robust_svar.solvers.native.prox.nested import Splitting
+from robust_svar.solvers.native.design import Design
+from robust_svar.solvers.native.inner.eigenbasis import Eigenbasis
 from robust_svar.solvers.native.prox.separable import Inverse
 from robust_svar.solvers.native.quadratic import Quadratic
+from robust_svar.solvers.native.state import new_state
 
 _SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
+_FIRST_RHO = 0.6  # a little under the Hessian's mean eigenvalue of one; ADMM then adapts it
+_RECALLED_FROM = 64  # columns; a smaller matrix is factorised faster than it is looked up
 
 
-class Spectral:
+class Hessian:
     """The kernels' coefficients are B' times `unit`, which gives the Hessian a diagonal near one.
 
     With `uniform`, all penalised entries share one unit, since a group norm allows no other scaling.
@@ -70,7 +73,7 @@ class Spectral:
 
     @cached_property
     def root(self) -> Floats:
-        """The root of each row's weight. Rows of weight zero are left out, here and in `response` and `rows`."""
+        """The root of each row's weight. Design of weight zero are left out, here and in `response` and `rows`."""
         weights = self.problem.row_weights
         return np.ones(len(self.problem.X)) if weights is None else np.sqrt(weights[weights > 0])
 
@@ -85,25 +88,31 @@ class Spectral:
     def response(self) -> Floats:
         return self.problem.W.T @ self._weighted(self.problem.Y).T
 
-    def rows(self, response: Floats) -> Rows:
+    def rows(self, response: Floats) -> Design:
         """The data, in the precision of this `response`."""
         X, dtype = self._weighted(self.problem.X), response.dtype
         design = np.multiply(X, 1 / self.columns, out=np.empty(X.shape, dtype))
         mix_t = np.ascontiguousarray(self.problem.W / self.equations[:, None], dtype)
         scratch = np.empty_like(response), np.empty_like(response), np.empty((2, *self.unit.shape), dtype)
-        return Rows(design, response, mix_t.T.copy(), mix_t, *scratch)
+        return Design(design, response, mix_t.T.copy(), mix_t, *scratch)
 
     def _weighted(self, values: Floats) -> Floats:
         weights = self.problem.row_weights
         return values if weights is None else values[weights > 0] * self.root[:, None]
 
-    def splitting(self) -> Splitting:
+    def eigenbasis(self) -> Eigenbasis:
         in_range = np.arange(len(self.columns)) < self.quadratic.rank
         (omega_values, left), (gram_values, right) = _eigen(self.quadratic.omega), _eigen(self.quadratic.gram)
         values = omega_values[:, None] * np.where(in_range, gram_values, 1.0)
         weights = (values * in_range, in_range / values, ~in_range / values)
-        return Splitting(
-            left, right, left.T.copy(), right.T.copy(), *weights, np.zeros(values.shape), np.full(1, 0.6)
+        return Eigenbasis(
+            left,
+            right,
+            left.T.copy(),
+            right.T.copy(),
+            *weights,
+            np.zeros(values.shape),
+            new_state(rho=_FIRST_RHO),
         )
 
 
@@ -119,7 +128,7 @@ def _check_spread(X: Floats) -> None:
 
 def _recalled_root(matrix: Floats) -> tuple[Floats, int]:
     """A fit meets the same matrices again: a whitener in every fold, and a Gram matrix in every refit."""
-    if len(matrix) < 64:
+    if len(matrix) < _RECALLED_FROM:
         return _inverse_root(matrix)
 
     def recent_roots() -> Callable[[bytes, int], tuple[Floats, int]]:

@@ -13,8 +13,8 @@ from robust_svar.solvers.canonical.loss import has_kinks, loss_refusal, with_eve
 from robust_svar.solvers.conic import Conic, ConicSession
 from robust_svar.solvers.interface import Session, Solver
 from robust_svar.solvers.native.fast import FastSession
-from robust_svar.solvers.native.hessian import Spectral
-from robust_svar.solvers.native.prox.dispatch import OwnMinimiser
+from robust_svar.solvers.native.hessian import Hessian
+from robust_svar.solvers.native.prox.dispatch import UserMinimiser
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,17 @@ class Hybrid(Solver):
 
     def open(self, problem: Problem, tol: float, start: Floats | None = None) -> Session:
         problem = with_even_rows(problem)
-        spectral = Spectral(problem, uniform=False)
-        unit, (gram, omega, left, right, rank, _) = spectral.unit, spectral.quadratic
+        hessian = Hessian(problem, uniform=False)
+        unit, (gram, omega, left, right, rank, _) = hessian.unit, hessian.quadratic
         inverse_root, inverse_omega = right[:, :rank].T, left.T @ left
 
         def response(linear: Floats) -> Floats:
             """The Y for which the squared loss on the Gram matrix's root is twice this quadratic."""
-            return inverse_root @ linear.T @ inverse_omega / spectral.equations
+            return inverse_root @ linear.T @ inverse_omega / hessian.equations
 
-        root = inverse_root @ gram * spectral.columns
+        root = inverse_root @ gram * hessian.columns
         small = problem.replace(
-            X=root, Y=response(spectral.linear), loss=Squared(), row_weights=None, cell_weights=None
+            X=root, Y=response(hessian.linear), loss=Squared(), row_weights=None, cell_weights=None
         )
         conic = ConicSession(Conic(), small, tol, varies=True)
 
@@ -58,4 +58,4 @@ class Hybrid(Solver):
         def value(coef: Floats) -> float:
             return problem.penalty.total((coef / unit).T[: problem.penalised], problem.weights)
 
-        return FastSession(self.name, spectral, OwnMinimiser(minimise, value), tol, start)
+        return FastSession(self.name, hessian, UserMinimiser(minimise, value), tol, start)

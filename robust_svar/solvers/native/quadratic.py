@@ -37,7 +37,7 @@ class Iterate(NamedTuple):
     """
 
     coef: Floats
-    curved: Floats
+    hessian_product: Floats
     subgradient: Floats
     error: Floats
 
@@ -96,7 +96,7 @@ def assign(out: Floats, source: Floats) -> None:
 @leaf
 def remember(at: Iterate, mark: Floats) -> None:
     assign(mark[0], at.coef)
-    assign(mark[1], at.curved)
+    assign(mark[1], at.hessian_product)
 
 
 @kernel
@@ -105,7 +105,7 @@ def squared_distance(at: Iterate, mark: Floats) -> float:
     total = 0.0
     for i in range(mark.shape[1]):
         for j in range(mark.shape[2]):
-            total += (at.coef[i, j] - mark[0, i, j]) * (at.curved[i, j] - mark[1, i, j])
+            total += (at.coef[i, j] - mark[0, i, j]) * (at.hessian_product[i, j] - mark[1, i, j])
     return max(total, 0.0)
 
 
@@ -123,9 +123,9 @@ def dual_norms(quadratic: Quadratic, excess: Floats, spare: Floats, out: Floats)
 
 @leaf
 def infeasibility(
-    quadratic: Quadratic, at: Iterate, scale: float, pull: Floats, spare: Floats, out: Floats
+    quadratic: Quadratic, at: Iterate, scale: float, neg_gradient: Floats, spare: Floats, out: Floats
 ) -> tuple[float, float]:
-    """The `dual_norms` of what a loss's pull leaves of `scale` times the subgradient."""
-    combine(out, scale, at.subgradient, -1.0, pull)
+    """The `dual_norms` of what a loss's gradient leaves of `scale` times the subgradient."""
+    combine(out, scale, at.subgradient, -1.0, neg_gradient)
     squared, null = dual_norms(quadratic, out, spare, out)
     return (np.sqrt(squared) + scale * at.error[0]) ** 2, null

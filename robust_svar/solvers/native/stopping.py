@@ -11,7 +11,7 @@ from robust_svar.solvers.native.quadratic import count_nonzero
 _FEW_CELLS = 1000
 
 
-class Goal(NamedTuple):
+class Stopping(NamedTuple):
     """Stop at a gap of `tol` times the objective, taken between `floor` and `ceiling`.
 
     The floor is rounding error, for exact fits. The ceiling stops one huge outlier, which inflates the
@@ -25,14 +25,14 @@ class Goal(NamedTuple):
     excess: float = 0.0
 
 
-class Trust(NamedTuple):
+class RadiusRule(NamedTuple):
     """The data's rows, a factor on the search radius, and the responses' norm.
 
     With under `few` non-zeros, one flat direction can hold most of the error, so the radius is widened.
     """
 
     rows: int
-    suspicion: float
+    stretch: float
     widest: float
     few: float
 
@@ -64,18 +64,18 @@ def concentration(design: Floats) -> float:
 
 
 @leaf
-def allowed_gap(goal: Goal, objective: float) -> float:
-    return goal.tol * max(min(abs(objective), goal.ceiling), goal.floor)
+def allowed_gap(stopping: Stopping, objective: float) -> float:
+    return stopping.tol * max(min(abs(objective), stopping.ceiling), stopping.floor)
 
 
 @kernel
-def search_radius(trust: Trust, coef: Floats, caution: float) -> Radius:
+def search_radius(radius_rule: RadiusRule, coef: Floats, caution: float) -> Radius:
     """A small radius is safe only where many rows share the work of pinning each non-zero coefficient."""
-    nonzero, cells = 10 + count_nonzero(coef), trust.rows * len(coef)
+    nonzero, cells = 10 + count_nonzero(coef), radius_rule.rows * len(coef)
     if cells < max(_FEW_CELLS, 6 * nonzero):
-        return Radius(1e100, 0.0, trust.widest)
-    doubt = (1 + trust.few / (nonzero - 5)) * (1 + 20 * nonzero / cells) * trust.suspicion**2
-    return Radius(caution * doubt, 3 * np.sqrt(doubt * nonzero / cells), trust.widest)
+        return Radius(1e100, 0.0, radius_rule.widest)
+    safety = (1 + radius_rule.few / (nonzero - 5)) * (1 + 20 * nonzero / cells) * radius_rule.stretch**2
+    return Radius(caution * safety, 3 * np.sqrt(safety * nonzero / cells), radius_rule.widest)
 
 
 @leaf

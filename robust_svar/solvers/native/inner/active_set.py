@@ -5,10 +5,10 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import leaf
 from robust_svar.solvers.native.inner.cholesky import inverse_norm, refactor
-from robust_svar.solvers.native.inner.coordinate_descent import Descent, set_product, sweep
-from robust_svar.solvers.native.inner.dual_descent import minimise_dense
+from robust_svar.solvers.native.inner.coordinate_descent import Coordinates, set_product, sweep
+from robust_svar.solvers.native.inner.dual_descent import minimise_in_dual
 from robust_svar.solvers.native.inner.newton import newton_step
-from robust_svar.solvers.native.prox.separable import DENSE_FROM, GAP_PER_GAIN, Separable
+from robust_svar.solvers.native.prox.separable import Separable
 from robust_svar.solvers.native.quadratic import (
     Iterate,
     Quadratic,
@@ -21,6 +21,7 @@ from robust_svar.solvers.native.quadratic import (
 )
 
 _NEAR = 0.8  # a zero entry is swept once its subgradient has reached this share of the bound
+_MOST_SWEEPS = 300  # with Newton steps between them; past this, ADMM takes over
 
 
 @leaf
@@ -44,7 +45,7 @@ def _cancel(penalty: Separable, lam: float, linear: Floats, at: Iterate, excess:
     for i in range(linear.shape[0]):
         for j in range(linear.shape[1]):
             a, high, low = at.coef[i, j], lam * penalty.up[i, j], -lam * penalty.down[i, j]
-            gradient, last = at.curved[i, j] - linear[i, j], penalty.last[i, j]
+            gradient, last = at.hessian_product[i, j] - linear[i, j], penalty.last[i, j]
             wanted = np.inf if a > 0 else (-np.inf if a < 0 else -gradient)
             nearest = min(max(wanted, low), high) + lam * penalty.ridge[i, j] * a
             at.subgradient[i, j], excess[i, j] = nearest, gradient + nearest
@@ -84,17 +85,17 @@ def _gap(
     linear: Floats,
     at: Iterate,
     target: Target,
-    work: Floats,
+    excess: Floats,
 ) -> tuple[float, float]:
-    """For the excess in work[0]: the least duality gap found, over the target, and its null-space part."""
+    """The least duality gap found, over the target, and its null-space part."""
     sparse = np.inf
     if penalty.coupling < np.inf:
-        sparse = _sparse_gap(penalty, quadratic, lam, at, work[0], target.gap) / target.gap
+        sparse = _sparse_gap(penalty, quadratic, lam, at, excess, target.gap) / target.gap
     if sparse <= 1:
-        combine(at.subgradient, 1.0, linear, -1.0, at.curved)
+        combine(at.subgradient, 1.0, linear, -1.0, at.hessian_product)
         at.error[0] = np.sqrt(2 * sparse * target.gap)
     elif quadratic.rank == linear.shape[1] or sparse > 1e4:
-        squared, null = dual_norms(quadratic, work[0], work[1], work[2])
+        squared, null = dual_norms(quadratic, excess, penalty.space.spare[1], penalty.space.spare[2])
         whole = 0.5 * squared / target.gap + null / target.null
         if not whole >= sparse:
             return whole, null
@@ -106,40 +107,42 @@ def minimise_separable(
     penalty: Separable, quadratic: Quadratic, lam: float, linear: Floats, at: Iterate, target: Target
 ) -> float:
     """Improve `at.coef` and fill in the rest of `at`. Returns the duality gap as a multiple of the target."""
-    k, coef, carried, at.error[0] = len(linear), at.coef, penalty.carried, 0.0
+    k, coef, state = len(linear), at.coef, penalty.state
+    at.error[0] = 0.0
     density = count_nonzero(coef) / coef.size
-    if density > carried[DENSE_FROM] and target.gap > penalty.inverse.error:
-        gap = minimise_dense(penalty, quadratic, lam, linear, at, target)
+    if density > state.dense_from and target.gap > penalty.inverse.error:
+        gap = minimise_in_dual(penalty, quadratic, lam, linear, at, target)
         assign(penalty.last, at.subgradient)
         if gap <= 1:
             return gap
-        carried[DENSE_FROM] = 0.3 + 0.7 * density
-    descent, work = Descent(quadratic.gram, quadratic.omega, linear, coef, penalty.space), penalty.space.spare
-    set_product(descent, coef)
+        state.dense_from = 0.3 + 0.7 * density  # it failed, so wait for a fuller fit
+    coordinates = Coordinates(quadratic.gram, quadratic.omega, linear, coef, penalty.space)
+    excess = penalty.space.spare[0]
+    set_product(coordinates, coef)
     _list_candidates(penalty, lam, coef, penalty.space.order)
     gain = np.inf
-    for _ in range(300):
+    for _ in range(_MOST_SWEEPS):
         previous = gain
-        gain, moved = sweep(descent, penalty, lam, False)
+        gain, moved = sweep(coordinates, penalty, lam, False)
         # The gap costs as much as a sweep, so it is worked out only when the gain suggests it is needed.
-        guess = gain * carried[GAP_PER_GAIN] / target.gap
+        guess = gain * state.gap_per_gain / target.gap
         in_newton_time = (gain / previous) ** (3 + 0.3 * moved / k)  # what sweeps gain while one step runs
         if guess > 1.2 and guess * in_newton_time <= 1:
             continue
-        multiply(quadratic.omega, penalty.space.product, at.curved)
-        missed = _cancel(penalty, lam, linear, at, work[0])
+        multiply(quadratic.omega, penalty.space.product, at.hessian_product)
+        missed = _cancel(penalty, lam, linear, at, excess)
         assign(penalty.last, at.subgradient)
-        gap, null = _gap(penalty, quadratic, lam, linear, at, target, work)
+        gap, null = _gap(penalty, quadratic, lam, linear, at, target, excess)
         if not missed:
-            carried[GAP_PER_GAIN] = min(gap * target.gap / gain, 1e6)
+            state.gap_per_gain = min(gap * target.gap / gain, 1e6)
         if gap <= 1:
             return gap
         if missed:
             gain = np.inf
         elif max(guess, gap) * in_newton_time > 1:
             wanted = (0.3 / gap) ** 2 if null > target.null else 0.1 / gap
-            newton_step(quadratic, penalty, lam, coef, work[0], min(max(wanted, 1e-4), 0.1))
-            set_product(descent, coef)
-            gain, carried[GAP_PER_GAIN] = np.inf, 0.0
+            newton_step(quadratic, penalty, lam, coef, excess, min(max(wanted, 1e-4), 0.1))
+            set_product(coordinates, coef)
+            gain, state.gap_per_gain = np.inf, 0.0
         _list_candidates(penalty, lam, coef, penalty.space.order)
     return np.inf

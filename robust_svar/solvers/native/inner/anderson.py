@@ -1,4 +1,4 @@
-"""Anderson acceleration of a fixed-point iteration."""
+"""Anderson (1965) acceleration of a fixed-point iteration."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Coordinate descent on a quadratic whose Hessian is omega ⊗ gram."""
+"""Coordinate descent with covariance updates (Friedman, Hastie and Tibshirani, 2010), for the Hessian omega ⊗ gram."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from robust_svar.solvers.native.prox.separable import Separable, Workspace
 from robust_svar.solvers.native.quadratic import count_nonzero, multiply
 
 
-class Descent(NamedTuple):
+class Coordinates(NamedTuple):
     """The quadratic ½·tr(V' omega V gram) - <linear, V> in the `values` V, and where to work on it."""
 
     gram: Floats
@@ -19,19 +19,23 @@ class Descent(NamedTuple):
 
 
 @leaf
-def set_product(descent: Descent, factor: Floats) -> None:
+def set_product(coordinates: Coordinates, factor: Floats) -> None:
     """product = factor @ gram."""
-    (k, m), product, is_sparse = factor.shape, descent.space.product, 20 * count_nonzero(factor) < factor.size
+    (k, m), product, is_sparse = (
+        factor.shape,
+        coordinates.space.product,
+        20 * count_nonzero(factor) < factor.size,
+    )
     if not is_sparse:
-        multiply(factor, descent.gram, product)
+        multiply(factor, coordinates.gram, product)
     for i in range(k):
         if is_sparse:
             for j in range(m):
                 product[i, j] = 0.0
             for j in range(m):
                 for c in range(m if factor[i, j] else 0):
-                    product[i, c] += factor[i, j] * descent.gram[j, c]
-        _transpose_row(descent.space, i)
+                    product[i, c] += factor[i, j] * coordinates.gram[j, c]
+        _transpose_row(coordinates.space, i)
 
 
 @leaf
@@ -41,12 +45,12 @@ def _transpose_row(space: Workspace, i: int) -> None:
 
 
 @leaf
-def sweep(descent: Descent, penalty: Separable, lam: float, is_dual: bool) -> tuple[float, int]:
+def sweep(coordinates: Coordinates, penalty: Separable, lam: float, is_dual: bool) -> tuple[float, int]:
     """Minimise over each listed entry in turn. Returns the gain and how many moved.
 
     The values are coefficients under the penalty or, with `is_dual`, a subgradient within its bounds.
     """
-    gram, omega, linear, values, space = descent
+    gram, omega, linear, values, space = coordinates
     product, product_t, order, rest = space.product, space.product_t, space.order, space.spare[3, 0]
     gain, moved = 1e-300, 0
     for i in range(len(values)):
@@ -63,16 +67,16 @@ def sweep(descent: Descent, penalty: Separable, lam: float, is_dual: bool) -> tu
         for at in range(count):
             j, following = order[i, at], order[i, min(at + 1, count - 1)]
             curvature, low, high = own * gram[j, j], -lam * penalty.down[i, j], lam * penalty.up[i, j]
-            pull = rest[at] + curvature * values[i, j] - own * ahead
+            correlation = rest[at] + curvature * values[i, j] - own * ahead
             ahead = product[i, following]  # read early, so that the next entry need not wait for the row
             inverse = 1 / (curvature + lam * penalty.ridge[i, j] + 1e-300)
-            bounded = min(max(pull * inverse if is_dual else pull, low), high)
-            new = bounded if is_dual else (pull - bounded) * inverse
+            bounded = min(max(correlation * inverse if is_dual else correlation, low), high)
+            new = bounded if is_dual else (correlation - bounded) * inverse
             change = new - values[i, j]
             if change != 0.0:
                 ahead += change * gram[j, following]
                 values[i, j], gain, moved = new, gain + change**2 * curvature, moved + 1
                 for c in range(product.shape[1]):
                     product[i, c] += change * gram[j, c]
-        _transpose_row(descent.space, i)
+        _transpose_row(coordinates.space, i)
     return gain, moved

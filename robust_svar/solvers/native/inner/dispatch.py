@@ -5,14 +5,14 @@ from robust_svar.compiled import by_type
 from robust_svar.solvers.native.inner.active_set import minimise_separable
 from robust_svar.solvers.native.inner.admm import minimise_by_prox
 from robust_svar.solvers.native.prox.composite import Composite
-from robust_svar.solvers.native.prox.dispatch import OwnMinimiser, OwnProx
+from robust_svar.solvers.native.prox.dispatch import UserMinimiser, UserProx
 from robust_svar.solvers.native.prox.nested import Nested
 from robust_svar.solvers.native.prox.separable import Separable
 from robust_svar.solvers.native.quadratic import Iterate, Quadratic, Target
 
 
 def _minimise_by_call(
-    penalty: OwnMinimiser,
+    penalty: UserMinimiser,
     quadratic: Quadratic,
     lam: float,
     linear: Floats,
@@ -20,7 +20,7 @@ def _minimise_by_call(
     target: Target,
 ) -> float:
     at.coef[:], at.subgradient[:] = penalty.minimise(lam, linear)
-    at.curved[:] = linear - at.subgradient
+    at.hessian_product[:] = linear - at.subgradient
     return 0.0
 
 
@@ -30,7 +30,7 @@ minimise = by_type(
         Separable: minimise_separable,
         Nested: minimise_by_prox,
         Composite: minimise_by_prox,
-        OwnProx: minimise_by_prox,
-        OwnMinimiser: _minimise_by_call,
+        UserProx: minimise_by_prox,
+        UserMinimiser: _minimise_by_call,
     }
 )

@@ -7,8 +7,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import leaf
-from robust_svar.solvers.native.inner.coordinate_descent import Descent, set_product, sweep
-from robust_svar.solvers.native.prox.separable import DUAL_GAP_PER_GAIN, Separable
+from robust_svar.solvers.native.inner.coordinate_descent import Coordinates, set_product, sweep
+from robust_svar.solvers.native.prox.separable import Separable
 from robust_svar.solvers.native.quadratic import Iterate, Quadratic, Target, combine, dot, multiply, sandwich
 
 _MOST_SWEEPS = 8
@@ -26,11 +26,13 @@ def _list_candidates(penalty: Separable, lam: float, coef: Floats, order: Ints) 
 
 
 @leaf
-def minimise_dense(
+def minimise_in_dual(
     penalty: Separable, quadratic: Quadratic, lam: float, linear: Floats, at: Iterate, target: Target
 ) -> float:
     """As `minimise_separable`, but it gives up after a few sweeps."""
-    (k, m), (coef, curved, subgradient, _), inverse = linear.shape, at, penalty.inverse
+    k, m = linear.shape
+    coef, hessian_product, subgradient, _ = at
+    inverse = penalty.inverse
     work = penalty.space.spare
     dropped, spare, zeros = work[0], work[1], work[2]
     for i in range(k):
@@ -39,12 +41,12 @@ def minimise_dense(
             bound = high if coef[i, j] > 0 else (low if coef[i, j] < 0 else np.inf)
             subgradient[i, j] = bound if abs(bound) < np.inf else min(max(penalty.last[i, j], low), high)
             spare[i, j], zeros[i, j] = subgradient[i, j] - linear[i, j], 0.0
-    descent = Descent(inverse.gram, inverse.omega, zeros, subgradient, penalty.space)
-    set_product(descent, spare)
+    coordinates = Coordinates(inverse.gram, inverse.omega, zeros, subgradient, penalty.space)
+    set_product(coordinates, spare)
     _list_candidates(penalty, lam, coef, penalty.space.order)
     for done in range(1, _MOST_SWEEPS + 1):
-        gain, _ = sweep(descent, penalty, lam, True)
-        if gain * penalty.carried[DUAL_GAP_PER_GAIN] > 1.2 * target.gap and done < _MOST_SWEEPS:
+        gain, _ = sweep(coordinates, penalty, lam, True)
+        if gain * penalty.state.dual_gap_per_gain > 1.2 * target.gap and done < _MOST_SWEEPS:
             continue
         multiply(inverse.omega, penalty.space.product, dropped)  # minus the minimiser for this subgradient
         for i in range(k):
@@ -52,12 +54,12 @@ def minimise_dense(
                 side = lam * penalty.up[i, j] if dropped[i, j] < 0 else -lam * penalty.down[i, j]
                 coef[i, j] = -dropped[i, j] if subgradient[i, j] == side else 0.0
                 dropped[i, j] += coef[i, j]
-        sandwich(quadratic.omega, dropped, quadratic.gram, spare, curved)
-        gap = 0.5 * dot(dropped, curved)
-        penalty.carried[DUAL_GAP_PER_GAIN] = min(gap / gain, 1e3)
+        sandwich(quadratic.omega, dropped, quadratic.gram, spare, hessian_product)
+        gap = 0.5 * dot(dropped, hessian_product)
+        penalty.state.dual_gap_per_gain = min(gap / gain, 1e3)
         if gap <= target.gap:
             combine(spare, 1.0, linear, -1.0, subgradient)
-            combine(curved, 1.0, curved, 1.0, spare)
+            combine(hessian_product, 1.0, hessian_product, 1.0, spare)
             return gap / target.gap
         _list_candidates(penalty, lam, coef, penalty.space.order)
     return np.inf

@@ -11,7 +11,7 @@ CELL_BITS = 8  # each doubling of |r| + core has 2^8 cells of one width
 
 
 class Spline(NamedTuple):
-    """Rows 2·c and 2·c + 1 of `cubics` serve cell c above and below zero: a knot, then the powers' coefficients.
+    """Design 2·c and 2·c + 1 of `cubics` serve cell c above and below zero: a knot, then the powers' coefficients.
 
     The last two rows serve all that lies further out. The residuals of row t come multiplied by root[t].
     `weights` is as in `Bounded`.

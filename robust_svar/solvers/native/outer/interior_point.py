@@ -1,5 +1,6 @@
 """Finishes an absolute or quantile fit exactly, by an interior-point method on the non-zero entries.
 
+It is Mehrotra's (1992) predictor-corrector, in the Frisch-Newton form of Portnoy and Koenker (1997).
 An L1 term is the loss of one more residual, -coef, so the whole problem is one quantile regression whose
 dual variables have their own bounds. Its normal equations have one row for each working entry.
 """
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from robust_svar._base.arrays import Floats, Mask
-from robust_svar.solvers.native.design import Rows
+from robust_svar.solvers.native.design import Design
 from robust_svar.solvers.native.losses.bounded import Bounded
 from robust_svar.solvers.native.prox.separable import Separable
 
@@ -19,15 +20,15 @@ _MOST_GRAM_CELLS = 50_000_000
 
 
 def finish(
-    rows: Rows, loss: Bounded, penalty: Separable, lam: float, coef: Floats, dual: Floats, gap: float
+    rows: Design, loss: Bounded, penalty: Separable, lam: float, coef: Floats, dual: Floats, gap: float
 ) -> tuple[Floats, float] | None:
     """The coefficients and their duality gap, about `gap`; None if there are too many or the method fails."""
     # No gradient exceeds this, so it closes a side as well as infinity does.
-    width = (loss.width * loss.weights).max(axis=0)
+    width = (loss.root * loss.weights).max(axis=0)
     closed = 2 * max(-loss.low, loss.high) * np.outer(np.abs(rows.mix_t).sum(1), width @ np.abs(rows.design))
     up, down = (np.minimum(max(lam, 1e-200) * side, closed) for side in (penalty.up, penalty.down))
-    pull = rows.mix_t @ dual @ rows.design
-    working = (coef != 0) | (pull > 0.9 * up) | (pull < -0.9 * down)
+    neg_gradient = rows.mix_t @ dual @ rows.design
+    working = (coef != 0) | (neg_gradient > 0.9 * up) | (neg_gradient < -0.9 * down)
     for _ in range(12):
         if working.sum() > MOST_ENTRIES or len(coef) * working.any(axis=0).sum() ** 2 > _MOST_GRAM_CELLS:
             return None
@@ -35,10 +36,10 @@ def finish(
         if solved is None:
             return None
         coef, dual, reached = solved
-        pull = rows.mix_t @ dual @ rows.design
-        if not (~working & ((pull > up) | (pull < -down))).any():
+        neg_gradient = rows.mix_t @ dual @ rows.design
+        if not (~working & ((neg_gradient > up) | (neg_gradient < -down))).any():
             return coef, reached
-        working |= (pull > 0.9 * up) | (pull < -0.9 * down)
+        working |= (neg_gradient > 0.9 * up) | (neg_gradient < -0.9 * down)
     return None
 
 
@@ -46,24 +47,24 @@ class _Reduced:
     """The problem on the working entries b. Residuals are stacked: the data's, then -b for each L1 term."""
 
     def __init__(
-        self, rows: Rows, loss: Bounded, working: Mask, up: Floats, down: Floats, ridge: Floats
+        self, rows: Design, loss: Bounded, working: Mask, up: Floats, down: Floats, ridge: Floats
     ) -> None:
         used = working.any(axis=0)
         self.working, self.design, self.mix = working, rows.design.T[used], rows.mix
         self.equation, self.column = np.nonzero(working[:, used])
-        self.kinked = (up + down)[working] > 1e-100
-        width = np.broadcast_to(loss.width * loss.weights, rows.response.shape)
+        self.has_l1 = (up + down)[working] > 1e-100
+        width = np.broadcast_to(loss.root * loss.weights, rows.response.shape)
         self.counted = width > 0
         width = width[self.counted]
         self.ridge, self.cells = ridge[working], len(width)
-        self.response = np.concatenate([rows.response[self.counted], np.zeros(self.kinked.sum())])
-        self.low = np.concatenate([loss.low * width, -up[working][self.kinked]])
-        self.high = np.concatenate([loss.high * width, down[working][self.kinked]])
+        self.response = np.concatenate([rows.response[self.counted], np.zeros(self.has_l1.sum())])
+        self.low = np.concatenate([loss.low * width, -up[working][self.has_l1]])
+        self.high = np.concatenate([loss.high * width, down[working][self.has_l1]])
 
     def fitted(self, b: Floats) -> Floats:
         coef = np.zeros((len(self.mix), len(self.design)))
         coef[self.equation, self.column] = b
-        return np.concatenate([(self.mix @ coef @ self.design)[self.counted], b[self.kinked]])
+        return np.concatenate([(self.mix @ coef @ self.design)[self.counted], b[self.has_l1]])
 
     def on_cells(self, stacked: Floats) -> Floats:
         """The data's part of a stacked vector, k by n, with zeros in the cells that have no weight."""
@@ -71,12 +72,12 @@ class _Reduced:
         cells[self.counted] = stacked[: self.cells]
         return cells
 
-    def pull(self, u: Floats) -> Floats:
+    def adjoint(self, u: Floats) -> Floats:
         """The transpose of `fitted`."""
-        pull = self.mix.T @ (self.on_cells(u) @ self.design.T)
-        pull = pull[self.equation, self.column]
-        pull[self.kinked] += u[self.cells :]
-        return pull
+        neg_gradient = self.mix.T @ (self.on_cells(u) @ self.design.T)
+        neg_gradient = neg_gradient[self.equation, self.column]
+        neg_gradient[self.has_l1] += u[self.cells :]
+        return neg_gradient
 
     def normal_matrix(self, weights: Floats) -> Floats:
         size = len(self.column)
@@ -88,24 +89,24 @@ class _Reduced:
             mixed = np.tensordot(self.mix * self.mix[:, [i]], grams[:, self.column[own]], axes=(0, 0))
             matrix[:, own] = mixed[self.equation, :, self.column]
         diagonal = matrix.diagonal() * (1 + 1e-13) + self.ridge + 1e-200
-        diagonal[self.kinked] += weights[self.cells :]
+        diagonal[self.has_l1] += weights[self.cells :]
         np.fill_diagonal(matrix, diagonal)
         return matrix
 
-    def solve(self, start: Floats, goal: float) -> tuple[Floats, Floats, float] | None:
+    def solve(self, start: Floats, aim: float) -> tuple[Floats, Floats, float] | None:
         """Mehrotra's method. A residual is parts[0] - parts[1]; room is the dual's distance to each bound."""
         b, span = start[self.working], self.high - self.low
         residuals = self.response - self.fitted(b)
-        margin = max(0.1 * float(np.median(np.abs(residuals) * span)), 1e3 * goal / len(span)) / span
+        margin = max(0.1 * float(np.median(np.abs(residuals) * span)), 1e3 * aim / len(span)) / span
         parts = np.maximum([residuals, -residuals], 0) + margin
         room = span * parts[::-1] / parts.sum(axis=0)
         infeasible = 1.0  # the share of the starting dual residual that is left
         for _ in range(80):
             gap = float(np.vdot(parts, room))
-            if gap <= goal and infeasible <= 1e-9:
+            if gap <= aim and infeasible <= 1e-9:
                 return self._rounded(b, self.high - room[0], gap)
             try:
-                step, part_step, room_step = self._direction(b, parts, room, max(gap, 0.01 * goal))
+                step, part_step, room_step = self._direction(b, parts, room, max(gap, 0.01 * aim))
             except LinAlgError:
                 return None
             primal, dual = self._lengths(parts, part_step, room, room_step)
@@ -122,7 +123,7 @@ class _Reduced:
         def toward(products: Floats) -> tuple[Floats, Floats, Floats]:
             aimed = products / room
             wanted = weights * (residuals - aimed[0] + aimed[1])
-            step = cho_solve(factor, self.pull(u + wanted) - self.ridge * b, check_finite=False)
+            step = cho_solve(factor, self.adjoint(u + wanted) - self.ridge * b, check_finite=False)
             change = wanted - weights * self.fitted(step)
             room_step = np.array([-change, change])
             return step, aimed - parts - ratio * room_step, room_step
@@ -148,8 +149,8 @@ class _Reduced:
     def _rounded(self, b: Floats, u: Floats, gap: float) -> tuple[Floats, Floats, float]:
         """Zero the entries whose dual variable is further from its bounds than they are from zero."""
         slack = np.zeros(len(b))
-        slack[self.kinked] = np.where(
-            b[self.kinked] > 0, (u - self.low)[self.cells :], (self.high - u)[self.cells :]
+        slack[self.has_l1] = np.where(
+            b[self.has_l1] > 0, (u - self.low)[self.cells :], (self.high - u)[self.cells :]
         )
         typical = np.median(np.abs(self.response - self.fitted(b))[: self.cells]) + np.sqrt(gap / self.cells)
         sparse = np.where(np.abs(b) < typical * slack, 0.0, b)

@@ -9,38 +9,38 @@ from robust_svar.compiled import inner
 from robust_svar.solvers.native.inner.dispatch import minimise
 from robust_svar.solvers.native.prox.dispatch import penalty_value
 from robust_svar.solvers.native.quadratic import Quadratic, Target, dot, new_iterate
-from robust_svar.solvers.native.stopping import Goal, allowed_gap
+from robust_svar.solvers.native.stopping import Stopping, allowed_gap
 
 
 class LeastSquares(NamedTuple):
-    """The loss is curvature·(quadratic + constant). `last` holds the latest objective, as a guess."""
+    """The loss is curvature·(quadratic + constant). `state.objective` is the latest, as a guess at the next."""
 
     linear: Floats
     constant: float
     curvature: float
-    last: Floats
+    state: Any
 
 
 @inner
-def solve_squared(
+def solve_least_squares(
     method: LeastSquares,
     quadratic: Quadratic,
     penalty: Any,
     lam: float,
     coef: Floats,
     trend: float,
-    goal: Goal,
+    stopping: Stopping,
 ) -> tuple[float, float]:
     at = new_iterate(coef)
-    objective, gap = method.last[0], np.inf
+    objective, gap = method.state.objective, np.inf
     for _ in range(8):
-        wanted = 0.9 * allowed_gap(goal, objective)
+        wanted = 0.9 * allowed_gap(stopping, objective)
         target = Target(wanted / method.curvature, wanted / method.curvature)
         reached = minimise(penalty, quadratic, lam / method.curvature, method.linear, at, target)
-        value = 0.5 * dot(coef, at.curved) - dot(coef, method.linear)
+        value = 0.5 * dot(coef, at.hessian_product) - dot(coef, method.linear)
         objective = method.curvature * max(method.constant + value, 0.0) + lam * penalty_value(penalty, coef)
         gap = wanted * reached
-        if gap <= allowed_gap(goal, objective) or not reached <= 1:
+        if gap <= allowed_gap(stopping, objective) or not reached <= 1:
             break
-    method.last[0] = objective
+    method.state.objective = objective
     return objective, gap

@@ -1,12 +1,17 @@
-"""A smooth loss: penalised quadratics, each with the loss's gradient and its last observed curvature."""
+"""A smooth loss: spectral proximal gradient (Barzilai and Borwein, 1988; Wright, Nowak and Figueiredo, 2009).
 
+The metric is the squared loss's Hessian, so each step is a penalised quadratic, with the loss's gradient and the
+curvature seen along the last step. The design is a dense matrix or an operator.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.compiled import inner
-from robust_svar.solvers.native.design import Rows, pull_of, set_residuals
+from robust_svar.compiled import by_type, inner
+from robust_svar.solvers.native.design import Design, set_neg_gradient, set_residuals
 from robust_svar.solvers.native.inner.dispatch import minimise
 from robust_svar.solvers.native.losses.dispatch import loss_and_slope
 from robust_svar.solvers.native.prox.dispatch import penalty_value
@@ -23,83 +28,115 @@ from robust_svar.solvers.native.quadratic import (
     squared_distance,
 )
 from robust_svar.solvers.native.stopping import (
-    Goal,
-    Trust,
+    RadiusRule,
+    Stopping,
     affordable_infeasibility,
     allowed_gap,
     infeasibility_cost,
     search_radius,
 )
 
+_NEWTON_STEPS = 3.0  # the radius of the ball over which the gap holds
 
-class Smooth(NamedTuple):
-    """`pulls` holds minus the gradient at the last two solutions, and `carried` four numbers from the last.
 
-    They are its curvature, its objective, how many steps it took, and the squared gradient that the first left.
+class SpectralGradient(NamedTuple):
+    """`neg_gradients` holds minus the gradient at the last two solutions.
+
+    `state` keeps from the last solve its `curvature`, its `objective`, how many `steps` it took, and
+    `first_miss`, the squared gradient that the first of them left.
     """
 
-    rows: Rows
+    rows: Any
     loss: Any
-    pulls: Floats
-    carried: Floats
-    trust: Trust
+    neg_gradients: Floats
+    state: Any
+    radius_rule: RadiusRule
     most_steps: int
 
 
+class Operator(NamedTuple):
+    """A design that is never written out. `evaluate(coef)` returns the loss and minus its gradient."""
+
+    evaluate: Callable[[Floats], tuple[float, Floats]]
+
+
 @inner
-def _evaluate(method: Smooth, coef: Floats, pull: Floats) -> float:
-    set_residuals(method.rows, coef)
-    value = loss_and_slope(method.loss, method.rows.residuals, method.rows.slope)
-    pull_of(method.rows, method.rows.slope, pull)
+def _evaluate_dense(rows: Design, loss: Any, coef: Floats, neg_gradient: Floats) -> float:
+    set_residuals(rows, coef)
+    value = loss_and_slope(loss, rows.residuals, rows.slope)
+    set_neg_gradient(rows, rows.slope, neg_gradient)
     return value
 
 
+def _evaluate_operator(rows: Operator, loss: Any, coef: Floats, neg_gradient: Floats) -> float:
+    value, neg_gradient[:] = rows.evaluate(coef)
+    return value
+
+
+_evaluate = by_type({Design: _evaluate_dense, Operator: _evaluate_operator})
+
+
 @inner
-def solve_smooth(
-    method: Smooth, quadratic: Quadratic, penalty: Any, lam: float, coef: Floats, trend: float, goal: Goal
+def solve_spectral_gradient(
+    method: SpectralGradient,
+    quadratic: Quadratic,
+    penalty: Any,
+    lam: float,
+    coef: Floats,
+    trend: float,
+    stopping: Stopping,
 ) -> tuple[float, float]:
     work = np.empty((6, coef.shape[0], coef.shape[1]))
-    at, anchor, anchor_pull = new_iterate(coef), work[:2], work[2]
+    at = new_iterate(coef)
+    anchor, anchor_neg_gradient = work[:2], work[2]
     linear, spare, change = work[3], work[4], work[5]
-    pull, curvature, objective = method.pulls[0], method.carried[0], method.carried[1]
-    radius = search_radius(method.trust, coef, 3.0)
-    sandwich(quadratic.omega, coef, quadratic.gram, spare, at.curved)
+    neg_gradient, earlier_neg_gradient = method.neg_gradients[0], method.neg_gradients[1]
+    state = method.state
+    curvature, objective = state.curvature, state.objective
+    radius = search_radius(method.radius_rule, coef, _NEWTON_STEPS)
+    sandwich(quadratic.omega, coef, quadratic.gram, spare, at.hessian_product)
     remember(at, anchor)
-    combine(anchor_pull, 1 + trend, pull, -trend, method.pulls[1])  # follows the path, which saves a pass
-    assign(method.pulls[1], pull)
+    combine(
+        anchor_neg_gradient, 1 + trend, neg_gradient, -trend, earlier_neg_gradient
+    )  # follows the path, which saves a pass
+    assign(earlier_neg_gradient, neg_gradient)
     if trend == 0:
-        objective = _evaluate(method, coef, anchor_pull)
-    anchor_objective, flattest, null = np.inf, curvature, 0.0
-    expected = method.carried[3] if trend else 0.0  # the squared gradient that the next step will leave
+        objective = _evaluate(method.rows, method.loss, coef, anchor_neg_gradient)
+    anchor_objective = np.inf
+    flattest = curvature
+    null = 0.0
+    expected = state.first_miss if trend else 0.0  # the squared gradient that the next step will leave
     for step in range(method.most_steps):
-        combine(linear, 1.0, anchor[1], 1 / curvature, anchor_pull)
+        combine(linear, 1.0, anchor[1], 1 / curvature, anchor_neg_gradient)
         # Slow progress shows that the loss is much flatter in some direction than the steps have seen.
-        doubt = max(1.0, max(step, method.carried[2]) / 2) ** 2
-        cost = 0.3 * allowed_gap(goal, objective)
-        wanted = max(affordable_infeasibility(radius, cost, flattest / doubt, 0.0), 0.1 * expected)
+        safety = max(1.0, max(step, state.steps) / 2) ** 2
+        cost = 0.3 * allowed_gap(stopping, objective)
+        wanted = max(affordable_infeasibility(radius, cost, flattest / safety, 0.0), 0.1 * expected)
         target = Target(0.5 * wanted / curvature**2, max(cost, 0.03 * null) / curvature)
         if not minimise(penalty, quadratic, lam / curvature, linear, at, target) <= 1:
             break
-        objective = _evaluate(method, coef, pull) + lam * penalty_value(penalty, coef)
-        squared, null = infeasibility(quadratic, at, curvature, pull, spare, change)
+        objective = _evaluate(method.rows, method.loss, coef, neg_gradient) + lam * penalty_value(
+            penalty, coef
+        )
+        squared, null = infeasibility(quadratic, at, curvature, neg_gradient, spare, change)
         expected = 0.1 * squared
         if step == 0:
-            method.carried[3] = squared
+            state.first_miss = squared
         moved = squared_distance(at, anchor)
         if (step or trend == 0) and moved > 0:
             combine(change, 1.0, coef, -1.0, anchor[0])
-            observed = (dot(change, anchor_pull) - dot(change, pull)) / moved
+            observed = (dot(change, anchor_neg_gradient) - dot(change, neg_gradient)) / moved
             overshot = objective > anchor_objective + max(1e-13 * abs(objective), 0.1 * cost)
             curvature = max(observed, 2 * curvature if overshot else 0.2 * curvature)
             flattest = min(flattest, curvature)
             if overshot:
                 continue
-        radius = search_radius(method.trust, coef, 3.0)
-        gap = infeasibility_cost(radius, squared, flattest / doubt, 0.0) + null
-        if gap <= allowed_gap(goal, objective):
-            method.carried[0], method.carried[1], method.carried[2] = curvature, objective, step
+        radius = search_radius(method.radius_rule, coef, _NEWTON_STEPS)
+        gap = infeasibility_cost(radius, squared, flattest / safety, 0.0) + null
+        if gap <= allowed_gap(stopping, objective):
+            state.curvature, state.objective, state.steps = curvature, objective, step
             return objective, gap
         remember(at, anchor)
-        assign(anchor_pull, pull)
+        assign(anchor_neg_gradient, neg_gradient)
         anchor_objective = objective
     return objective, np.inf

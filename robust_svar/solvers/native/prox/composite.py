@@ -1,4 +1,7 @@
-"""The prox of nested norms plus functions of an affine map, by accelerated ascent in the latter's dual."""
+"""The prox of nested norms plus functions of an affine map.
+
+It is found by FISTA on the dual (Beck and Teboulle, 2009), with restarts (O'Donoghue and Candès, 2015).
+"""
 
 from typing import NamedTuple
 
@@ -6,8 +9,9 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import inner, leaf
-from robust_svar.solvers.native.prox.conjugate import Parts, conjugate_prox, parts_value
-from robust_svar.solvers.native.prox.nested import Nested, Splitting, nested_prox, nested_value
+from robust_svar.solvers.native.inner.eigenbasis import Eigenbasis
+from robust_svar.solvers.native.prox.conjugate import Blocks, blocks_value, conjugate_prox
+from robust_svar.solvers.native.prox.nested import Nested, nested_prox, nested_value
 
 _MOST_STEPS = 20_000
 _SETTLED = 1e-9  # the share of their size by which the two sides of a settled split may differ
@@ -23,13 +27,13 @@ class Affine(NamedTuple):
 
 
 class Composite(NamedTuple):
-    """nested(coef) + parts(affine(coef)). `unit_dual` is the last dual variable over the last step."""
+    """nested(coef) + blocks(affine(coef)). `unit_dual` is the last dual variable over the last step."""
 
     nested: Nested
     affine: Affine
-    parts: Parts
+    blocks: Blocks
     unit_dual: Floats
-    splitting: Splitting
+    eigenbasis: Eigenbasis
 
 
 @leaf
@@ -41,7 +45,7 @@ def _apply(affine: Affine, flat: Floats, x: Floats) -> None:
 
 
 @leaf
-def _pull_back(affine: Affine, flat: Floats, dual: Floats, out: Floats) -> None:
+def _subtract_adjoint(affine: Affine, flat: Floats, dual: Floats, out: Floats) -> None:
     """out = flat - matrix' dual."""
     for j in range(len(flat)):
         out[j] = flat[j]
@@ -88,12 +92,12 @@ def composite_prox(
     age, is_settled, least, tried = 0, False, 0.0, np.inf
     rounding = 1e-14 * _size(affine, point.ravel())
     for count in range(_MOST_STEPS):
-        _pull_back(affine, point.ravel(), ahead, moved.ravel())
+        _subtract_adjoint(affine, point.ravel(), ahead, moved.ravel())
         nested_prox(penalty.nested, moved, step, out)
         _apply(affine, flat, x)
         for i in range(len(x)):
             x[i] += ahead[i]
-        conjugate_prox(penalty.parts, x, step, new)
+        conjugate_prox(penalty.blocks, x, step, new)
         length, age = _advance(dual, ahead, new, age)
         if count % 8 == 0:
             least = _SETTLED * _size(affine, flat) + 100 * rounding
@@ -124,7 +128,7 @@ def _settle(
         split[i] -= dual[i]
         linear += dual[i] * (x[i] - split[i])
         squared += (x[i] - split[i]) ** 2
-    rise = parts_value(penalty.parts, x) - parts_value(penalty.parts, split)
+    rise = blocks_value(penalty.blocks, x) - blocks_value(penalty.blocks, split)
     return step * rise - linear + squared, np.sqrt(squared)
 
 
@@ -132,4 +136,4 @@ def _settle(
 def composite_value(penalty: Composite, coef: Floats) -> float:
     x = np.empty((1, len(penalty.affine.offset)))[0]
     _apply(penalty.affine, coef.ravel(), x)
-    return nested_value(penalty.nested, coef) + parts_value(penalty.parts, x)
+    return nested_value(penalty.nested, coef) + blocks_value(penalty.blocks, x)

@@ -16,7 +16,7 @@ from robust_svar.solvers.native.prox.conjugate import (
     L2_BALL,
     NUCLEAR_BALL,
     SPECTRAL_BALL,
-    Parts,
+    Blocks,
 )
 from robust_svar.solvers.native.prox.nested import Nested
 
@@ -57,9 +57,9 @@ def as_composite(nested: Nested, unsorted: Sequence[Pieces], unit: Floats) -> Co
         norms[:, 2] = np.arange(start, rows.stop, own.size // shape[0])
         (matrices if each.is_on_matrices else vectors).append(norms)
     tables = np.vstack(forms), np.array(powers), np.vstack(vectors), np.vstack(matrices) if matrices else None
-    parts = Parts(*tables, weights, np.zeros(sum(map(len, vectors))))
+    blocks = Blocks(*tables, weights, np.zeros(sum(map(len, vectors))))
     scaled = affine._replace(values=affine.values * scale[affine.rows], offset=affine.offset * scale)
-    return Composite(nested, scaled, parts, np.zeros(len(scale)), nested.splitting)
+    return Composite(nested, scaled, blocks, np.zeros(len(scale)), nested.eigenbasis)
 
 
 def _stacked(pieces: Sequence[Pieces], unit: Floats) -> Affine:

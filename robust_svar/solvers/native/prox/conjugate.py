@@ -1,4 +1,4 @@
-"""Simple functions of the parts of a vector x: their sum, and the prox of its conjugate."""
+"""Simple functions of the blocks of a vector x: their sum, and the prox of its conjugate."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ L2_BALL, L1_BALL, SPECTRAL_BALL, NUCLEAR_BALL, L1_SQUARED = range(5)
 BALL, IS_BOUND, START, COUNT, ROWS, COLUMNS = range(6)
 
 
-class Parts(NamedTuple):
+class Blocks(NamedTuple):
     """The first entries of x each have a `DualForm`, as a row of `forms`. The next cost weights·|x|^powers.
 
     The others belong to norms, which the rows of `vectors` and `matrices` describe by the columns named above.
@@ -30,16 +30,16 @@ class Parts(NamedTuple):
 
 
 @inner
-def conjugate_prox(parts: Parts, point: Floats, step: float, out: Floats) -> None:
+def conjugate_prox(blocks: Blocks, point: Floats, step: float, out: Floats) -> None:
     """out = point - the prox of step·function at point."""
-    for i in range(len(parts.forms)):
-        low, high, curvature = parts.forms[i, 0], parts.forms[i, 1], parts.forms[i, 2]
+    for i in range(len(blocks.forms)):
+        low, high, curvature = blocks.forms[i, 0], blocks.forms[i, 1], blocks.forms[i, 2]
         out[i] = min(max(point[i] * (step / (step + curvature)), step * low), step * high)
-    for at in range(len(parts.powers)):
-        i = len(parts.forms) + at
-        out[i] = np.copysign(_power_cut(abs(point[i]), step * parts.weights[i], parts.powers[at]), point[i])
-    _project_vectors(parts, point, step, out)
-    _project_matrices(parts.matrices, parts.weights, point, step, out)
+    for at in range(len(blocks.powers)):
+        i = len(blocks.forms) + at
+        out[i] = np.copysign(_power_cut(abs(point[i]), step * blocks.weights[i], blocks.powers[at]), point[i])
+    _project_vectors(blocks, point, step, out)
+    _project_matrices(blocks.matrices, blocks.weights, point, step, out)
 
 
 @leaf
@@ -61,17 +61,17 @@ def _power_cut(size: float, weight: float, power: float) -> float:
 
 
 @leaf
-def _project_vectors(parts: Parts, point: Floats, step: float, out: Floats) -> None:
-    for at in range(len(parts.vectors)):
-        norm = parts.vectors[at]
+def _project_vectors(blocks: Blocks, point: Floats, step: float, out: Floats) -> None:
+    for at in range(len(blocks.vectors)):
+        norm = blocks.vectors[at]
         own = slice(norm[START], norm[START] + norm[COUNT])
-        given, weights, found = point[own], parts.weights[own], out[own]
+        given, weights, found = point[own], blocks.weights[own], out[own]
         radius = 1.0 if norm[IS_BOUND] else max(step, 1e-60)  # its square must not underflow
         if norm[BALL] == L2_BALL:
-            parts.multipliers[at] = project_l2(given, weights, radius, parts.multipliers[at], found)
+            blocks.multipliers[at] = project_l2(given, weights, radius, blocks.multipliers[at], found)
         else:
             radius, give = (radius, 0.0) if norm[BALL] == L1_BALL else (0.0, 0.5 / radius)
-            parts.multipliers[at] = project_l1(given, weights, radius, give, parts.multipliers[at], found)
+            blocks.multipliers[at] = project_l1(given, weights, radius, give, blocks.multipliers[at], found)
         if norm[IS_BOUND] or norm[BALL] == L1_SQUARED:
             for i in range(len(found)):
                 found[i] = given[i] - found[i]
@@ -98,23 +98,23 @@ def _project_matrices(
 
 
 @inner
-def parts_value(parts: Parts, x: Floats) -> float:
+def blocks_value(blocks: Blocks, x: Floats) -> float:
     """Bounds are taken to hold."""
-    total = _matrices_value(parts.matrices, parts.weights, x)
-    for i in range(len(parts.forms)):
-        low, high, curvature = parts.forms[i, 0], parts.forms[i, 1], parts.forms[i, 2]
+    total = _matrices_value(blocks.matrices, blocks.weights, x)
+    for i in range(len(blocks.forms)):
+        low, high, curvature = blocks.forms[i, 0], blocks.forms[i, 1], blocks.forms[i, 2]
         if curvature > 0 or high < np.inf:
             slope = min(max(x[i] / max(curvature, 1e-200), low), high)
             total += slope * (x[i] - 0.5 * curvature * slope)
-    for at in range(len(parts.powers)):
-        total += parts.weights[len(parts.forms) + at] * abs(x[len(parts.forms) + at]) ** parts.powers[at]
-    for at in range(len(parts.vectors)):
-        norm, squared, largest, summed = parts.vectors[at], 0.0, 0.0, 0.0
+    for at in range(len(blocks.powers)):
+        total += blocks.weights[len(blocks.forms) + at] * abs(x[len(blocks.forms) + at]) ** blocks.powers[at]
+    for at in range(len(blocks.vectors)):
+        norm, squared, largest, summed = blocks.vectors[at], 0.0, 0.0, 0.0
         if not norm[IS_BOUND]:
             for i in range(norm[START], norm[START] + norm[COUNT]):
-                size = abs(x[i]) / parts.weights[i]
+                size = abs(x[i]) / blocks.weights[i]
                 squared, largest = squared + size**2, max(largest, size)
-                summed += abs(x[i]) * parts.weights[i]
+                summed += abs(x[i]) * blocks.weights[i]
             total += (np.sqrt(squared), largest, 0.0, 0.0, summed**2)[norm[BALL]]
     return total
 

@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 from robust_svar._base.arrays import Floats
 from robust_svar.compiled import by_type, inner
+from robust_svar.solvers.native.inner.eigenbasis import Eigenbasis
 from robust_svar.solvers.native.prox.composite import Composite, composite_prox, composite_value
-from robust_svar.solvers.native.prox.nested import Nested, Splitting, nested_prox, nested_value
+from robust_svar.solvers.native.prox.nested import Nested, nested_prox, nested_value
 from robust_svar.solvers.native.prox.separable import Separable, separable_value
 
 
-class OwnProx(NamedTuple):
+class UserProx(NamedTuple):
     """A penalty whose prox(coef, step) and value(coef) are Python functions."""
 
     prox: Callable[[Floats, float], Floats]
     value: Callable[[Floats], float]
-    splitting: Splitting
+    eigenbasis: Eigenbasis
 
 
-class OwnMinimiser(NamedTuple):
+class UserMinimiser(NamedTuple):
     """A penalty whose Python function takes lam and the linear term, and returns the minimiser and a subgradient."""
 
     minimise: Callable[[float, Floats], tuple[Floats, Floats]]
@@ -33,25 +34,25 @@ def _nested_prox(
     return True
 
 
-def _own_prox(
-    penalty: OwnProx, point: Floats, step: float, out: Floats, precision: float, budget: float
+def _user_prox(
+    penalty: UserProx, point: Floats, step: float, out: Floats, precision: float, budget: float
 ) -> bool:
     out[:] = penalty.prox(point, step)
     return True
 
 
-def _own_value(penalty: OwnProx | OwnMinimiser, coef: Floats) -> float:
+def _user_value(penalty: UserProx | UserMinimiser, coef: Floats) -> float:
     return penalty.value(coef)
 
 
 # Each takes the arguments of `composite_prox`. The others are exact, and so always settled.
-prox = by_type({Nested: _nested_prox, Composite: composite_prox, OwnProx: _own_prox})
+prox = by_type({Nested: _nested_prox, Composite: composite_prox, UserProx: _user_prox})
 penalty_value = by_type(
     {
         Separable: separable_value,
         Nested: nested_value,
         Composite: composite_value,
-        OwnProx: _own_value,
-        OwnMinimiser: _own_value,
+        UserProx: _user_value,
+        UserMinimiser: _user_value,
     }
 )

@@ -8,29 +8,33 @@ from robust_svar._base.arrays import Floats
 from robust_svar.problems import Norms, Problem
 from robust_svar.problems.penalties.norms import Groups
 from robust_svar.solvers.canonical.penalty import Terms
-from robust_svar.solvers.native.hessian import Spectral
+from robust_svar.solvers.native.hessian import Hessian
 from robust_svar.solvers.native.inner.cholesky import empty_factors
 from robust_svar.solvers.native.prox.composite import Composite
 from robust_svar.solvers.native.prox.composite_forms import as_composite
-from robust_svar.solvers.native.prox.dispatch import OwnProx
+from robust_svar.solvers.native.prox.dispatch import UserProx
 from robust_svar.solvers.native.prox.nested import Nested
 from robust_svar.solvers.native.prox.separable import Separable, empty_workspace
+from robust_svar.solvers.native.state import new_state
 
 _DENSE = 0.55  # from this share of non-zeros, the dual is the quicker problem
+_COLLINEAR = (
+    1e3  # the mean variance inflation from which columns at zero would keep the plain gap from closing
+)
 
 
-def penalty_form(terms: Terms | None, spectral: Spectral) -> Separable | Nested | Composite | OwnProx:
+def penalty_form(terms: Terms | None, hessian: Hessian) -> Separable | Nested | Composite | UserProx:
     if terms is None:
-        return _own_form(spectral.problem, spectral)
-    entries = _separable_form(spectral.problem, terms.norms, spectral)
+        return _user_form(hessian.problem, hessian)
+    entries = _separable_form(hessian.problem, terms.norms, hessian)
     if not terms.norms.groups and not terms.pieces:
         return entries
-    nested = as_nested(entries, terms.norms.groups, spectral)
-    return as_composite(nested, terms.pieces, spectral.unit) if terms.pieces else nested
+    nested = as_nested(entries, terms.norms.groups, hessian)
+    return as_composite(nested, terms.pieces, hessian.unit) if terms.pieces else nested
 
 
-def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separable:
-    (m, k), penalised, unit = problem.shape, problem.penalised, spectral.unit
+def _separable_form(problem: Problem, norms: Norms, hessian: Hessian) -> Separable:
+    (m, k), penalised, unit = problem.shape, problem.penalised, hessian.unit
     up, down, ridge, last = np.zeros((4, k, m))
     up[:, :penalised] = down[:, :penalised] = norms.l1.T / unit[:, :penalised]
     if has_ridge := np.count_nonzero(norms.l2):
@@ -39,29 +43,29 @@ def _separable_form(problem: Problem, norms: Norms, spectral: Spectral) -> Separ
         up[problem.signs.T < 0] = down[problem.signs.T > 0] = np.inf
     if problem.support is not None:
         up[~problem.support.T] = down[~problem.support.T] = np.inf
-    carried = np.array([0.0, 0.0, 1.0 if has_ridge else _DENSE])
-    is_collinear = spectral.is_singular or spectral.inflation > 1e3
+    state = new_state(gap_per_gain=0.0, dual_gap_per_gain=0.0, dense_from=1.0 if has_ridge else _DENSE)
+    is_collinear = hessian.is_singular or hessian.inflation > _COLLINEAR
     # Past this inflation, the floor under the blocks' pivots would hide a part of the gap.
-    trusts_blocks = is_collinear and spectral.inflation * m < 1e11 and not has_ridge
-    coupling = spectral.coupling() if trusts_blocks else np.inf
+    trusts_blocks = is_collinear and hessian.inflation * m < 1e11 and not has_ridge
+    coupling = hessian.coupling() if trusts_blocks else np.inf
     factors, space = empty_factors(k, m), empty_workspace(k, m)
-    return Separable(up, down, ridge, spectral.inverse, factors, coupling, last, carried, space)
+    return Separable(up, down, ridge, hessian.inverse, factors, coupling, last, state, space)
 
 
-def as_nested(entries: Separable, unsorted: tuple[Groups, ...], spectral: Spectral) -> Nested:
-    k, m = spectral.unit.shape
+def as_nested(entries: Separable, unsorted: tuple[Groups, ...], hessian: Hessian) -> Nested:
+    k, m = hessian.unit.shape
     groups = sorted(unsorted, key=lambda each: each.members.shape[1])
     members = np.concatenate([np.empty(0, int), *(each.members.ravel() for each in groups)])
     sizes = [np.full(len(each.members), each.members.shape[1]) for each in groups]
-    weights = np.concatenate([[], *(each.weights for each in groups)]) / spectral.unit[0, 0]
+    weights = np.concatenate([[], *(each.weights for each in groups)]) / hessian.unit[0, 0]
     transposed = (members % k * m + members // k).astype(np.uint32)
     return Nested(
-        entries, transposed, np.cumsum(np.concatenate([[0], *sizes])), weights, spectral.splitting()
+        entries, transposed, np.cumsum(np.concatenate([[0], *sizes])), weights, hessian.eigenbasis()
     )
 
 
-def _own_form(problem: Problem, spectral: Spectral) -> OwnProx:
-    penalised, unit = problem.penalised, float(spectral.unit[0, 0])
+def _user_form(problem: Problem, hessian: Hessian) -> UserProx:
+    penalised, unit = problem.penalised, float(hessian.unit[0, 0])
 
     def prox(point: Floats, step: float) -> Floats:
         moved = point.copy()
@@ -72,4 +76,4 @@ def _own_form(problem: Problem, spectral: Spectral) -> OwnProx:
     def value(coef: Floats) -> float:
         return problem.penalty.total(coef[:, :penalised].T / unit, problem.weights)
 
-    return OwnProx(prox, value, spectral.splitting())
+    return UserProx(prox, value, hessian.eigenbasis())

@@ -1,4 +1,4 @@
-"""The prox and value of nested group norms."""
+"""The value of nested group norms, and their prox (Jenatton et al., 2011)."""
 
 from typing import NamedTuple
 
@@ -6,21 +6,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import kernel, leaf
+from robust_svar.solvers.native.inner.eigenbasis import Eigenbasis
 from robust_svar.solvers.native.prox.separable import Separable, separable_value
-
-
-class Splitting(NamedTuple):
-    """The eigenvectors and eigenvalues of the Hessian, and what ADMM carries from one call to the next."""
-
-    omega_basis: Floats
-    gram_basis: Floats
-    omega_basis_t: Floats
-    gram_basis_t: Floats
-    curvature: Floats
-    range_weight: Floats
-    null_weight: Floats
-    unit_subgradient: Floats
-    stiffness: Floats
 
 
 class Nested(NamedTuple):
@@ -33,7 +20,7 @@ class Nested(NamedTuple):
     members: Ints
     starts: Ints
     weights: Floats
-    splitting: Splitting
+    eigenbasis: Eigenbasis
 
 
 @leaf

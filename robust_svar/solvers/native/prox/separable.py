@@ -1,14 +1,12 @@
 """L1 and ridge terms, entry by entry."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
 from robust_svar.compiled import kernel
 from robust_svar.solvers.native.inner.cholesky import Factors
-
-GAP_PER_GAIN, DUAL_GAP_PER_GAIN, DENSE_FROM = range(3)
 
 
 class Inverse(NamedTuple):
@@ -23,7 +21,7 @@ class Workspace(NamedTuple):
     """Sweeps keep `product` at their values @ gram, up to a constant, and `product_t` at its transpose.
 
     They visit row i at the columns order[i, : order[i, -1]], and use the last of the `spare` matrices.
-    `place` and `positions` hold a `Face`.
+    `place` and `positions` hold a `ActiveSet`.
     """
 
     product: Floats
@@ -44,8 +42,9 @@ class Separable(NamedTuple):
     """up·max(a, 0) + down·max(-a, 0) + ridge·a²/2 for each entry a. Infinity closes a side.
 
     The equations' own blocks overstate the Hessian by at most `coupling`; infinity says not to rely on them.
-    One solve leaves the next its `factors`, its `last` subgradient, and in `carried` how the gap related to a
-    sweep's gain and from what share of non-zeros the dual is worth trying.
+    One solve leaves the next its `factors`, its `last` subgradient, and a `state`: `gap_per_gain` and
+    `dual_gap_per_gain`, how the gap related to a sweep's gain, and `dense_from`, the share of non-zeros from
+    which the dual is worth trying.
     """
 
     up: Floats
@@ -55,7 +54,7 @@ class Separable(NamedTuple):
     factors: Factors
     coupling: float
     last: Floats
-    carried: Floats
+    state: Any
     space: Workspace
 
 
