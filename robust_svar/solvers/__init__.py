@@ -16,11 +16,13 @@ from robust_svar.solvers.dispatch import (
 )
 from robust_svar.solvers.interface import Path, Solution, Solver, Traits
 from robust_svar.solvers.native.fast import Fast
+from robust_svar.solvers.native.operator import OperatorSolver, typical_curvature
 from robust_svar.solvers.reweighting import convex_step
 
 __all__ = [
     "Conic",
     "Fast",
+    "OperatorSolver",
     "Path",
     "Solution",
     "Solver",
@@ -38,4 +40,5 @@ __all__ = [
     "solve_closely",
     "solve_path",
     "traits",
+    "typical_curvature",
 ]

@@ -6,11 +6,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.problems import DualForm, Loss, Problem, Quantile, remembered
-from robust_svar.problems.losses.probing import probed_kinks, profile_of, values_at
-from robust_svar.solvers.native.losses.piecewise import Piecewise
-from robust_svar.solvers.native.losses.spline import CELL_BITS, Spline
-
-_DOUBLINGS = 56  # from the spline's core to its ends
+from robust_svar.problems.losses.probing import probed_kinks, profile_of
+from robust_svar.solvers.canonical.table import table_of
 
 
 def loss_refusal(problem: Problem) -> str | None:
@@ -18,18 +15,9 @@ def loss_refusal(problem: Problem) -> str | None:
     loss = problem.loss
     if problem.cell_weights is not None and loss.acts_on != "cells":
         return f"it takes cell weights only with a loss on cells, which {loss!r} is not"
-    if loss.dual_form() or probed_kinks(loss) or spans_of(loss) or _spline_of(problem):
+    if loss.dual_form() or probed_kinks(loss) or spans_of(loss) or table_of(problem):
         return None
     return f"{loss!r} is neither a smooth nor a piecewise-quadratic function of each cell"
-
-
-def user_form(problem: Problem, root: Floats, cells: Floats) -> Piecewise | Spline:
-    """For a loss that is not refused, and is not piecewise linear."""
-    if spans := spans_of(problem.loss):
-        return Piecewise(*spans, root, cells)
-    table = _spline_of(problem)
-    assert table is not None
-    return Spline(*table, root, cells, problem.loss.acts_on == "rows")
 
 
 def with_even_rows(problem: Problem) -> Problem:
@@ -94,52 +82,6 @@ def _read_spans(loss: Loss) -> tuple[Floats, float] | None:
     if np.max(np.diff(linear) + np.diff(bend) * ends) <= 1e-9 * np.abs(slopes).max():
         return None  # it is smooth
     return np.c_[np.r_[-np.inf, ends], np.r_[ends, np.inf], linear, bend], float(values[len(values) // 2])
-
-
-def _spline_of(problem: Problem) -> tuple[Floats, float] | None:
-    """The cubics and core of a `Spline`, if probes show one smooth function of each cell, or row's norm."""
-    if problem.loss.acts_on == "matrix":
-        return None
-    sizes = np.sort(np.abs(problem.Y[:: max(1, len(problem.Y) // 64)] @ problem.W), axis=None)
-    typical = sizes[len(sizes) * 3 // 4] or 1.0
-    scale = 16.0 ** min(round(np.log2(typical) / 4), 0)  # rounded, so that folds share their table
-    core, k = scale / 1024, problem.shape[1]
-    return remembered(lambda: _tabulated(problem, core), [problem.loss], (core, k))
-
-
-def _tabulated(problem: Problem, core: float) -> tuple[Floats, float] | None:
-    """Hermite's cubics through the loss's values and slopes, checked at two points inside each cell."""
-    cells = 1 << CELL_BITS
-    doublings, steps = np.divmod(np.arange(_DOUBLINGS * cells + 1), cells)
-    knots = np.outer(core * (2.0**doublings * (1 + steps / cells) - 1), [1, -1])
-    widths = np.outer(core * 2.0**doublings / cells, [1, -1])
-    # One check would not do: a cubic meets the loss in the middle of a cell that has a kink a quarter in.
-    shares = np.array([0, -1 / 64, 1 / 64, 1 / 4, 3 / 4])[:, None, None]
-    points = knots + widths * shares
-    found = values_at(problem.loss, points.ravel(), problem.shape[1]).reshape(points.shape)
-    values, before, after = found[:3]
-    # In another matrix the values differ if cells, or its size, affect one another.
-    few = slice(None, 12 * cells, 97)
-    if not np.allclose(values_at(problem.loss, knots[few, 0], problem.shape[1], 1), values[few, 0], 1e-12, 0):
-        return None
-    with np.errstate(all="ignore"):
-        slopes, chords = (after - before) * 32 / widths, np.diff(values, axis=0) / widths[:-1]
-        start, end, width = slopes[:-1], slopes[1:], widths[:-1]
-        bends = (3 * chords - 2 * start - end) / width, (start + end - 2 * chords) / width**2
-        cubics = np.stack([knots[:-1], values[:-1], start, *bends], axis=2)
-        d = width * shares[3:]
-        errors = np.abs(values[:-1] + d * (start + d * (bends[0] + d * bends[1])) - found[3:, :-1]).max(
-            axis=0
-        )
-        rises = np.abs(values - values[0]) + np.abs(values[3 * cells] - values[0]).max()
-        allowed = 2e-5 * rises[cells:-1] + 1e-14 * np.abs(values[: -cells - 1]) + 1e-13 * core
-    # Far out a loss may overflow. There, as beyond the table, it is NaN, which no solve takes for converged.
-    is_outside = np.logical_or.accumulate(~np.isfinite(cubics).all(axis=2))
-    is_outside[-cells:] = True
-    if is_outside[10 * cells].any() or (errors[:-cells] > allowed)[~is_outside[:-cells]].any():
-        return None
-    cubics[is_outside] = np.nan
-    return cubics.reshape(-1, 5), core
 
 
 def is_piecewise_linear(loss: Loss) -> bool:

@@ -129,15 +129,15 @@ def _check_spread(X: Floats) -> None:
 def _recalled_root(matrix: Floats) -> tuple[Floats, int]:
     """A fit meets the same matrices again: a whitener in every fold, and a Gram matrix in every refit."""
     if len(matrix) < _RECALLED_FROM:
-        return _inverse_root(matrix)
+        return inverse_root(matrix)
 
     def recent_roots() -> Callable[[bytes, int], tuple[Floats, int]]:
-        return lru_cache(8)(lambda raw, size: _inverse_root(np.frombuffer(raw).reshape(size, size)))
+        return lru_cache(8)(lambda raw, size: inverse_root(np.frombuffer(raw).reshape(size, size)))
 
     return remembered(recent_roots, ())(matrix.tobytes(), len(matrix))
 
 
-def _inverse_root(matrix: Floats) -> tuple[Floats, int]:
+def inverse_root(matrix: Floats) -> tuple[Floats, int]:
     """Columns, as many as the rank, that are a root of the pseudo-inverse; the rest span the null space."""
     lower, failed = dpotrf(matrix, lower=True)
     if not failed:

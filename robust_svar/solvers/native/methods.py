@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.solvers.canonical.loss import is_piecewise_linear, user_form
+from robust_svar.problems import Problem
+from robust_svar.solvers.canonical.loss import is_piecewise_linear, spans_of
+from robust_svar.solvers.canonical.table import table_of
 from robust_svar.solvers.native.design import Design
 from robust_svar.solvers.native.hessian import Hessian
-from robust_svar.solvers.native.losses.bounded import Bounded
+from robust_svar.solvers.native.losses.bounded import ACTS_ON, Bounded
 from robust_svar.solvers.native.losses.dispatch import loss_and_slope
 from robust_svar.solvers.native.losses.piecewise import Piecewise
 from robust_svar.solvers.native.losses.spline import Spline
@@ -70,13 +72,13 @@ class Methods:
         sizes = np.sort(np.abs(response[:, :: max(1, len(root) // 64)]), axis=None)
         self.size = float(sizes[len(sizes) * 3 // 4] or np.abs(response).mean() or 1.0)
         if (form := problem.loss.dual_form()) is None:
-            self.loss = user_form(problem, root, self.hessian.cell_weights)
+            self.loss = _user_form(problem, root, self.hessian.cell_weights)
         else:
             self.loss = Bounded(
                 *form,
                 root,
                 self.hessian.cell_weights,
-                ("cells", "rows", "matrix").index(problem.loss.acts_on),
+                ACTS_ON.index(problem.loss.acts_on),
             )
             if tol >= 1e-6 and self._gains_from_single_precision(response):
                 response = response.astype(np.float32)
@@ -140,3 +142,12 @@ class Methods:
         is_tame = 1e-10 < self.size < 1e10 and total < 100 * self.size**2 * response.size
         is_close = np.vdot(hessian.linear, hessian.least_squares()) > 0.998 * total
         return bool(is_tame and not is_close and hessian.inflation < 2e4)
+
+
+def _user_form(problem: Problem, root: Floats, cells: Floats) -> Piecewise | Spline:
+    """For a loss that is not refused, and is not piecewise linear."""
+    if spans := spans_of(problem.loss):
+        return Piecewise(*spans, root, cells)
+    table = table_of(problem)
+    assert table is not None
+    return Spline(*table, root, cells, problem.loss.acts_on == "rows")

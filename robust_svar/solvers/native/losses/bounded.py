@@ -8,6 +8,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar.compiled import inner, kernel, leaf
 from robust_svar.solvers.native.quadratic import dot
 
+ACTS_ON = ("cells", "rows", "matrix")
 CELLS, ROWS, MATRIX = range(3)
 
 
@@ -53,7 +54,7 @@ def project(loss: Bounded, factor: float, point: Floats, out: Floats) -> float:
     return total
 
 
-@inner
+@kernel
 def bounded_loss(loss: Bounded, residuals: Floats, slope: Floats) -> float:
     return project(loss, 1 / max(loss.curvature, 1e-100), residuals, slope)
 
