@@ -62,7 +62,7 @@ def open_refit(stage: Problem, solver: str | Solver, tol: float) -> Callable[[Ma
         for session in list(sessions):
             try:
                 coef = session.restricted(support, start)
-                if session.spectral.problem.constraints or is_feasible(coef):
+                if session.hessian.problem.constraints or is_feasible(coef):
                     return coef
                 if len(sessions) > 1:  # they will most likely bind for the next support too
                     sessions.remove(session)
