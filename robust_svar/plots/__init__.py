@@ -5,6 +5,7 @@ from robust_svar.plots.forecasters import plot_horizon, plot_weights
 from robust_svar.plots.links import plot_connectedness, plot_irf, plot_network
 from robust_svar.plots.regression import plot_confidence_ellipse, plot_outlier_map
 from robust_svar.plots.series import plot_flags, plot_forecast, plot_series
+from robust_svar.plots.structural import plot_fevd, plot_history, plot_relations, plot_shocks
 from robust_svar.plots.studies import plot_backtest, plot_study, plot_study_boxes
 
 __all__ = [
@@ -12,14 +13,18 @@ __all__ = [
     "plot_coefficients",
     "plot_confidence_ellipse",
     "plot_connectedness",
+    "plot_fevd",
     "plot_flags",
     "plot_forecast",
+    "plot_history",
     "plot_horizon",
     "plot_irf",
     "plot_network",
     "plot_outlier_map",
     "plot_path",
+    "plot_relations",
     "plot_series",
+    "plot_shocks",
     "plot_study",
     "plot_study_boxes",
     "plot_weights",

@@ -26,36 +26,48 @@ def plot_irf(result: ImpulseResponses, impulse: Any = None, response: Any = None
     """A panel for each response (rows) to each impulse (columns), with any bands.
 
     Each argument is a name or a list. Past 6 series the default is the impulses that move the others most, and
-    the series that they move most.
+    the series that they move most: 12 of those for one or two impulses.
     """
+    from robust_svar.var.analysis.impulses import summed_series
+
     effect = np.sum(result.values**2, axis=0)
     effect /= effect.sum(axis=1, keepdims=True) + 1e-300
-    np.fill_diagonal(effect, 0.0)
-    impulses = _strongest(impulse, result.columns, effect.sum(axis=0))
-    responses = _strongest(response, result.columns, effect[:, impulses].sum(axis=1))
-    across = len(impulses)
+    effect[np.equal.outer(result.columns.to_numpy(object), result.impulses.to_numpy(object))] = 0.0
+    impulses = _strongest(impulse, result.impulses, effect.sum(axis=0), _MOST_SIDE)
+    most = _MOST_SIDE * (2 if len(impulses) <= 2 else 1)
+    responses = _strongest(response, result.columns, effect[:, impulses].sum(axis=1), most)
+    across, summed = len(impulses), summed_series(result.cumulative, result.columns)
     size = max(1.6, 3.6 / across)
     figure, axes = panels(len(responses) * across, across, size, 1.25, sharex=True, sharey="row")
     for at, ax in enumerate(axes):
         i, j = responses[at // across], impulses[at % across]
         ax.axhline(0, c="0.6", lw=0.6)
         if result.lower is not None and result.upper is not None:
-            ax.fill_between(
-                result.steps, result.lower[:, i, j], result.upper[:, i, j], color="C0", alpha=0.2, lw=0
-            )
+            _draw_band(ax, result.steps, result.lower[:, i, j], result.upper[:, i, j])
         ax.plot(result.steps, result.values[:, i, j], c="C0", lw=1.3)
         ax.locator_params(axis="x", integer=True, nbins=4)
         ax.locator_params(axis="y", nbins=3)
-        ax.set_title(short_name(result.columns[j]) if at < across else "", size=8)
-        ax.set_ylabel("" if at % across else short_name(result.columns[i]), size=8)
-    figure.suptitle(f"{'cumulative ' * bool(result.cumulative)}{result.kind} impulse to", size=10)
+        ax.set_title(short_name(result.impulses[j]) if at < across else "", size=8)
+        ax.set_ylabel(
+            "" if at % across else short_name(result.columns[i]) + "\n(cumulative)" * int(summed[i]), size=8
+        )
+    is_own = result.kind in ("plain", "orthogonal", "generalised")
+    figure.suptitle(f"{result.kind} {'impulse to' if is_own else 'shock'}", size=10)
     figure.supylabel("response of", size=10)
     figure.supxlabel("steps", size=10)
     return figure
 
 
-def _strongest(names: Any, columns: pd.Index, strength: Floats) -> Ints:
-    return np.sort(np.argsort(-strength)[:_MOST_SIDE]) if names is None else positions(names, columns)
+def _draw_band(ax: Any, steps: pd.Index, lower: Floats, upper: Floats) -> None:
+    """An infinite band fills the panel's height."""
+    style, finite = {"color": "C0", "alpha": 0.2, "lw": 0}, np.isfinite(upper - lower)
+    ax.fill_between(steps, lower, upper, where=finite, **style)
+    if not finite.all():
+        ax.fill_between(steps, 0, 1, where=~finite, transform=ax.get_xaxis_transform(), **style)
+
+
+def _strongest(names: Any, columns: pd.Index, strength: Floats, most: int) -> Ints:
+    return np.sort(np.argsort(-strength)[:most]) if names is None else positions(names, columns)
 
 
 def plot_network(model: SparseVAR, edges: pd.DataFrame | None = None, most: int = 80) -> Figure:

@@ -3,6 +3,7 @@
 from robust_svar.series import ForecastInterval
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness
 from robust_svar.var.analysis.diagnostics import Whiteness
+from robust_svar.var.analysis.error_correction import ErrorCorrection
 from robust_svar.var.analysis.forecasts import Paths
 from robust_svar.var.analysis.identities import Identity
 from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition
@@ -13,6 +14,7 @@ from robust_svar.var.analysis.unit_roots import adf_tests
 __all__ = [
     "AnalysedVAR",
     "Connectedness",
+    "ErrorCorrection",
     "ForecastInterval",
     "GrangerTest",
     "Identity",

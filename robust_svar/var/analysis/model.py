@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
-from robust_svar.errors import note, require_choice, require_count
+from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.series import ForecastInterval, Panel, future_exog
 from robust_svar.var.analysis import forecasts
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
 from robust_svar.var.analysis.diagnostics import Whiteness, whiteness_test
+from robust_svar.var.analysis.error_correction import ErrorCorrection, error_correction
 from robust_svar.var.analysis.forecasts import Paths, check_alpha
 from robust_svar.var.analysis.identities import Identity, named_identities
 from robust_svar.var.analysis.impulses import (
@@ -33,6 +34,13 @@ from robust_svar.var.convex import ConvexVAR
 from robust_svar.var.fitted import FittedVAR, Origin
 
 Method = Literal["gaussian", "bootstrap"]
+Identified = TypeVar("Identified", covariant=True)
+
+
+class Scheme(Protocol[Identified]):
+    """A way to identify shocks, such as those in `robust_svar.structural`."""
+
+    def identify(self, model: AnalysedVAR) -> Identified: ...
 
 
 class AnalysedVAR(FittedVAR):
@@ -146,6 +154,41 @@ class AnalysedVAR(FittedVAR):
         kind = impulse_kind(not generalised, generalised)
         shares = variance_shares(*self._propagating(steps), steps, generalised)
         return VarianceDecomposition(shares, pd.RangeIndex(1, steps + 1), self.columns_, self.columns_, kind)
+
+    def identify(self, scheme: Scheme[Identified]) -> Identified:
+        """Structural shocks, by `Recursive`, `LongRun`, `Signs` or `Instrument` from `robust_svar.structural`."""
+        self._require_fitted()
+        require(
+            hasattr(scheme, "identify") and not isinstance(scheme, type),
+            f"identify takes a scheme from robust_svar.structural, such as Recursive(), not {scheme!r}.",
+        )
+        return scheme.identify(self)
+
+    def error_correction(
+        self,
+        rank: int | None = None,
+        *,
+        lags: int | None = None,
+        alpha: float = 0.05,
+        drift: bool | None = None,
+    ) -> ErrorCorrection:
+        """For series in levels: the long-run relations among them, and the speeds at which they adjust.
+
+        Args:
+            rank: the number of relations; by default the first that the trace test at level `alpha` accepts.
+            lags: by default the model's, unless a penalised fit chose them: then Hannan and Quinn's order.
+            drift: whether the series trend, which the test's distribution depends on; by default it is found.
+        """
+        check_alpha(alpha)
+        require_choice(drift, "drift", (None, True, False))
+        for identity in self.identities():
+            require(
+                False, f"The series hold an identity: {identity}. Drop {identity.series!r} and fit again."
+            )
+        if lags is None and not (self.fit_.lam and self.get_params()["lags"] == "auto"):
+            lags = self.lags_
+        labels = self.data_.index, self.columns_
+        return error_correction(Basis.of(self), self.scaling_, labels, rank, lags, alpha, drift)
 
     def connectedness(self, steps: int = 10, generalised: bool = True) -> Connectedness:
         """Diebold and Yilmaz's table, in percent, from the variance decomposition `steps` ahead."""

@@ -28,6 +28,7 @@ _FEWEST_BLOCKS = 6
 _SPARED_BLOCKS = 3  # drawing so many fewer widens the spread as Student's t would for few blocks
 _NONLINEAR_ROWS = 10  # a regressor, from which a penalised fit's draws are propagated in full
 _EXPLOSIVE = 2  # a draw may grow faster than the fit, or than a random walk, by e^this over the sample
+_STACKED = ("moves", "sigma", "multipliers", "damping")
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,12 @@ class Draws:
         return Draws(B[: basis.dynamics.design.lagged], 0 * B[None], sigma[None], groups, 1.0, np.ones(1))
 
     def take(self, kept: Any) -> Draws:
-        stacks = ("moves", "sigma", "multipliers", "damping")
-        return replace(self, **{name: getattr(self, name)[kept] for name in stacks})
+        return replace(self, **{name: getattr(self, name)[kept] for name in _STACKED})
+
+    @staticmethod
+    def joined(batches: list[Draws]) -> Draws:
+        stacks: Any = {name: np.concatenate([getattr(each, name) for each in batches]) for name in _STACKED}
+        return replace(batches[0], **stacks)
 
     @property
     def moved(self) -> Floats:

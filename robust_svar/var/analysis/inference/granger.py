@@ -64,7 +64,7 @@ class GrangerTests:
                 scores = estimates.influence.T[own]
                 scores *= estimates.noise
                 statistic[at, batch], p_value[at, batch] = _wald(
-                    estimates.coef[own], scores @ scores.swapaxes(1, 2), estimates.df_resid
+                    estimates.coef[own], scores @ scores.swapaxes(1, 2), estimates.df_resid, self.robust
                 )
         target, source = pairs = np.nonzero(~np.eye(k, len(sizes), dtype=bool) & (sizes > 0))
         return pd.DataFrame(
@@ -101,9 +101,9 @@ class GrangerTests:
         else:
             influence = np.hstack([each.influence[:, own] for each in found])
             noise = np.repeat([each.residuals / np.sqrt(each.df_resid) for each in found], len(own), axis=0)
-            covariance = (influence.T @ influence) * (noise @ noise.T)
+            covariance, df_resid = (influence.T @ influence) * (noise @ noise.T), df_resid * len(targets)
         coef = np.concatenate([each.coef[own] for each in found])
-        statistic, p_value = _wald(coef[None], covariance[None], df_resid * len(targets))
+        statistic, p_value = _wald(coef[None], covariance[None], df_resid, self.robust)
         return GrangerTest(float(statistic[0]), count, float(p_value[0]))
 
     def _tested(self, sources: Any) -> Ints:
@@ -160,14 +160,21 @@ def _persistent(basis: Basis) -> Ints:
     return np.flatnonzero(len(values) * steps < 2 * _NEAR_UNIT_ROOT * np.sum(values**2, axis=0))
 
 
-def _wald(estimates: Floats, covariances: Floats, df_resid: float) -> tuple[Floats, Floats]:
+def _wald(
+    estimates: Floats, covariances: Floats, df_resid: float, is_sandwich: bool
+) -> tuple[Floats, Floats]:
     """Statistics and p-values for a stack of tests; NaN where a coefficient is unidentified."""
     statistic, size = np.full(len(estimates), np.nan), estimates.shape[1]
     known = ~np.isnan(estimates).any(axis=1)
     floor = (1e-14 * np.diagonal(covariances[known], axis1=1, axis2=2) + 1e-150)[:, None] * np.eye(size)
     solved = np.linalg.solve(covariances[known] + floor, estimates[known, :, None])
     statistic[known] = np.sum(estimates[known] * solved[..., 0], axis=1)
-    return statistic, fdtrc(size, df_resid, statistic / size)
+    if not is_sandwich:
+        return statistic, fdtrc(size, df_resid, statistic / size)
+    # A sandwich is noisier than the textbook's covariance. This is Hotelling's distribution, with the degrees of
+    # freedom that match its variance for normal regressors (Tipton and Pustejovsky, 2015).
+    df = max(df_resid * (size + 1) / (2 * (size + 2)), size)
+    return statistic, fdtrc(size, df - size + 1, statistic / size * (df - size + 1) / df)
 
 
 def _false_discovery_rates(p_values: Floats) -> Floats:
