@@ -31,6 +31,7 @@ nav:
       - cleaning.md
       - penalties.md
       - analysis.md
+      - structural.md
       - regression.md
       - forecasters.md
   - Data:
@@ -49,6 +50,7 @@ nav:
       - benchmarks/speed.md
       - benchmarks/features.md
       - benchmarks/analysis.md
+      - benchmarks/structural.md
       - benchmarks/regression.md
       - benchmarks/forecasters.md
       - benchmarks/studies.md

@@ -1,0 +1,142 @@
+"""Logs and differences of each series, and the way back. They include the codes of FRED-MD and FRED-QD."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.stored import stored
+from robust_svar.errors import InputError, require
+from robust_svar.series.panel import Panel, positions
+
+# name: what is taken of the series, and how many times it is then differenced. FRED's codes number the first 7.
+TRANSFORMS = {
+    "none": ("level", 0),
+    "diff": ("level", 1),
+    "diff2": ("level", 2),
+    "log": ("log", 0),
+    "logdiff": ("log", 1),
+    "logdiff2": ("log", 2),
+    "growthdiff": ("growth", 1),
+    "growth": ("growth", 0),
+}
+_CODES = {str(code): name for code, name in zip(range(1, 8), TRANSFORMS, strict=False)}
+
+
+@stored("transform")
+@dataclass(frozen=True)
+class Transform:
+    """One name in `TRANSFORMS` for each series. Growth is x_t / x_(t-1) - 1.
+
+    A series is first *rescaled*, to its log or growth, and then differenced. Paths are (..., steps, k).
+    """
+
+    names: tuple[str, ...]
+
+    @staticmethod
+    def of(given: Any, columns: pd.Index) -> Transform:
+        """From one name or code for all series, or a mapping from some series to theirs."""
+        if not isinstance(given, Mapping | pd.Series):
+            return Transform((_name(given, "transform"),) * len(columns))
+        names = ["none"] * len(columns)
+        for series, each in given.items():
+            names[positions([series], columns)[0]] = _name(each, f"The transform of {series!r}")
+        return Transform(tuple(names))
+
+    @property
+    def logged(self) -> Mask:
+        return np.array([TRANSFORMS[name][0] == "log" for name in self.names])
+
+    @property
+    def grown(self) -> Mask:
+        return np.array([TRANSFORMS[name][0] == "growth" for name in self.names])
+
+    @property
+    def differences(self) -> Any:
+        return np.array([TRANSFORMS[name][1] for name in self.names])
+
+    @property
+    def reach(self) -> Any:
+        """(k,): how many earlier rows a transformed value needs."""
+        return self.differences + self.grown
+
+    @property
+    def lost(self) -> int:
+        """The first rows, in which some transformed series has no value."""
+        return int(self.reach.max())
+
+    def check(self, panel: Panel, name: str = "data") -> None:
+        """Refuse a value that has no log, or that nothing can grow from."""
+        undefined = (panel.values <= 0) & self.logged
+        undefined[:-1] |= (panel.values[:-1] == 0) & self.grown
+        if undefined.any():
+            row, column = np.argwhere(undefined)[0]
+            raise InputError(
+                f"The transform {self.names[column]!r} is undefined for the {panel.values[row, column]:g} in "
+                f"{panel.place(row, column)} of {name}. Correct it, mark it as missing, or use another transform."
+            )
+
+    def rescaled(self, values: Floats) -> Floats:
+        found, logged, grown = np.array(values), self.logged, self.grown
+        found[..., logged] = np.log(values[..., logged])
+        found[..., grown] = values[..., grown] / _earlier(values[..., grown]) - 1
+        return found
+
+    def apply(self, values: Floats) -> Floats:
+        """The same rows, transformed; NaN where that needs a row before the first."""
+        found = self.rescaled(values)
+        for order in range(1, self.differences.max() + 1):
+            chosen = self.differences >= order
+            found[..., chosen] -= _earlier(found[..., chosen])
+        return found
+
+    def least_over_reach(self, cells: Any) -> Any:
+        """(T, k): for each transformed value, the least of `cells` among the values that it is made from."""
+        found = np.array(cells)
+        for back in range(1, self.lost + 1):
+            chosen = self.reach >= back
+            found[back:, chosen] = np.minimum(found[back:, chosen], cells[:-back, chosen])
+        return found
+
+    def summed(self, paths: Floats, before: Floats | None = None) -> Floats:
+        """Undo the differences: from zero, or from the `lost` rows of data `before` the paths."""
+        found = np.array(paths)
+        for order in range(self.differences.max(), 0, -1):
+            chosen = self.differences >= order
+            found[..., chosen] = np.cumsum(found[..., chosen], axis=-2)
+            if before is not None:
+                found[..., chosen] += np.diff(self.rescaled(before), order - 1, axis=-2)[..., -1:, chosen]
+        return found
+
+    def unscaled(self, paths: Floats, before: Floats) -> Floats:
+        """Undo the logs and the growth, after the `lost` rows of data `before` the paths."""
+        found, logged, grown = np.array(paths), self.logged, self.grown
+        with np.errstate(over="ignore"):
+            found[..., logged] = np.exp(paths[..., logged])
+            if grown.any():
+                found[..., grown] = before[..., -1:, grown] * np.cumprod(1 + paths[..., grown], axis=-2)
+        return found
+
+    def undo(self, paths: Floats, before: Floats) -> Floats:
+        """Transformed paths in the data's units, after the `lost` rows of data `before` them."""
+        return self.unscaled(self.summed(paths, before), before)
+
+
+def _name(given: Any, what: str) -> str:
+    text = (
+        "none" if given is None else str(given).lower().removesuffix(".0").replace("-", "").replace("_", "")
+    )
+    require(
+        text in TRANSFORMS or (text in _CODES and not str(given).startswith("-")),
+        f"{what} must be one of {', '.join(TRANSFORMS)}, or a FRED code from 1 to 7, not {given!r}.",
+    )
+    return _CODES.get(text, text)
+
+
+def _earlier(values: Floats) -> Floats:
+    return np.concatenate([np.full_like(values[..., :1, :], np.nan), values[..., :-1, :]], axis=-2)
