@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from robust_svar.cleaning import Cleaning as Cleaning
     from robust_svar.files import read_table as read_table
     from robust_svar.forecasters import DLinear as DLinear
     from robust_svar.forecasters import FiLM as FiLM
@@ -40,6 +41,7 @@ _HOMES = {
     "SparseVAR": "var",
     "Stable": "var",
     "Zero": "var",
+    "Cleaning": "cleaning",
     "ConvexRegression": "regression",
     "InputError": "errors",
     "Note": "errors",

@@ -2,62 +2,114 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar._base.scale import Scaling
 from robust_svar._base.stored import stored
-from robust_svar.cleaning.beliefs import Beliefs
-from robust_svar.cleaning.kernels.account import KEPT, UNKNOWN, open_account
+from robust_svar.cleaning.allowances import Shift, Spikes, to_latest_level
+from robust_svar.cleaning.evidence.codes import Codes
+from robust_svar.cleaning.evidence.recurrence import Peak, peak_offsets
 from robust_svar.cleaning.kernels.passes import follow
-from robust_svar.cleaning.sentinels import ABSURD, is_sentinel
-from robust_svar.cleaning.turbulence import Tails
+from robust_svar.cleaning.kernels.state import new_state
+from robust_svar.cleaning.model.priors import OutlierModel
+from robust_svar.cleaning.model.volatility import LocalScale
+from robust_svar.series import row_windows
+from robust_svar.series.calendar import Calendar, has_dates
+from robust_svar.series.spacing import is_time
 
 _MEMORY = 200  # rows after which the filter has forgotten how it started
 
 
-class Filtered(NamedTuple):
-    """Each row's one-step prediction, and the latest rows as believed after each of the last few."""
+@stored("block filter")
+@dataclass(frozen=True, eq=False)
+class BlockFilter:
+    """The filter of some columns.
 
-    predictions: Floats
-    recent: Floats
+    Attributes:
+        stages: models of rising order. Each serves until the next has the rows that it needs.
+        longest_run: how many outliers in a row it believes before it follows them as a change of level.
+    """
+
+    columns: Ints
+    stages: list[OutlierModel]
+    local_scale: LocalScale
+    longest_run: int
+
+    def run(self, observed: Floats, exog: Floats, calendar: Floats, lags: int, count: int) -> Floats:
+        """(count, lags, columns), from and in standardised units."""
+        state, volatility = new_state(observed, np.nan_to_num(observed)), self.local_scale.for_kernels()
+        state.scale[:] = np.sqrt(self.local_scale.profile(calendar))
+        recent, terms = np.zeros((count, lags * len(self.columns))), np.hstack([exog, calendar])
+        edges = [0, *(each.dynamics.design.lags for each in self.stages[1:]), len(observed)]
+        for stage, first, stop in zip(self.stages, edges, edges[1:], strict=False):
+            drift = np.ascontiguousarray(stage.dynamics.drift(terms[:stop]))
+            follow(stage.for_kernels(self.longest_run, first), state, volatility, drift, recent)
+        return recent.reshape(count, lags, -1)
 
 
 @stored("error filter")
 @dataclass(frozen=True, eq=False)
 class Filter:
-    """`patience` is how many errors in a row it believes before it follows them as a change of level."""
+    """Takes a history to the values that a model is fitted to, and that model's forecasts back.
 
-    beliefs: Beliefs
-    tails: Tails
-    intercept_shift: Floats
+    Attributes:
+        bounds: (2, k), outside which a reading is an error.
+        first_row: of the fitted data, by which they are known again if they have no dates.
+    """
+
+    blocks: list[BlockFilter]
     scaling: Scaling
-    exog_scaling: Scaling
-    sentinels: list[Floats]
-    patience: int
+    codes: Codes
+    bounds: Floats
+    spikes: Spikes
+    calendar: Calendar = field(default_factory=Calendar)
+    peaks: list[Peak] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+    first_row: Floats | None = None
 
-    def run(self, values: Floats, exog: Floats, count: int = 0) -> Filtered:
-        dynamics, observed = self.beliefs.dynamics, self.scaling.apply(values)
-        unknown = ~(np.abs(observed) < ABSURD) | is_sentinel(values, self.sentinels)
-        status = np.where(unknown, UNKNOWN, KEPT).astype(np.int8)
-        account = open_account(observed, status, np.where(unknown, 0.0, observed))
-        exog = self.exog_scaling.apply(exog)
-        as_recorded = np.where(unknown, np.nan, observed)
-        account.least_error[:] = self.tails.least_errors(
-            as_recorded - dynamics.predict(as_recorded, exog), True
-        )
-        predictions, recent = follow(self.beliefs.model(self.patience), account, dynamics.drift(exog), count)
-        predictions[: dynamics.design.start] = np.nan
-        return Filtered(self.scaling.undo(predictions + self.intercept_shift), self.scaling.undo(recent))
+    def for_history(self, values: Floats, index: pd.Index) -> Filter:
+        """Without the shifts, if this history's labels cannot be compared with their times."""
+        if not self.shifts:
+            return self
+        try:
+            index[:1] < self.shifts[0].time  # noqa: B015
+        except TypeError:
+            return replace(self, shifts=[])
+        is_same = is_time(index) or np.array_equal(values[0], np.asarray(self.first_row), equal_nan=True)
+        return self if is_same else replace(self, shifts=[])
 
-    def recent(self, values: Floats, exog: Floats, count: int = 1) -> Floats:
+    def recent(self, values: Floats, index: pd.Index, exog: Floats, lags: int, count: int = 1) -> Floats:
         """(count, lags, k): the latest rows, cleaned, as they stood after each of the last `count` rows.
 
-        Only as much of the history is read as can still matter.
+        `exog` holds the standardised exogenous terms of each row. Only as much of the history is read as can
+        still matter.
         """
-        since_seen = np.argmax(~np.isnan(values[-count::-1]), axis=0).max()
-        tail = slice(-(count - 1 + since_seen + _MEMORY + 10 * self.beliefs.dynamics.design.start), None)
-        return self.run(values[tail], exog[tail], count).recent
+        k, since_seen = values.shape[1], np.argmax(~np.isnan(values[-count::-1]), axis=0).max()
+        tail = slice(-(count + since_seen + _MEMORY + lags), None)
+        values, index, exog = values[tail], index[tail], exog[tail]
+        rejected = self.codes.mask(values) | (values < self.bounds[0]) | (values > self.bounds[1])
+        factors, offsets = to_latest_level(self.shifts, index, k)
+        levelled = np.where(rejected, np.nan, values) * factors + offsets - peak_offsets(self.peaks, index, k)
+        observed = self.scaling.apply(levelled)
+        unknown_times = np.zeros((len(index), len(self.blocks[0].local_scale.calendar) - 1))
+        calendar = self.calendar.terms(index) if has_dates(index) else unknown_times
+        recent = np.empty((count, lags, k))
+        for block in self.blocks:
+            recent[..., block.columns] = block.run(observed[:, block.columns], exog, calendar, lags, count)
+        return self.scaling.undo(recent)
+
+    def restore(self, modelled: Floats, index: pd.Index) -> Floats:
+        """Forecasts (..., steps, k) for these times, with the spikes to expect and at the level that held then.
+
+        With more times than steps, the forecasts are (origins, steps, k), and each origin is one row later.
+        """
+        steps, k = modelled.shape[-2:]
+        factors, offsets = to_latest_level(self.shifts, index, k)
+        added = self.spikes.mean + peak_offsets(self.peaks, index, k) - offsets
+        if len(index) > steps:
+            added, factors = row_windows(added, steps), row_windows(factors, steps)
+        return (modelled + added) / factors

@@ -182,7 +182,7 @@ class Forecaster(Estimator):
             spreads[:, c] = spread_of(inputs[:, -self.lookback :])
         return forecasts.transpose(1, 2, 0), spreads
 
-    def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int) -> Floats:
+    def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in batches for a backtest.
 
         `exog` runs `steps` rows past `values`.

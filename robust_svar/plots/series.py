@@ -137,7 +137,7 @@ def _marks(model: SparseVAR) -> tuple[Mask, Mask, Mask]:
     """The errors, the shocks and the missing cells."""
     model._require_fitted()
     errors = np.asarray(model.outliers_)
-    shocks = errors if model.repair_ is None else (model.repair_.scores != 0) & ~errors
+    shocks = errors if model.repair_ is None else model.repair_.flags.mask("shock", errors.shape)
     return errors, shocks, np.isnan(model.data_.values)
 
 

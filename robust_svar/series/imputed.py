@@ -43,3 +43,14 @@ class ImputedData(NamedTuple):
             both *= np.sqrt(weights[first : first + _BLOCK])[:, None]
             moments += both.T @ both
         return moments, float(weights[start:].sum())
+
+
+def among_regressors(lagged: Floats, design: LagDesign) -> Floats | None:
+    """Covariances of [y_t, y_(t-1), ...] in the order of [X Y]; None if they are zero or span too few lags."""
+    k = design.series
+    if len(lagged) < design.lagged + k or not lagged.any():
+        return None
+    places = np.r_[design.width : design.width + k, : design.lagged]
+    uncertainty = np.zeros((design.width + k,) * 2)
+    uncertainty[np.ix_(places, places)] = lagged[: len(places), : len(places)]
+    return uncertainty

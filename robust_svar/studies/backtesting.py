@@ -14,7 +14,7 @@ from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.parallel import map_tasks
 from robust_svar.progress import track
-from robust_svar.series import ForecastsFromHistory, Panel, align_exog, as_panel
+from robust_svar.series import ForecastsFromHistory, Panel, align_exog, as_panel, future_index
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -171,7 +171,8 @@ def _forecast_at_once(
     if not type(model).__module__.startswith("robust_svar.") or np.isnan(known).any():
         return None
     known = np.pad(known, [(0, rows.stop - rows.start + steps - len(known)), (0, 0)])
-    forecasts: Floats = model._forecast_each(panel.values[rows], known, count, steps)
+    times = panel.index.append(future_index(panel.index, steps))[rows.start : rows.stop + steps]
+    forecasts: Floats = model._forecast_each(panel.values[rows], known, count, steps, times)
     return forecasts if np.isfinite(forecasts).all() else None
 
 

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats
-from robust_svar.drivers import PenalisedFit, Recipe, Sample, fit_problem
+from robust_svar.drivers import PenalisedFit, Recipe, Sample, fit_problem, pilot_fit
 from robust_svar.errors import require
 from robust_svar.problems import Problem
 from robust_svar.series.dynamics import Dynamics
-from robust_svar.series.fitting import ConvexFit
 from robust_svar.series.imputed import ImputedData
 from robust_svar.series.lag_design import LagDesign
 from robust_svar.var.restrictions import (
@@ -24,9 +23,16 @@ from robust_svar.var.restrictions import (
 )
 
 
+class ConvexFit(NamedTuple):
+    """The fitted dynamics, and the solved problem behind them."""
+
+    dynamics: Dynamics
+    fit: PenalisedFit
+
+
 @dataclass(frozen=True, eq=False)
 class ConvexVAR:
-    """Everything about the fit but the series themselves, which cleaning changes between calls."""
+    """Everything about the fit but the series themselves."""
 
     recipe: Recipe
     constraints: list[Any]
@@ -50,15 +56,13 @@ class ConvexVAR:
         imputed: ImputedData,
         exog: Floats,
         scale: Floats,
-        latest: Dynamics | None = None,
-        earlier: PenalisedFit | None = None,
     ) -> ConvexFit:
-        """`scale` is that of the series, and `latest` any estimate. An `earlier` fit gives lam and a start."""
+        """`scale` is that of the series."""
         X, Y = design.matrix(imputed.values, exog), imputed.values[design.start :]
         row_weights = None if imputed.weights is None else imputed.weights[design.start :]
         shared = 0
-        if imputed.uncertainty is not None and latest is not None and row_weights is not None:
-            rows, extra = _rows_with_moments(imputed.uncertainty, latest)
+        if imputed.uncertainty is not None and row_weights is not None:
+            rows, extra = _rows_with_moments(imputed.uncertainty, _rough_fit(design, imputed, exog))
             X, Y = np.vstack([X, rows[:, : design.width]]), np.vstack([Y, rows[:, design.width :]])
             row_weights, shared = np.concatenate([row_weights, extra]), len(rows)
         support, signs = support_and_signs(self.constraints, design, self.series, self.exog_columns)
@@ -82,10 +86,8 @@ class ConvexVAR:
             constraints=general_constraints(constraints, scale, centre[: design.lagged]),
             unpenalised=int(design.intercept),
         )
-        recipe, start = replace(self.recipe, penalty=self.recipe.penalty.with_lags(design.lags)), None
-        if earlier is not None:
-            recipe, start = replace(recipe, lam=earlier.lam), earlier.first_stage.coef
-        fit = fit_problem(Sample(problem, shared, imputed.information), recipe, start)
+        recipe = replace(self.recipe, penalty=self.recipe.penalty.with_lags(design.lags))
+        fit = fit_problem(Sample(problem, shared, imputed.information), recipe)
         return ConvexFit(Dynamics(design, fit.coef + centre, fit.sigma), fit)
 
 
@@ -94,6 +96,13 @@ def _imputation_weights(design: LagDesign, known: Floats | None) -> Floats:
     known = np.ones(design.series) if known is None else known
     regressors = np.concatenate([np.tile(known, design.lags), np.ones(len(design.exog_terms))])
     return 1 / np.minimum.outer(regressors, known)
+
+
+def _rough_fit(design: LagDesign, imputed: ImputedData, exog: Floats) -> Dynamics:
+    moments, rows = imputed.moments(design, exog)
+    B = pilot_fit(moments, rows, design.series, int(design.intercept)).coef
+    effect = np.vstack([-B, np.eye(design.series)])
+    return Dynamics(design, B, effect.T @ moments @ effect / rows + 1e-12 * np.eye(design.series))
 
 
 def _rows_with_moments(moments: Floats, dynamics: Dynamics) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar._base.scale import Scaling
-from robust_svar.cleaning.alternate import Repair
-from robust_svar.cleaning.report import flag_table
+from robust_svar.cleaning.filter import Filter
+from robust_svar.cleaning.results import CleaningResults, Repair
 from robust_svar.drivers import PenalisedFit, Selection
 from robust_svar.errors import require, require_count
 from robust_svar.estimator import Estimator
@@ -28,12 +29,17 @@ class Origin(NamedTuple):
     drift: Floats
     index: pd.Index
     history: Panel
+    filter: Filter | None = None
+
+    def restore(self, values: Floats) -> Floats:
+        """The dynamics' values (..., steps, k) as they would be recorded: with the spikes that are to be expected."""
+        return values if self.filter is None else self.filter.restore(values, self.index)
 
     def wrap(self, values: Floats) -> Any:
-        return self.history.wrap(values, self.index)
+        return self.history.wrap(self.restore(values), self.index)
 
 
-class FittedVAR(Estimator):
+class FittedVAR(CleaningResults, Estimator):
     """Results are in the data's units, and labelled if the data were. `problem_` is in standardised units."""
 
     data_: Panel
@@ -91,28 +97,9 @@ class FittedVAR(Estimator):
         return self.exog_.columns
 
     @property
-    def outliers_(self) -> Any:
-        """(T, k): the cells judged to be recording errors. Shocks and missing cells are not among them."""
-        none = np.zeros(self.data_.values.shape, dtype=bool)
-        return self.data_.wrap(none if self.repair_ is None else self.repair_.errors.copy())
-
-    @property
-    def cleaned_(self) -> Any:
-        """(T, k): the series with errors repaired and gaps filled. All other cells are exactly as given."""
-        return self.data_.wrap((self.repair_ or self.data_).values.copy())
-
-    @property
-    def flags_(self) -> pd.DataFrame:
-        """One row a flagged cell: time, series, observed, repaired, score in deviations, and kind."""
-        values = self.data_.values
-        if self.repair_ is None:
-            return flag_table(self.data_, values, np.zeros(values.shape, dtype=bool), np.zeros(values.shape))
-        return flag_table(self.data_, self.repair_.values, self.repair_.errors, self.repair_.scores)
-
-    @property
     def residuals_(self) -> Any:
         """(T, k): the innovations of the cleaned series; NaN in the first rows."""
-        values = (self.repair_ or self.data_).values
+        values = self.data_.values if self.repair_ is None else self.repair_.modelled
         return self.data_.wrap(values - self.dynamics_.predict(values, self.exog_.values))
 
     def predict(self, series: Any, exog: Any = None) -> Any:
@@ -122,10 +109,12 @@ class FittedVAR(Estimator):
         """
         panel = self._history(series, complete=slice(0, -1))
         given, _ = self._exog_for(panel, exog, steps=0)
-        if self.repair_ is None:
-            predictions = self.dynamics_.predict(panel.values, given)
-        else:
-            predictions = self.repair_.filter.run(panel.values, given).predictions
+        predictions, start = self.dynamics_.predict(panel.values, given), self.dynamics_.design.start
+        if self.repair_ is not None and len(given) > start:
+            earlier = replace(panel, values=panel.values[:-1], index=panel.index[:-1])
+            predictions[start:] = self._steps_after(earlier, given, len(given) - start, panel.index[start:])[
+                :, 0
+            ]
         return panel.wrap(predictions[panel.given], panel.index[panel.given])
 
     def forecast(self, steps: int, exog: Any = None) -> Any:
@@ -155,7 +144,7 @@ class FittedVAR(Estimator):
         else:
             given, index = self._exog_for(panel, exog, steps)
         drift = self.dynamics_.drift(given[rows - design.start :])[design.start :]
-        return Origin(self._recent(panel.values, given[:rows], 1)[0], drift, index, panel)
+        return Origin(self._recent(panel, given[:rows], 1)[0], drift, index, panel, self._filter(panel))
 
     def summary(self) -> Any:
         """The model, the choice of lam, what was repaired and the non-zero coefficients, as text."""
@@ -175,19 +164,33 @@ class FittedVAR(Estimator):
         table["coef"] = self.dynamics_.B[: len(terms)].T.ravel()
         return table if zeros else table[table["coef"] != 0].reset_index(drop=True)
 
-    def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int) -> Floats:
+    def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in one pass for a backtest.
 
-        `exog` runs `steps` rows past `values`.
+        `exog` and `index` run `steps` rows past `values`.
         """
-        drift = self.dynamics_.drift(exog)[len(values) - count + 1 :]
-        return self.dynamics_.run(self._recent(values, exog[: len(values)], count), row_windows(drift, steps))
+        history = replace(self.data_, values=values, index=index[: len(values)])
+        return self._steps_after(history, exog, count, index[len(values) - count + 1 :])
 
-    def _recent(self, values: Floats, exog: Floats, count: int) -> Floats:
+    def _steps_after(self, history: Panel, exog: Floats, count: int, times: pd.Index) -> Floats:
+        """(count, steps, k): the forecasts after each of the last `count` rows, which together cover `times`."""
+        rows, steps, live = len(history.values), len(times) - count + 1, self._filter(history)
+        drift = row_windows(self.dynamics_.drift(exog)[rows - count + 1 :], steps)
+        forecasts = self.dynamics_.run(self._recent(history, exog[:rows], count), drift)
+        return forecasts if live is None else live.restore(forecasts, times)
+
+    def _filter(self, history: Panel) -> Filter | None:
+        return (
+            None if self.repair_ is None else self.repair_.filter.for_history(history.values, history.index)
+        )
+
+    def _recent(self, history: Panel, exog: Floats, count: int) -> Floats:
         """(count, lags, k): the rows that a forecast starts from, after each of the last `count` rows."""
-        if self.repair_ is None:
-            return row_windows(values, self.lags_)[-count:]
-        return self.repair_.filter.recent(values, exog, count)
+        live, design = self._filter(history), self.dynamics_.design
+        if live is None:
+            return row_windows(history.values, self.lags_)[-count:]
+        terms = design.fixed(self.exog_scaling_.apply(exog))[:, : len(design.exog_terms)]
+        return live.recent(history.values, history.index, terms, self.lags_, count)
 
     def _history(self, series: Any, complete: slice) -> Panel:
         self._require_fitted()

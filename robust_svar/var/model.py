@@ -12,7 +12,7 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import Scaling
 from robust_svar._base.threads import one_thread
-from robust_svar.cleaning.alternate import Cleaner, Repair
+from robust_svar.cleaning import Cleaning, Repair, as_rules, clean_panel
 from robust_svar.drivers import BlockFolds, Recipe, standardise
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.problems import L1, Loss, Penalty, Squared
@@ -39,7 +39,7 @@ class SparseVAR(AnalysedVAR):
         loss: any `Loss`; squared by default, which is the most accurate once the series are cleaned.
         penalty: any `Penalty`; L1 by default.
         lam: a number, a list to choose from, or a rule: "auto", "sparse", "min", "1se" or "bic". See `Recipe`.
-        clean: whether to repair errors and fill gaps.
+        clean: whether to repair errors and fill gaps, or a `Cleaning` with rules for that.
         intercept: whether to fit one. It is never penalised.
         exog_lags: n for lags 0 to n of each exogenous column, a list of lags, or a mapping by column.
         constraints: `Zero`, `NonNegative`, `NonPositive`, `Stable`, or functions from the list of lag
@@ -61,7 +61,7 @@ class SparseVAR(AnalysedVAR):
         loss: Loss | None = None,
         penalty: Penalty | None = None,
         lam: float | Sequence[float] | str = "auto",
-        clean: bool = True,
+        clean: bool | Cleaning = True,
         intercept: bool = True,
         exog_lags: Any = 0,
         constraints: Any = (),
@@ -91,31 +91,45 @@ class SparseVAR(AnalysedVAR):
     @remembering()
     def fit(self, series: Any, exog: Any = None) -> Self:
         """Fit to a table with one row a time and one column a series. The input is never changed."""
-        panel = as_panel(series)
+        panel, rules = as_panel(series), as_rules(self.clean)
         outside = align_exog(exog, panel) if exog is not None else _no_exog(panel)
         convex = self._convex(panel, outside)
         design = self._longest_design(panel, outside, convex.recipe)
         convex.check(design)
-        given = checks.complete_exog(outside, fills=self.clean)
+        given = checks.complete_exog(outside, fills=rules is not None)
         exog_scaling = standardise(given, self.intercept)
-        fitter = (Cleaner if self.clean else _AsRecorded)(convex, panel, given, exog_scaling, design)
-        checks.check_distinct(fitter.scaling.apply(panel.values), panel)
+        terms, cleaned = exog_scaling.apply(given), None
+        if rules is None:
+            scaling = standardise(panel.values, design.intercept)
+            imputed = ImputedData(scaling.apply(panel.values))
+            checks.check_range(imputed.values, panel)
+        else:
+            order = None if self.lags == "auto" else design.lags
+            cleaned = clean_panel(
+                panel, design.fixed(terms)[:, : len(design.exog_terms)], rules, order, design.intercept
+            )
+            scaling, imputed = cleaned.scaling, cleaned.imputed(design)
+        checks.check_distinct(scaling.apply(panel.values), panel)
         scores = None
         if self.lags == "auto" and design.lags > 1:
-            moments, rows = fitter.imputed_for_lags(design).moments(design, fitter.exog)
-            scores = lag_scores(moments, rows, design, self._sparse_order)
+            scores = lag_scores(*imputed.moments(design, terms), design, self._sparse_order)
             design = replace(design, lags=int(np.argmin(scores)) + 1)
-        fitted, repair = fitter.fit(design)
+            imputed = imputed if cleaned is None else cleaned.imputed(design)
+        fitted = convex.fit(design, imputed, terms, scaling.scale)
+        if cleaned is not None:
+            fitted = fitted._replace(
+                dynamics=cleaned.with_noise(fitted.dynamics, imputed, terms, fitted.fit.df_model)
+            )
+        repair = None if cleaned is None else cleaned.repair
         self.lag_scores_ = (
             None if scores is None else pd.Series(scores, pd.RangeIndex(1, len(scores) + 1), name="BIC")
         )
-        self._keep(panel, replace(outside, values=given), fitted, repair, fitter.scaling, exog_scaling)
+        self._keep(panel, replace(outside, values=given), fitted, repair, scaling, exog_scaling)
         return self
 
     def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
         require_choice(self.shrink_to, "shrink_to", ("zero", "random-walk"))
-        for name in ("clean", "intercept"):
-            require_choice(getattr(self, name), name, (True, False))
+        require_choice(self.intercept, "intercept", (True, False))
         loss, penalty = self.loss or Squared(), self.penalty or L1()
         require(isinstance(loss, Loss), f"loss must be a Loss, such as Huber(), not {loss!r}.")
         require(isinstance(penalty, Penalty), f"penalty must be a Penalty, such as L1(), not {penalty!r}.")
@@ -156,24 +170,6 @@ class SparseVAR(AnalysedVAR):
                 f"The fitted system is not stable: its largest root is {largest:.4f}, so forecasts do not settle. "
                 "Difference the series that trend, or add the constraint Stable()."
             )
-
-
-class _AsRecorded:
-    """Takes the place of a `Cleaner`, and believes every value."""
-
-    def __init__(
-        self, convex: ConvexVAR, panel: Panel, exog: Floats, exog_scaling: Scaling, design: LagDesign
-    ) -> None:
-        self.convex, self.exog = convex, exog_scaling.apply(exog)
-        self.scaling = standardise(panel.values, design.intercept)
-        self.imputed = ImputedData(self.scaling.apply(panel.values))
-        checks.check_range(self.imputed.values, panel)
-
-    def imputed_for_lags(self, longest: LagDesign) -> ImputedData:
-        return self.imputed
-
-    def fit(self, design: LagDesign) -> tuple[ConvexFit, None]:
-        return self.convex.fit(design, self.imputed, self.exog, self.scaling.scale), None
 
 
 def _no_exog(panel: Panel) -> Panel:

@@ -59,11 +59,7 @@ def summarise(model: Any) -> Summary:
 
 
 def repair_line(model: Any) -> str:
-    if model.repair_ is None:
-        return "off"
-    kinds, missing = model.flags_["kind"], int(np.isnan(model.data_.values).sum())
-    errors, shocks = int((kinds == "error").sum()), int((kinds == "shock").sum())
-    return f"{errors:,} error(s) repaired, {missing:,} missing cell(s) filled, {shocks:,} shock(s) kept"
+    return "off" if model.repair_ is None else model.repair_.describe(model.data_.values)
 
 
 def _equation(name: Any, intercept: float, terms: Any, deviation: float) -> str:

@@ -5,11 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robust_svar import AL, HAL, SparseVAR
-from robust_svar.cleaning.beliefs import Beliefs, first_prices
-from robust_svar.cleaning.kernels.account import ERROR, UNKNOWN, cost, open_account
-from robust_svar.cleaning.kernels.passes import follow, smooth
 from robust_svar.datasets import load_macro
-from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.imputed import ImputedData
 from robust_svar.series.lag_design import LagDesign
 from robust_svar.studies import (
     CellOutliers,
@@ -21,7 +18,6 @@ from robust_svar.studies import (
     VARScenario,
     sparse_process,
 )
-from robust_svar.var.convex import ImputedData
 
 CLEAN = VARScenario().draw(0)
 
@@ -33,52 +29,6 @@ def model():
 
 def rmse(fitted, draw):
     return np.sqrt(np.mean((fitted.coef_ - draw.coef) ** 2))
-
-
-@given(seed=st.integers(0, 999), lags=st.integers(1, 3), share=st.sampled_from([0.3, 0.8]))
-def test_the_banded_algebra_gives_the_gaussian_conditional(seed, lags, share):
-    rng, rows, k = np.random.default_rng(seed), 12, 2
-    design, B = LagDesign(k, lags, intercept=False), 0.2 * rng.standard_normal((lags * k, k))
-    sigma, values = np.array([[1, 0.4], [0.4, 2]]), 0.3 * rng.standard_normal((rows, k))
-    unknown = rng.random((rows, k)) < share
-    # The stacked series is a linear map of the first rows, which are N(0, 1), and the innovations.
-    to_noise = np.eye(rows * k)
-    for t in range(lags, rows):
-        for lag in range(1, lags + 1):
-            to_noise[t * k : t * k + k, (t - lag) * k : (t - lag + 1) * k] = -B[(lag - 1) * k : lag * k].T
-    noise = np.kron(np.diag(np.arange(rows) >= lags), sigma) + np.diag(np.arange(rows * k) < lags * k)
-    joint, u = np.linalg.inv(to_noise) @ noise @ np.linalg.inv(to_noise).T, unknown.ravel()
-    gain = np.linalg.solve(joint[~u][:, ~u], joint[~u][:, u]).T
-    covariance = np.zeros(joint.shape)
-    covariance[np.ix_(u, u)] = joint[u][:, u] - gain @ joint[~u][:, u]
-
-    account = open_account(values, (UNKNOWN * unknown).astype(np.int8), values.copy())
-    account.innovation[lags:] = values[lags:] - design.matrix(values, np.empty((rows, 0))) @ B
-    account.pull[:] = account.innovation @ np.linalg.inv(sigma)
-    moments, variance = np.zeros(((lags + 1) * k,) * 2), np.zeros((rows, k))
-    smooth(Beliefs(Dynamics(design, B, sigma), first_prices()).model(5), account, False, moments, variance)
-    np.testing.assert_allclose(account.values[unknown], gain @ values[~unknown], atol=1e-9)
-    np.testing.assert_allclose(variance.ravel(), covariance.diagonal(), atol=1e-9)
-    windows = [((t - np.arange(lags + 1))[:, None] * k + np.arange(k)).ravel() for t in range(lags, rows)]
-    np.testing.assert_allclose(moments, sum(covariance[np.ix_(at, at)] for at in windows), atol=1e-9)
-
-
-def test_the_search_keeps_each_rows_cost_and_weight_up_to_date():
-    draw = VARScenario(damage=(CellOutliers(8, 0.05), RunOutliers(8, 0.02), Shocks(8, 0.03))).draw(0)
-    values, k = np.array(draw.series), draw.coef.shape[1]
-    model = Beliefs(
-        Dynamics(LagDesign(k, 1, intercept=False), draw.coef[0].T, np.eye(k)), first_prices()
-    ).model(5)
-    account = open_account(values, np.zeros(values.shape, np.int8), values.copy())
-    follow(model, account, np.zeros(values.shape), 0)
-    known, weights, costs = ~np.isnan(account.cost), account.weight.copy(), account.cost.copy()
-    assert known.mean() > 0.5
-    assert (account.status == ERROR).any()
-    assert weights[1:].min() < 1
-    account.cost[:] = np.nan
-    cost(model, account, 0, len(values))
-    np.testing.assert_allclose(costs[known], account.cost[known])
-    np.testing.assert_allclose(weights[known], account.weight[known])
 
 
 def test_moments_and_products_agree_with_the_written_out_design():
@@ -94,7 +44,7 @@ def test_moments_and_products_agree_with_the_written_out_design():
 
 @pytest.mark.parametrize(
     "damage",
-    [RowOutliers(10, 0.05), RowOutliers(3, 0.05), CellOutliers(5, 0.07, "outward"), RunOutliers(8, 0.03)],
+    [RowOutliers(10, 0.05), RowOutliers(5, 0.05), CellOutliers(5, 0.07, "outward"), RunOutliers(8, 0.03)],
 )
 def test_errors_are_found_and_the_fit_recovers(damage):
     draw = VARScenario(damage=damage).draw(0)

@@ -1,6 +1,6 @@
-"""The compiled part of cleaning: a local search for the cheapest account of a series.
+"""The compiled part of cleaning: a local search for the most probable set of additive outliers.
 
-An account says which cells are recording errors and what their true values were. Its cost is -2·log of its
-probability: the squared whitened innovations, capped where calling one a shock is cheaper, plus a price for
-each error. An error at time t disturbs the innovations of rows t to t + lags; a shock disturbs only its own.
+An additive outlier at time t (to users an error or a spike) disturbs the innovations of rows t to t + lags. An
+innovation outlier (a shock) disturbs only its own. The two are those of Fox (1972), "Outliers in time series".
+Every cost here is -2·log of a probability.
 """

@@ -1,37 +1,112 @@
-"""Conditional means and covariances of a set of cells, by a Cholesky factor that keeps the band."""
+"""Conditional means and covariances of a set of cells, by a Cholesky factor that keeps the band.
+
+This is the precision form of the Kalman smoother: Chan and Jeliazkov (2009), "Efficient simulation and
+integrated likelihood estimation in state space models".
+"""
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
-from robust_svar.cleaning.kernels.account import Account, Model, gradient, precision, shift
+from robust_svar.cleaning.kernels.likelihood import set_value
+from robust_svar.cleaning.kernels.state import Model, State
 from robust_svar.compiled import inner, leaf
+
+# Each unknown cell is also drawn toward the series' centre with this precision. It is felt only deep in a long
+# gap, where a unit root would leave the system singular.
+_ANCHOR = 1e-7
 
 
 @inner
-def refill(model: Model, account: Account, cells: Ints, span: int, end: int) -> tuple[Floats, Ints]:
+def refill(model: Model, state: State, cells: Ints, span: int, end: int) -> tuple[Floats, Ints]:
     """Set the cells, given as pairs (t, i) in time order, to their mean given all the others.
 
     Returns the factor of their precision. Its row a is factor[starts[a] : starts[a + 1]], from the diagonal
     to the last cell within `span` rows, so time and memory are linear in the number of cells.
     """
-    n, last = len(cells), 0
+    n, k, last, widest = len(cells), len(model.omega), 0, 0
     starts = np.empty(n + 1, np.int64)
     starts[0] = 0
     for a in range(n):
         while last < n and cells[last, 0] <= cells[a, 0] + span:
             last += 1
         starts[a + 1] = starts[a] + last - a
-    factor, step = np.empty(starts[n]), np.empty(n)
+        widest = max(widest, last - a)
+    factor, step = np.zeros(starts[n]), np.zeros(n)
     for a in range(n):
         t, i = cells[a, 0], cells[a, 1]
-        step[a] = -gradient(model, account, t, i, end, True)
-        for b in range(starts[a + 1] - starts[a]):
-            later, j = cells[a + b, 0], cells[a + b, 1]
-            factor[starts[a] + b] = precision(model, account, t, i, later, j, end, True)
+        factor[starts[a]] = 1.0 if t < model.start else _ANCHOR
+        step[a] = -factor[starts[a]] * state.values[t, i]
+    effects, freed = np.empty((k, widest)), np.empty((k, k))
+    low = high = 0  # the cells that reach the row
+    for row in range(max(cells[0, 0], model.start) if n else end, end):
+        while high < n and cells[high, 0] <= row:
+            high += 1
+        while low < high and cells[low, 0] < row - model.lags:
+            low += 1
+        if low == n:
+            break
+        if low < high:
+            omega = freed if _free_shocks(model, state, row, freed) else model.omega
+            _add_row(model, state, row, omega, cells[low:high], effects, factor, starts[low:], step[low:])
     _solve(factor, starts, step)
     for a in range(n):
-        shift(model, account, cells[a, 0], cells[a, 1], step[a], end)
+        t, i = cells[a, 0], cells[a, 1]
+        set_value(model, state, t, i, state.values[t, i] + step[a], end)
     return factor, starts
+
+
+@leaf
+def _free_shocks(model: Model, state: State, row: int, freed: Floats) -> bool:
+    """Whether the row has shocks; if so, `freed` is omega with each shock's square added to its variance."""
+    k, found = len(model.omega), False
+    for s in range(k):
+        if state.shock[row, s] == 0:
+            continue
+        source = freed if found else model.omega
+        column, found = state.spare[0], True
+        for i in range(k):
+            column[i] = source[s, i]
+        share = (1 - 1 / state.shock[row, s]) / column[s]
+        for i in range(k):
+            for j in range(k):
+                freed[i, j] = source[i, j] - share * column[i] * column[j]
+    return found
+
+
+@leaf
+def _add_row(
+    model: Model,
+    state: State,
+    row: int,
+    omega: Floats,
+    cells: Ints,
+    effects: Floats,
+    band: Floats,
+    starts: Ints,
+    step: Floats,
+) -> None:
+    """Add one row's equation to the precision and to the negative gradient of the cells that reach it."""
+    n, k = len(cells), len(model.omega)
+    product, inverse = state.spare[0], state.spare[1]
+    for j in range(k):
+        inverse[j] = np.sqrt(state.row_weight[row]) / state.scale[row, j]
+    for a in range(n):
+        effect = model.effect[(row - cells[a, 0]) * k + cells[a, 1]]
+        for j in range(k):
+            effects[j, a] = effect[j] * inverse[j]
+    for a in range(n):
+        for j in range(k):
+            product[j] = 0.0
+        for i in range(k):
+            effect_on = effects[i, a]
+            for j in range(k if effect_on else 0):
+                product[j] += effect_on * omega[i, j]
+        out = band[starts[a] :]
+        for j in range(k):
+            share, later = product[j], effects[j, a:]
+            step[a] -= share * inverse[j] * state.innovation[row, j]
+            for b in range(n - a):
+                out[b] += share * later[b]
 
 
 @leaf

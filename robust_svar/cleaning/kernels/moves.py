@@ -1,103 +1,130 @@
-"""Tries one change to an account: flagging some cells of a block, or restoring them."""
+"""Tries one change to a state: setting some cells of a block aside, or believing them again."""
 
 import numpy as np
 
-from robust_svar._base.arrays import Floats
-from robust_svar.cleaning.kernels.account import ERROR, KEPT, Account, Model, cost, shift
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.cleaning.kernels.band import refill
+from robust_svar.cleaning.kernels.likelihood import cost, set_value
+from robust_svar.cleaning.kernels.state import ASIDE, KEPT, Model, State
 from robust_svar.compiled import inner, leaf
 
-_NEIGHBOURS = 24  # with more unknown cells than this nearby, only those in the block's rows or series move
+# These bound the work of a move. The cells that they leave out wait for the next pass over all rows.
+_NEAR = 4  # rows on each side of a move whose unknown cells are solved again
+_FARTHEST = 32  # or this many, along a gap or a run
+_NEIGHBOURS = 24  # with more unknown cells than this nearby, only those in the move's own series are
 
 
 @leaf
-def lead(model: Model, account: Account, t: int, i: int) -> float:
-    """Cell (t, i)'s innovation in deviations, given the other series' innovations in its row."""
-    return account.pull[t, i] / np.sqrt(model.cross[i, i]) if t >= model.start else 0.0
-
-
-@leaf
-def run_start(account: Account, t: int, i: int) -> int:
-    """The first row of the errors in series i that come directly before row t."""
-    while t and account.status[t - 1, i] == ERROR:
+def run_start(state: State, t: int, i: int) -> int:
+    """The first row of the outliers in series i that come directly before row t."""
+    while t and state.status[t - 1, i] == ASIDE:
         t -= 1
     return t
 
 
 @leaf
-def _may_flag(model: Model, account: Account, t: int, i: int) -> bool:
-    """A run that is too long, or a shock that repeats the one before it, is a change of level."""
-    if t and account.status[t - 1, i] == KEPT:
-        before, now = lead(model, account, t - 1, i), lead(model, account, t, i)
-        return not (before * now > 0 and abs(before) > max(3.0, 0.4 * abs(now)))
-    return t - run_start(account, t, i) < model.longest_run
+def _is_open(state: State, t: int, series: Floats) -> bool:
+    found = False
+    for i in range(len(series)):
+        found |= series[i] != 0 and state.status[t, i] != KEPT
+    return found
 
 
 @leaf
-def _back_up(account: Account, low: int, saved: Floats) -> None:
-    k = len(account.spare)
-    for at in range(len(saved)):
-        t = low + at
-        for i in range(k):
-            saved[at, i], saved[at, k + i] = account.status[t, i], account.values[t, i]
-            saved[at, 2 * k + i], saved[at, 3 * k + i] = account.innovation[t, i], account.pull[t, i]
-        saved[at, -2], saved[at, -1] = account.weight[t], account.cost[t]
+def _surroundings(
+    model: Model, state: State, first: int, stop: int, series: Floats, end: int
+) -> tuple[int, int]:
+    """The rows near a move, with the gaps and runs that touch it."""
+    low, high = first, stop
+    while low > max(first - _FARTHEST, model.first) and _is_open(state, low - 1, series):
+        low -= 1
+    while high < min(stop + _FARTHEST, end) and _is_open(state, high, series):
+        high += 1
+    return max(min(low, first - _NEAR), model.first), min(max(high, stop + _NEAR), end)
 
 
 @leaf
-def _restore(account: Account, low: int, saved: Floats) -> None:
-    k = len(account.spare)
-    for at in range(len(saved)):
-        t = low + at
+def _list_cells(state: State, low: int, high: int, series: Floats, cells: Ints) -> int:
+    """Put the unknown cells of these rows in `cells`, and count them."""
+    k, nearby, count = len(series), 0, 0
+    for t in range(low, high):
         for i in range(k):
-            account.status[t, i], account.values[t, i] = saved[at, i], saved[at, k + i]
-            account.innovation[t, i], account.pull[t, i] = saved[at, 2 * k + i], saved[at, 3 * k + i]
-        account.weight[t], account.cost[t] = saved[at, -2], saved[at, -1]
+            nearby += state.status[t, i] != KEPT
+    for t in range(low, high):
+        for i in range(k):
+            if state.status[t, i] != KEPT and (nearby <= _NEIGHBOURS or series[i]):
+                cells[count, 0], cells[count, 1] = t, i
+                count += 1
+    return count
+
+
+@leaf
+def _change_status(
+    model: Model, state: State, first: int, stop: int, series: Floats, status: int, end: int
+) -> bool:
+    changed = False
+    for t in range(first, stop):
+        for i in range(len(series)):
+            if not series[i] or state.status[t, i] != ASIDE + KEPT - status:
+                continue
+            if status == KEPT:
+                set_value(model, state, t, i, state.observed[t, i], end)
+            elif t - run_start(state, t, i) >= model.longest_run:
+                continue
+            state.status[t, i] = status
+            changed = True
+    return changed
+
+
+@leaf
+def _forget_shocks(state: State, first: int, stop: int) -> None:
+    for t in range(first, stop):
+        state.row_weight[t], state.cost[t] = 1.0, np.nan
+        for i in range(state.shock.shape[1]):
+            state.shock[t, i] = 0.0
+
+
+@leaf
+def _has_shocks(state: State, first: int, stop: int) -> bool:
+    found = False
+    for t in range(first, stop):
+        found |= state.trust[t] < 1
+    return found
 
 
 @inner
 def attempt(
-    model: Model, account: Account, first: int, stop: int, series: Floats, status: int, end: int, bar: float
+    model: Model, state: State, first: int, stop: int, series: Floats, status: int, end: int, bar: float
 ) -> float:
-    """Give the status to rows [first, stop) of the marked series, and re-solve the unknown cells near them.
+    """Give the status to rows [first, stop) of the marked series, and solve the unknown cells near them again.
 
     Returns the change in cost, and undoes the move unless that is below `bar`.
     """
-    k, lags = len(series), model.lags
-    low, high = max(first - lags, 0), min(stop + lags, end)
-    reach = min(high + lags + 1, end)
-    before = cost(model, account, low, reach)
-    saved, nearby, changed = np.empty((reach - low, 4 * k + 2)), 0, 0
-    _back_up(account, low, saved)
+    k, first = len(series), max(first, model.first)
+    low, high = _surroundings(model, state, first, stop, series, end)
+    reach = min(high + model.lags + 1, end)
+    before = cost(model, state, low, reach)
+    statuses, values = np.empty((high - low, k), np.int8), np.empty((high - low, k))
     for t in range(low, high):
         for i in range(k):
-            nearby += account.status[t, i] != KEPT
-    cells, count = np.empty(((high - low) * k, 2), np.int64), 0
-    for t in range(low, high):
-        inside = first <= t < stop
-        for i in range(k):
-            if inside and series[i] and account.status[t, i] == ERROR + KEPT - status:
-                if status == KEPT:
-                    shift(model, account, t, i, account.observed[t, i] - account.values[t, i], end)
-                if status == KEPT or _may_flag(model, account, t, i):
-                    account.status[t, i] = status
-                    changed += 1
-            if account.status[t, i] != KEPT and (nearby <= _NEIGHBOURS or inside or series[i]):
-                cells[count, 0], cells[count, 1] = t, i
-                count += 1
-    if not changed:
+            statuses[t - low, i], values[t - low, i] = state.status[t, i], state.values[t, i]
+    if not _change_status(model, state, first, stop, series, status, end):
         return np.inf
-    if status == ERROR:  # the rows that these cells disturb looked like shocks until now
-        for t in range(max(first, model.start), high):
-            account.weight[t], account.cost[t] = 1.0, np.nan
-    after = cost(model, account, low, reach) if status == KEPT else np.inf
-    for _ in range(2 if count else 0):
-        refill(model, account, cells[:count], lags, end)
-        after, has_shocks = cost(model, account, low, reach), False
-        for t in range(max(first, model.start), high):
-            has_shocks |= account.weight[t] < 1
-        if not has_shocks or after > before + 30 + 4 * count:
+    cells = np.empty(((high - low) * k, 2), np.int64)
+    count = _list_cells(state, low, high, series, cells)
+    if status == ASIDE:  # the rows that these cells disturb looked like shocks until now
+        _forget_shocks(state, first, min(stop + model.lags, end))
+    after = cost(model, state, low, reach) if status == KEPT else np.inf
+    for _ in range(2 if count else 0):  # the second time allows for the shocks that remain
+        refill(model, state, cells[:count], model.lags, end)
+        after = cost(model, state, low, reach)
+        if not _has_shocks(state, first, reach):
             break
     if not after - before < bar:
-        _restore(account, low, saved)
+        for t in range(low, high):
+            for i in range(k):
+                if state.status[t, i] != statuses[t - low, i] or state.values[t, i] != values[t - low, i]:
+                    state.status[t, i] = statuses[t - low, i]
+                    set_value(model, state, t, i, values[t - low, i], end)
+        cost(model, state, low, reach)
     return after - before

@@ -3,6 +3,7 @@
 from typing import Any
 
 from robust_svar.storage.codec import Record
+from robust_svar.storage.format1.cleaning import cleaned_data
 from robust_svar.storage.format1.shared import penalised_fit, unchanged
 
 
@@ -13,7 +14,9 @@ def convert(model: Record) -> dict[str, Any]:
         "exog_": _table(model["exog_"]),
         "dynamics_": _dynamics(model["dynamics_"]),
         "fit_": penalised_fit(model["fit_"]),
-        "repair_": None if model["repair_"] is None else _cleaned_data(model["repair_"]),
+        "repair_": None
+        if model["repair_"] is None
+        else cleaned_data(model["repair_"], model["data_"]["values"]),
         "scaling_": _scaling(model["scaling_"]),
         "exog_scaling_": _scaling(model["exog_scaling_"]),
     }
@@ -32,24 +35,3 @@ def _dynamics(old: Record) -> Record:
 def _scaling(old: Record) -> Record:
     centre, scale = old["items"]
     return Record("scaling", {"centre": centre, "scale": scale})
-
-
-def _cleaned_data(old: Record) -> Record:
-    cells = old.pick("values", "errors", "scores", "weights")
-    return Record("cleaned data", {**cells, "filter": _error_filter(old["filter"])})
-
-
-def _error_filter(old: Record) -> Record:
-    """What cleans a new history. Its dynamics are standardised, and their sigma leaves out the shocks."""
-    priors = {"dynamics": _dynamics(old["beliefs"]["dynamics"]), "prices": old["beliefs"]["prices"]}
-    usual, shapes, familiar = old["tails"]["items"]
-    return Record(
-        "error filter",
-        {
-            "beliefs": Record("outlier priors", priors),
-            "tails": Record("innovation tails", {"usual": usual, "shapes": shapes, "familiar": familiar}),
-            "scaling": _scaling(old["scaling"]),
-            "exog_scaling": _scaling(old["exog_scaling"]),
-            **old.pick("intercept_shift", "sentinels", "patience"),
-        },
-    )

@@ -44,9 +44,9 @@ class Basis:
         return Basis(
             standardised_dynamics(model),
             model.fit_,
-            model.scaling_.apply((repair or model.data_).values),
+            model.scaling_.apply(model.data_.values if repair is None else repair.modelled),
             model.exog_scaling_.apply(model.exog_.values),
-            unknown if repair is None else unknown | repair.errors,
+            unknown if repair is None else unknown | repair.set_aside,
             np.ones(len(unknown)) if repair is None else repair.weights,
             model.data_.within(model.dynamics_.design.start),
             repair is not None or model.fit_.problem.cell_weights is not None,

@@ -60,6 +60,8 @@ def gaussian_intervals(model: FittedVAR, origin: Origin, alphas: list[float]) ->
     variance = np.cumsum([np.vecdot(term @ dynamics.sigma, term) for term in terms], axis=0)
     if len(doubts := _start_doubts(model, origin)):
         variance += np.sum(dynamics.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
+    if origin.filter is not None:
+        variance += origin.filter.spikes.variance
     mean = dynamics.run(origin.recent, origin.drift)
     return [_around(origin, mean, mean, -ndtri(alpha / 2) * np.sqrt(variance)) for alpha in alphas]
 
@@ -85,6 +87,8 @@ def bootstrap_intervals(
     for step, term in enumerate(islice(moving_average(dynamics.B[: dynamics.design.lagged]), steps)):
         noise += pool[rng.permutation(paths + len(pool) - 1)[:paths] % len(pool)] @ term.T
         errors = noise + misses[refits, step] + starts @ carried[:, step]
+        if origin.filter is not None:
+            errors += origin.filter.spikes.draw(rng, (paths,))
         ordered = np.sort(errors.T.copy())  # quicker than the partitions that `quantile` would make
         bounds[:, :, step] = np.quantile(ordered, shares, axis=1, overwrite_input=True)
     return [
@@ -107,7 +111,9 @@ def simulate_paths(model: FittedVAR, origin: Origin, paths: int, resampled: bool
     doubts = _start_doubts(model, origin)
     starts = origin.recent + np.tensordot(rng.standard_normal((paths, len(doubts))), doubts, axes=1)
     values = dynamics.run(starts, noise * model.scaling_.scale + origin.drift)
-    return Paths(values, origin.index, model.columns_)
+    if origin.filter is not None:
+        values += origin.filter.spikes.draw(rng, (paths, steps))
+    return Paths(origin.restore(values), origin.index, model.columns_)
 
 
 def _start_doubts(model: FittedVAR, origin: Origin) -> Floats:

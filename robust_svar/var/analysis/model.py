@@ -269,7 +269,9 @@ class AnalysedVAR(FittedVAR):
         self._require_fitted()
         seen = ~np.isnan(self.data_.values)
         within = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
-        values = np.where(within, (self.repair_ or self.data_).values, np.nan)
+        values = np.where(
+            within, self.data_.values if self.repair_ is None else self.repair_.modelled, np.nan
+        )
         return adf_tests(pd.DataFrame(values, columns=self.columns_), regression, max_lags)
 
     def _inference_basis(self) -> Basis:

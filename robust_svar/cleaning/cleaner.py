@@ -1,0 +1,229 @@
+"""Cleaning as a stage of its own: from a table and the user's rules to verdicts, and to what a fit should use."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.scale import standardise
+from robust_svar.cleaning.allowances import Shift, Spikes, to_latest_level
+from robust_svar.cleaning.evidence.codes import find_codes
+from robust_svar.cleaning.evidence.frozen import find_frozen
+from robust_svar.cleaning.evidence.recurrence import Peak, describe, find_peaks, places
+from robust_svar.cleaning.evidence.shifts import find_steps, find_variance_break
+from robust_svar.cleaning.evidence.verdicts import Cells, find_runs, judge
+from robust_svar.cleaning.filter import BlockFilter, Filter
+from robust_svar.cleaning.fit_input import Cleaned
+from robust_svar.cleaning.kernels.state import KEPT
+from robust_svar.cleaning.model.blocks import WIDEST, Blocks
+from robust_svar.cleaning.model.smoother import LONGEST_RUN
+from robust_svar.cleaning.model.start import Guess, first_guess
+from robust_svar.cleaning.results import FlagSheet, Repair
+from robust_svar.cleaning.rules import Cleaning
+from robust_svar.errors import require
+from robust_svar.series import Panel
+from robust_svar.series.calendar import find_calendar
+
+_LEAST_SPIKE = (
+    5.0  # deviations. Without evidence of faults, a smaller outlier is left to the fit as ordinary noise
+)
+_LEAST_VALUES = 3
+
+
+def clean_panel(
+    panel: Panel,
+    exog: Floats,
+    rules: Cleaning,
+    lags: int | None = None,
+    centred: bool = True,
+    widest: int = WIDEST,
+) -> Cleaned:
+    """Clean a table. `exog` (T, terms) is standardised, and `lags` is the order of the model to come, if known.
+
+    `centred` is whether that model has an intercept, and `widest` how many series are modelled together.
+    """
+    cleaner = _Cleaner(panel, rules)
+    cleaner.reject_records()
+    cleaner.smooth(exog, lags, widest)
+    cleaner.judge_outliers()
+    cleaner.flag_shocks()
+    repair = cleaner.repair()
+    scaling = standardise(np.where(np.isnan(panel.values), np.nan, repair.modelled), centred)
+    return Cleaned(repair, scaling, cleaner.blocks, cleaner.scaling.scale / scaling.scale)
+
+
+class _Cleaner:
+    """The steps of `clean_panel`, in order."""
+
+    def __init__(self, panel: Panel, rules: Cleaning) -> None:
+        self.panel, self.rules, self.given = panel, rules, panel.values
+        self.sheet, self.scores = FlagSheet(self.given.shape), np.zeros(self.given.shape)
+        self.protected = np.repeat(rules.kept_rows(panel.index)[:, None], len(panel.columns), axis=1)
+        self.bounds = rules.limits(panel.columns)
+        self.shifts: list[Shift] = []
+        self.peaks: list[Peak] = []
+
+    def _convict(self, cells: Mask, reason: str) -> None:
+        self.sheet.add(cells & self.protected, "spike", "kept as asked")
+        self.sheet.add(cells, "error", reason)
+
+    def reject_records(self) -> None:
+        """Set aside what needs no model to be known as wrong."""
+        believed, declared = self.given.copy(), self.rules.codes(self.panel.columns)
+
+        def reject(cells: Mask, reason: str) -> None:
+            self._convict(cells, reason)
+            believed[cells] = np.nan
+
+        reject(np.array([*map(np.isin, believed.T, declared)]).T, "a declared code")
+        reject((believed < self.bounds[0]) | (believed > self.bounds[1]), "outside the bounds")
+        codes = find_codes(believed)
+        self.codes = replace(codes, known=[*map(np.union1d, codes.known, declared)])
+        reject(codes.mask(believed), "a code for no reading")
+        reject(find_frozen(believed), "frozen at the last reading")
+        for name, count in zip(self.panel.columns, np.sum(believed == believed, axis=0), strict=True):
+            require(
+                count >= _LEAST_VALUES,
+                f"Series {name!r} has only {count} value(s) that are not codes, absurd or out of bounds. Drop it.",
+            )
+        self.believed = believed
+
+    def smooth(self, exog: Floats, lags: int | None, widest: int) -> None:
+        """Bring every row to the latest level, then fit the ordinary series and set their outliers aside."""
+        found = find_calendar(self.believed, self.panel.index)
+        # A new history's place in a cycle is known only from dates. Without them, the season's lags must serve.
+        self.calendar = replace(found, effects=tuple(each for each in found.effects if each.name != "cycle"))
+        calendar, season = self.calendar.terms(self.panel.index), min(found.seasons, default=0)
+        terms = np.hstack([exog, calendar])
+        guess = first_guess(self.believed, terms)
+        self._find_shifts(guess)
+        self.factors, self.offsets = to_latest_level(self.shifts, self.panel.index, len(self.panel.columns))
+        self.levelled = self.believed * self.factors + self.offsets
+        if self.shifts:
+            guess = first_guess(self.levelled, terms)
+        self.scaling = standardise(np.where(guess.suspect, guess.values, self.levelled))
+        guess = guess._replace(values=self.scaling.apply(guess.values))
+        self.blocks = Blocks(self.scaling.apply(self.levelled), guess, exog, calendar, season, lags, widest)
+
+    def _find_shifts(self, guess: Guess) -> None:
+        for at in range(len(self.panel.columns)):
+            known = np.flatnonzero(self.believed[:, at] == self.believed[:, at])
+            for step in find_steps(guess.values[known, at], guess.explained[known, at]):
+                row = known[step.row]
+                self.shifts.append(Shift(at, self.panel.index[row], step.offset, step.factor))
+                reason = (
+                    f"the level moves by {step.offset:+.3g}"
+                    if step.offset
+                    else f"the unit changes, times {step.factor:g}"
+                )
+                self.sheet.add((row, at), "shift", reason)
+                self.scores[row, at] = step.score
+
+    def _expected(self) -> tuple[Floats, Floats]:
+        """Each cell's value and standard error, at the latest level."""
+        values = self.scaling.undo(self.blocks.cells(lambda each: each.state.values))
+        return values, np.sqrt(self.blocks.cells(lambda each: each.variance)) * self.scaling.scale
+
+    def _as_recorded(self, levelled: Floats) -> Floats:
+        return (levelled - self.offsets) / self.factors
+
+    def judge_outliers(self) -> None:
+        """Call each additive outlier an error or a spike, or believe it after all."""
+        aside, surprises = (
+            self.blocks.cells(lambda each: each.aside),
+            self.blocks.cells(lambda each: each.surprises),
+        )
+        expected, errors = self._expected()
+        offsets = np.where(aside, self.levelled - expected, 0 * self.levelled)
+        large = find_runs(aside, surprises)
+        large = large.mask(np.abs(large.size) >= _LEAST_SPIKE, aside.shape)
+        in_row = np.sum(np.where(aside, surprises, 0.0) ** 2, axis=1)
+        large |= (
+            aside
+            & ((2 * aside.sum(axis=1) > max(aside.shape[1], 2)) & (in_row > 2 * _LEAST_SPIKE**2))[:, None]
+        )
+        self.peaks = find_peaks(offsets, large, self.panel.index)
+        self.dated = np.zeros(aside.shape, dtype=bool)
+        for peak in self.peaks:
+            there = np.flatnonzero(
+                aside[:, peak.series] & (places(self.panel.index, peak.cycle) == peak.place)
+            )
+            self.sheet.add((there, peak.series), "spike", describe(peak, self.panel.index))
+            self.dated[there, peak.series] = True
+        believed = ~aside & (self.believed == self.believed)
+        scales = self.blocks.cells(lambda each: each.state.scale)
+        verdicts = judge(
+            Cells(
+                surprises,
+                scales / np.median(scales[self.blocks.smoothers[0].recorded], axis=0),
+                believed,
+                aside & ~self.dated,
+                self.given,
+                self._as_recorded(expected),
+                errors / self.factors,
+            )
+        )
+        for reason, cells in verdicts.errors.items():
+            self._convict(cells, reason)
+        doubtful = aside & (self.sheet.kinds < 0)
+        released = doubtful & ~large & ~verdicts.faulty
+        self.sheet.add(doubtful & ~released & verdicts.turbulent, "spike", "in turbulent times")
+        self.sheet.add(doubtful & ~released, "spike", "leaves no trace, but may be real")
+        self.blocks.revise(released, np.where(verdicts.faulty, 0.0, _LEAST_SPIKE))
+
+    def flag_shocks(self) -> None:
+        """The believed cells that stand out, and the changes of variance."""
+        kept = self.blocks.cells(lambda each: each.state.status == KEPT)
+        innovations = np.where(kept, self.blocks.cells(lambda each: each.state.innovation), np.nan)
+        for at, column in enumerate(innovations.T):
+            if found := find_variance_break(np.where(column == 0, np.nan, column)):
+                self.sheet.add((found[0], at), "shift", f"the noise becomes {found[1]:.2g} times as large")
+                self.scores[found[0], at] = found[1]
+        shocks = self.blocks.cells(lambda each: each.shocks)
+        self.sheet.add(shocks != 0, "shock", "later rows follow from it")
+        self.scores = np.where(self.sheet.mask("shock"), shocks, self.scores)
+
+    def repair(self) -> Repair:
+        given, (expected, errors) = self.given, self._expected()
+        replaced = self.blocks.cells(lambda each: each.state.status != KEPT)
+        wrong, spikes = self.sheet.mask("error"), self.sheet.mask("spike")
+        bounds = self.bounds.copy()
+        never_negative = ~np.any((given < 0) & ~wrong, axis=0) & (bounds[0] == -np.inf)
+        bounds[0, never_negative] = 0.0
+        filled, errors = np.clip(self._as_recorded(expected), *bounds), errors / self.factors
+        modelled = np.where(replaced, filled, given) * self.factors + self.offsets
+        np.divide(given - filled, errors, out=self.scores, where=(wrong | spikes) & replaced)
+        rewritten = np.isnan(given) | wrong
+        if self.rules.repair == "spikes":
+            rewritten |= spikes & ~self.protected
+        real = spikes & ~rewritten & ~self.protected & ~self.dated
+        live = Filter(
+            self._block_filters(),
+            self.scaling,
+            self.codes,
+            self.bounds,
+            Spikes.of(self.levelled - modelled, real),
+            self.calendar,
+            [] if self.rules.repair == "spikes" else self.peaks,
+            self.shifts,
+            given[0].copy(),
+        )
+        weights = np.mean([each.state.trust for each in self.blocks.smoothers], axis=0)
+        flags = self.sheet.flags(self.scores)
+        return Repair(np.where(rewritten, filled, given), rewritten * errors, modelled, weights, flags, live)
+
+    def _block_filters(self) -> list[BlockFilter]:
+        filters = []
+        for at, smoother in zip(self.blocks.columns, self.blocks.smoothers, strict=True):
+            stages = [replace(each, costs=smoother.costs, least=smoother.least) for each in smoother.stages]
+            filters.append(BlockFilter(at, stages, smoother.local_scale, _longest_run(smoother.aside)))
+        return filters
+
+
+def _longest_run(aside: Mask) -> int:
+    """One more than the length that nine in ten runs of outliers stay within, and two where there are few."""
+    runs = find_runs(aside, np.zeros(aside.shape))
+    lengths = np.append(runs.stop - runs.start, np.ones(10))
+    return min(int(np.quantile(lengths, 0.9, method="lower")) + 1, LONGEST_RUN)

@@ -1,0 +1,1 @@
+"""What tells a wrong record from a real event."""

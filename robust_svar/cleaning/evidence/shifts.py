@@ -1,0 +1,123 @@
+"""Changes for good: of a series' level, of its unit, or of its variance."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats
+
+_WINDOW = 24  # rows on each side whose means are compared
+_LEAST_ROWS = 12  # on each side of a change
+_MOST_SHIFTS = 4  # a series that steps more often does so by nature
+_UNLIKE = 1.5  # times the series' largest other move between windows
+_LEAST_STEP = 2.0  # deviations of the level around the step
+_EVIDENCE = 40.0  # in -2·log(likelihood); the best of all dates gains about 10 by chance
+_LEAST_RATIO = 2.5  # of the deviations on the two sides of a variance break
+
+
+class Step(NamedTuple):
+    """From `row` on, the series is factor·(what it was) + offset. `score` is the step in local deviations."""
+
+    row: int
+    offset: float
+    factor: float
+    score: float
+
+
+def find_steps(series: Floats, explained: Floats) -> list[Step]:
+    """The changes of unit, or else of level, in time order. The series is complete and free of brief outliers."""
+    if series.min() > 0 and series.max() > 8 * series.min():
+        units = [_as_unit(np.log10(series), each) for each in _level_steps(np.log10(series))]
+        if any(units):
+            return [each for each in units if each]
+    return _level_steps(series - explained)
+
+
+def _as_unit(logs: Floats, step: Step) -> Step | None:
+    """A unit changes by a power of ten, and the noise changes with it."""
+    power = round(step.offset)
+    before, after = np.std(logs[max(step.row - _WINDOW, 0) : step.row]), np.std(logs[step.row :][:_WINDOW])
+    is_power = power and abs(step.offset - power) < min(2 * max(before, after), np.log10(1.5))
+    if is_power and max(before, after) < _LEAST_RATIO * min(before, after):
+        return Step(step.row, 0.0, 10.0**power, step.score)
+    return None
+
+
+def _level_steps(series: Floats) -> list[Step]:
+    rows = len(series)
+    if rows < 3 * _LEAST_ROWS:
+        return []
+    sums, at = (
+        np.append(0.0, np.cumsum(series - series.mean())),
+        np.arange(_LEAST_ROWS, rows - _LEAST_ROWS + 1),
+    )
+    low, high = np.maximum(at - _WINDOW, 0), np.minimum(at + _WINDOW, rows)
+    moves = (sums[high] - sums[at]) / (high - at) - (sums[at] - sums[low]) / (at - low)
+    sizes = np.abs(moves - np.median(moves) * (rows > 6 * _WINDOW))  # the median move is a trend's
+    places, peaks = [], []
+    for _ in range(_MOST_SHIFTS + 1):
+        places.append(int(at[np.argmax(sizes)]))
+        peaks.append(sizes.max())
+        sizes[np.abs(at - places[-1]) <= _WINDOW] = 0.0
+    count = max((n + 1 for n in range(_MOST_SHIFTS) if peaks[n] > _UNLIKE * peaks[n + 1]), default=0)
+    edges = [-rows, *sorted(places[:count]), 2 * rows]
+    steps = []
+    for before, place, after in zip(edges, edges[1:], edges[2:], strict=False):
+        first, stop = max(place - 3 * _WINDOW, before + 2, 0), min(place + 3 * _WINDOW, after - 2, rows)
+        step = _test_step(series[first:stop], place - first)
+        if step and _lasts(series[max(before, 0) : after], first + step.row - max(before, 0), step.offset):
+            steps.append(step._replace(row=first + step.row))
+    return steps
+
+
+def _lasts(series: Floats, row: int, offset: float) -> bool:
+    """Whether most later values keep half of the step."""
+    return bool((np.median(series[row:]) - np.median(series[max(row - _WINDOW, 0) : row])) / offset > 0.5)
+
+
+def _test_step(series: Floats, near: int) -> Step | None:
+    """The best step near that row in a first-order autoregression with a trend, if it is clear and large."""
+    rows = len(series)
+    times = np.arange(rows)
+    places = times[max(near - _WINDOW // 2, _LEAST_ROWS) : min(near + _WINDOW // 2, rows - _LEAST_ROWS) + 1]
+    both = np.column_stack([series - series.mean(), times[:, None] >= places])
+    trend = np.linalg.qr(np.column_stack([np.ones(rows - 1), times[1:]]))[0]
+    without, best, row, offset = np.inf, np.inf, 0, 0.0
+    for root in (0.0, 0.3, 0.6, 0.8, 0.9, 1.0) if len(places) else ():
+        whitened = both[1:] - root * both[:-1]
+        whitened -= trend @ (trend.T @ whitened)
+        y, steps = whitened[:, 0], whitened[:, 1:]
+        offsets = y @ steps / np.sum(steps**2, axis=0)
+        left = y @ y - offsets * (y @ steps)
+        without = min(without, y @ y)
+        if left.min() < best:
+            best, row, offset = left.min(), int(places[np.argmin(left)]), float(offsets[np.argmin(left)])
+    if not without > best * np.exp(_EVIDENCE / rows):
+        return None
+    if abs(offset) < _LEAST_STEP * max(series[:row].std(), series[row:].std()):
+        return None
+    return Step(row, offset, 1.0, offset / np.sqrt(max(best / rows, 1e-12 * offset**2)))
+
+
+def find_variance_break(innovations: Floats) -> tuple[int, float] | None:
+    """The row from which the deviation is another for good, and the ratio. NaN is ignored.
+
+    This is the likelihood ratio for one change in the scale of Laplace noise, which a few shocks do not sway.
+    """
+    times = np.flatnonzero(innovations == innovations)
+    sizes, rows = np.abs(innovations[times]), len(times)
+    if rows < 4 * _WINDOW or not np.median(sizes) > 0:
+        return None
+    at, sums = np.arange(_WINDOW, rows - _WINDOW + 1), np.cumsum(sizes) + 1e-300
+    before, after = sums[at - 1] / at, (sums[-1] - sums[at - 1]) / (rows - at) + 1e-300
+    gains = 2 * (rows * np.log(sums[-1] / rows) - at * np.log(before) - (rows - at) * np.log(after))
+    best = np.argmax(gains)
+    ratio, sides = after[best] / before[best], np.split(sizes, [at[best]])
+    calm, wild = (
+        [np.median(part) for part in np.array_split(side, 3)] for side in sides[:: 1 if ratio > 1 else -1]
+    )
+    # Every third of one side must be wilder than every third of the other, or it is a burst that passes.
+    is_lasting = min(wild) > _UNLIKE * max(calm) and max(ratio, 1 / ratio) > _LEAST_RATIO
+    return (int(times[at[best]]), float(ratio)) if gains[best] > _EVIDENCE and is_lasting else None
