@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.forecasters_protocol import FILES, DataSet, read_data_set
 from robust_svar import DLinear, FiLM, Linear, LinearBlend, NLinear, Repeat, RLinear
 
-LOOKBACKS = {Repeat: 336, Linear: 336, DLinear: 336, NLinear: 336, RLinear: 336, FiLM: 720, LinearBlend: 720}
+LOOKBACKS = {Repeat: 336, Linear: 336, DLinear: 336, NLinear: 336, RLinear: 336, FiLM: 720, LinearBlend: 336}
 SHORT_LOOKBACK = 104
 
 

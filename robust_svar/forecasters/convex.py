@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_choice
 from robust_svar.forecasters.base import Forecaster
@@ -58,8 +59,15 @@ class Convex(Forecaster):
         penalty = Ridge() if self.penalty is None else self.penalty
         return Objective(features, loss, penalty, self.lam, self.solver, np.ones(self.horizon))
 
-    def _train(self, features: Features, prepared: PreparedSeries, individual: bool) -> list[Trained]:
-        """One fit for all channels, or one for each."""
+    def _train(
+        self,
+        features: Features,
+        prepared: PreparedSeries,
+        individual: bool,
+        weights: Floats | None = None,
+        luck: float = 0.0,
+    ) -> list[Trained]:
+        """One fit for all channels, or one for each. See `cut_windows` for `weights`, and `train` for `luck`."""
         require_choice(individual, "individual", (False, True))
         require(
             self.lam != "auto" or prepared.border < prepared.values.shape[1],
@@ -69,7 +77,7 @@ class Convex(Forecaster):
         check_cells(4 * len(groups) * features.columns * self.horizon, "The weights", "Use individual=False.")
         objective = self._objective(features)
         return [
-            train(objective, prepared.split(features.lookback, self.horizon, group))
+            train(objective, prepared.split(features.lookback, self.horizon, group, weights), luck)
             for group in (track(groups, "Fitting series") if individual else groups)
         ]
 

@@ -44,18 +44,25 @@ class PreparedSeries:
     border: int
     refit: bool  # whether the held-out rows join a last fit
 
-    def split(self, lookback: int, horizon: int, channels: slice = slice(None)) -> WindowSplit:
-        def windows(rows: slice, what: str) -> Windows:
-            found = cut_windows(self.values[channels, rows], self.missing[channels, rows], lookback, horizon)
+    def split(
+        self, lookback: int, horizon: int, channels: slice = slice(None), weights: Floats | None = None
+    ) -> WindowSplit:
+        """`weights` is as in `cut_windows`. It applies to the windows that are fitted."""
+
+        def windows(rows: slice, what: str, weights: Floats | None = None) -> Windows:
+            values, missing = self.values[channels, rows], self.missing[channels, rows]
+            found = cut_windows(
+                values, missing, lookback, horizon, None if weights is None else weights[channels]
+            )
             remedy = "Shorten lookback or horizon, or drop the series that are mostly missing."
             require(found.runs, f"The gaps leave no usable window in the {what} rows. {remedy}")
             return found
 
-        training = windows(slice(self.border), "training")
+        training = windows(slice(self.border), "training", weights)
         if self.border == self.values.shape[1]:
             return WindowSplit(training, None, None)
         held_out = windows(slice(self.border - lookback, None), "validation")
-        return WindowSplit(training, held_out, windows(slice(None), "given") if self.refit else None)
+        return WindowSplit(training, held_out, windows(slice(None), "given", weights) if self.refit else None)
 
     def each_channel_suffices(self, lookback: int, horizon: int) -> bool:
         """Whether the gaps leave every channel the windows for a fit of its own."""

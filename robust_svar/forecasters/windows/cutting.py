@@ -14,11 +14,15 @@ LEAST_OBSERVED = 0.5  # share of a window's inputs, and of its targets, relative
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Every `lookback + horizon` consecutive values of each run are one window: inputs, then targets."""
+    """Every `lookback + horizon` consecutive values of each run are one window: inputs, then targets.
+
+    `weights` has one array a run, and in it one weight a window. Only the windows' moments use them.
+    """
 
     runs: list[Floats]
     lookback: int
     horizon: int
+    weights: list[Floats] | None = None
 
     @property
     def width(self) -> int:
@@ -46,23 +50,36 @@ class WindowSplit(NamedTuple):
     whole: Windows | None
 
 
-def cut_windows(filled: Floats, missing: Mask, lookback: int, horizon: int) -> Windows:
+def cut_windows(
+    filled: Floats, missing: Mask, lookback: int, horizon: int, weights: Floats | None = None
+) -> Windows:
     """The windows of (channels, T) series, whose `missing` cells have been filled in.
 
-    A window that lies mostly in a gap is left out: it would teach the model how gaps are filled.
+    A window that lies mostly in a gap is left out: it would teach the model how gaps are filled. `weights`
+    has the shape of the series, and gives each window the weight of its first target.
     """
-    runs = []
-    for values, absent in zip(filled, missing, strict=True):
-        if not absent.any():
-            runs.append(values)
-            continue
-        seen = moving_sum(~absent, lookback)[:-horizon], moving_sum(~absent, horizon)[lookback:]
-        usable = np.all(
-            [count >= max(1, LEAST_OBSERVED * float(np.percentile(count, 90))) for count in seen], axis=0
-        )
-        edges = np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2)
-        runs += [values[first : last + lookback + horizon - 1] for first, last in edges]
-    return Windows(runs, lookback, horizon)
+    spans = [
+        (channel, first, stop)
+        for channel, absent in enumerate(missing)
+        for first, stop in _usable_spans(absent, lookback, horizon)
+    ]
+    runs = [filled[channel, first : stop + lookback + horizon - 1] for channel, first, stop in spans]
+    if weights is None:
+        return Windows(runs, lookback, horizon)
+    return Windows(
+        runs, lookback, horizon, [weights[c, first + lookback : stop + lookback] for c, first, stop in spans]
+    )
+
+
+def _usable_spans(absent: Mask, lookback: int, horizon: int) -> list[list[int]]:
+    """The first window and the one after the last, for each run of windows with enough observed values."""
+    if not absent.any():
+        return [[0, len(absent) - lookback - horizon + 1]]
+    seen = moving_sum(~absent, lookback)[:-horizon], moving_sum(~absent, horizon)[lookback:]
+    usable = np.all(
+        [count >= max(1, LEAST_OBSERVED * float(np.percentile(count, 90))) for count in seen], axis=0
+    )
+    return np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def moving_sum(values: Floats | Mask, width: int) -> Floats:

@@ -66,8 +66,9 @@ class Features:
     """A window (x, y) gives the row X = [(x - level) @ basis, sigma, 1] and the row Y = y - level.
 
     `level` is zero, x's last value or x's mean. Without a basis, X holds x - level newest first, so that
-    column j is lag j + 1 as in a VAR. sigma and 1, the extras, are each optional. `outputs` and `rank`
-    restrict the shapes that a forecast can take; see `restrict`.
+    column j is lag j + 1 as in a VAR. sigma and 1, the extras, are each optional. The 1 is there for an
+    `intercept`, which is not penalised, or else for a `drift`, which is. `outputs` and `rank` restrict
+    the shapes that a forecast can take; see `restrict`.
     """
 
     lookback: int
@@ -76,12 +77,17 @@ class Features:
     basis: Floats | None = None  # (lookback, columns)
     spread: bool = False
     intercept: bool = False
+    drift: bool = False
     outputs: Floats | None = None  # (horizon, shapes), orthonormal columns
     rank: int | None = None
 
     @property
+    def has_constant(self) -> bool:
+        return self.intercept or self.drift
+
+    @property
     def extras(self) -> int:
-        return self.spread + self.intercept
+        return self.spread + self.has_constant
 
     @property
     def columns(self) -> int:
@@ -134,7 +140,7 @@ class Features:
         on_inputs, on_extras = np.split(coef, [self.columns - self.extras], axis=1)
         weights = on_inputs[:, ::-1] if self.basis is None else self.basis @ on_inputs
         weights = weights + self._level_weights()[:, None] * (1 - weights.sum(axis=1, keepdims=True))
-        bias = on_extras[:, -1] if self.intercept else np.zeros((len(coef), self.horizon))
+        bias = on_extras[:, -1] if self.has_constant else np.zeros((len(coef), self.horizon))
         return WindowMap(weights, bias, ((self.lookback, on_extras[:, 0]),) if self.spread else ())
 
     def _level_weights(self) -> Floats:

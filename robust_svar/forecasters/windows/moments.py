@@ -33,23 +33,28 @@ def window_moments(windows: Windows, features: Features) -> WindowMoments:
 
 
 def _raw_gram(windows: Windows, features: Features) -> Floats:
-    """The Gram matrix G of the rows [window, extras].
+    """The weighted Gram matrix G of the rows [window, extras].
 
     Its first row and the extras' rows are correlations with the series. The rest follows down the diagonals:
-    G[i+1, j+1] is G[i, j] plus the product that enters at the end of each run, less the one that leaves.
+    G[i+1, j+1] is G[i, j] plus one product wherever the weight changes, as it does at both ends of a run.
     """
     width = windows.width
     gram = np.zeros((width + features.extras,) * 2)
-    for piece in windows.pieces(PIECE):
-        extras, size = features.extras_along(piece), fft.next_fast_len(len(piece), real=True)
-        leading = np.vstack([piece[: extras.shape[1]], extras])
-        correlations = fft.irfft(fft.rfft(leading, size).conj() * fft.rfft(piece, size), size)[:, :width]
-        gram[0, :width] += correlations[0]
-        gram[width:, :width] += correlations[1:]
-        gram[width:, width:] += extras @ extras.T
-    entering = np.array([run[1 - width :] for run in windows.runs])
-    leaving = np.array([run[: width - 1] for run in windows.runs])
-    change = np.vstack([entering, leaving]).T @ np.vstack([entering, -leaving])
+    edges, falls = [], []
+    for at, run in enumerate(windows.runs):
+        weights = np.ones(len(run) - width + 1) if windows.weights is None else windows.weights[at]
+        for start in range(0, len(weights), PIECE):
+            piece = run[start : start + PIECE + width - 1]
+            extras, size = features.extras_along(piece), fft.next_fast_len(len(piece), real=True)
+            leading = np.vstack([piece[: extras.shape[1]], extras]) * weights[start : start + PIECE]
+            correlations = fft.irfft(fft.rfft(leading, size).conj() * fft.rfft(piece, size), size)[:, :width]
+            gram[0, :width] += correlations[0]
+            gram[width:, :width] += correlations[1:]
+            gram[width:, width:] += leading[1:] @ extras.T
+        changes = [0, *np.flatnonzero(weights[1:] != weights[:-1]) + 1]
+        edges += [run[first : first + width - 1] for first in (*changes, len(weights))]
+        falls += [-weights[0], *np.diff(-weights[changes]), weights[-1]]
+    change = (np.transpose(edges) * falls) @ np.array(edges)
     gram[:, 0] = np.concatenate([gram[0, :width], gram[width:, 0]])
     gram[:width, width:] = gram[width:, :width].T
     for i in range(1, width):

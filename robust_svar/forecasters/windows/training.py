@@ -1,13 +1,14 @@
 """Fit one set of weights: choose `lam` on held-out windows, then minimise by the quickest exact route."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import robust_scale
+from robust_svar.drivers import Rule, Search, Trial
 from robust_svar.errors import SolverError
 from robust_svar.forecasters.windows import descent
 from robust_svar.forecasters.windows.cutting import Windows, WindowSplit
@@ -18,6 +19,8 @@ from robust_svar.problems import Problem
 
 RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
 PILOT_RIDGE = 0.01
+TIED = 1e-3  # held-out errors within this share of each other
+SEARCH = Search(Rule("min", resolution=1e-4), patience=1)  # each value costs several passes over the windows
 SEARCH_FACTOR = 10**0.5
 SEARCH_STEPS = 14  # in either direction
 SCALE_WINDOWS = 2000  # enough for a median
@@ -35,10 +38,11 @@ class Trained(NamedTuple):
     error: float  # the trial's mean squared error on the held-out windows; NaN without any
 
 
-def train(objective: Objective, split: WindowSplit) -> Trained:
+def train(objective: Objective, split: WindowSplit, luck: float = 0.0) -> Trained:
+    """Ridge regression takes the largest `lam` whose held-out error is within the share `luck` of the least."""
     training = _WindowProblem(objective, split.training)
     held_out = None if split.held_out is None else _WindowProblem(objective, split.held_out)
-    lam, ridge_lam = _ridge_strengths(training, held_out)
+    lam, ridge_lam = _ridge_strengths(training, held_out, luck)
     coef = training.spectrum.ridge(training.moments.xy, lam)
     if not objective.needs_only_moments:
         training.objective = objective = training.in_residual_units()
@@ -57,8 +61,10 @@ def train(objective: Objective, split: WindowSplit) -> Trained:
     return Trained(objective, lam, trial, final, error / objective.features.horizon)
 
 
-def _ridge_strengths(training: "_WindowProblem", held_out: "_WindowProblem | None") -> tuple[float, float]:
-    """The best strength for ridge regression, and the largest that is as good to within 0.1%.
+def _ridge_strengths(
+    training: "_WindowProblem", held_out: "_WindowProblem | None", luck: float
+) -> tuple[float, float]:
+    """The best strength for ridge regression, and the largest that is nearly as good.
 
     A search for other terms starts from the second: small strengths tie, and it would see no slope there.
     """
@@ -66,31 +72,29 @@ def _ridge_strengths(training: "_WindowProblem", held_out: "_WindowProblem | Non
         return (PILOT_RIDGE * len(training.windows),) * 2
     lams = RIDGE_GRID * len(training.windows)
     errors = training.spectrum.ridge_errors(training.moments.xy, lams, held_out.moments)
-    return float(lams[errors.argmin()]), float(lams[errors <= errors.min() + 1e-3 * abs(errors.min())][-1])
+    best, start = (lams[errors <= errors.min() + share * abs(errors.min())][-1] for share in (luck, TIED))
+    return float(best), float(start)
 
 
 def _search(
     training: "_WindowProblem", held_out: "_WindowProblem", lam: float, coef: Floats
 ) -> tuple[float, Floats]:
-    """Walk down a geometric grid while the held-out loss falls, or else up."""
-    solved: dict[int, Floats] = {}
+    """The `lam` with the least held-out loss, on a geometric grid around a first guess."""
+    grid = lam * SEARCH_FACTOR ** np.arange(SEARCH_STEPS, -SEARCH_STEPS - 1, -1)
+    solved: dict[float, Floats] = {}
 
-    @cache
-    def error(step: int) -> float:
-        start = solved.get(step - int(np.sign(step)), coef)
-        solved[step] = training.minimise(lam * SEARCH_FACTOR**step, start, rough=True)
-        return held_out.loss_at(training.restrict(solved[step], lam * SEARCH_FACTOR**step))
+    def score(lams: Floats) -> list[Trial]:
+        for each in lams:
+            start = solved[min(solved, key=lambda near: abs(np.log(near / each)))] if solved else coef
+            solved[each] = training.minimise(each, start, rough=True)
+        return [Trial([held_out.loss_at(training.restrict(solved[each], each))]) for each in lams]
 
-    def is_better(step: int, than: int) -> bool:
-        before, after = error(than), error(step)
-        emptied = step < than and not solved[step][:-1].any()  # all zero but an intercept: keep going down
-        return emptied or after < before - 1e-4 * abs(before)
+    def lack_of_fit() -> float:
+        """While all is zero but a constant, the score is flat, and the walk must go on."""
+        return 0.0 if solved[min(solved)][:-1].any() else np.inf
 
-    best = 0
-    for direction in (-1, 1):
-        while 0 <= best * direction < SEARCH_STEPS and is_better(best + direction, best):
-            best += direction
-    return lam * SEARCH_FACTOR**best, solved[best]
+    best = SEARCH.run(grid, score, SEARCH_STEPS, lack_of_fit).lam
+    return best, solved[best]
 
 
 @dataclass(eq=False)
