@@ -24,7 +24,7 @@ from robust_svar.solvers import Solution, Solver, solve, solve_path
 from robust_svar.solvers.canonical.loss import has_kinks, is_piecewise_linear
 from robust_svar.solvers.canonical.penalty import norms_of
 from robust_svar.solvers.dispatch import runs_fast
-from robust_svar.solvers.native.methods import ROUGH
+from robust_svar.solvers.native.stopping import ROUGH
 from robust_svar.solvers.reweighting import convex_step
 
 

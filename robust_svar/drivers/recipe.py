@@ -14,7 +14,7 @@ from robust_svar.errors import require, require_between, require_choice
 from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
 from robust_svar.solvers import Solver
 from robust_svar.solvers.canonical.loss import has_kinks
-from robust_svar.solvers.native.methods import ROUGH
+from robust_svar.solvers.native.stopping import ROUGH
 
 RULES = ("auto", "sparse", "min", "1se", "bic")
 

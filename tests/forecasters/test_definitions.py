@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from problems import nlinear as lesson
 from robust_svar import DLinear, InputError, Linear, LinearBlend, NLinear, Repeat, RLinear
-from robust_svar.forecasters.windows import descent, moments, residuals
+from robust_svar.forecasters.windows import moments, residuals
 from robust_svar.forecasters.windows.cutting import Windows, cut_windows
 from robust_svar.forecasters.windows.features import Features
 from robust_svar.problems import L1, Absolute, Huber, Loss, Norm, Quantile, RowHuber, Squared
@@ -124,7 +124,7 @@ def test_huber_and_lad_never_write_out_all_windows(seasonal, monkeypatch):
 
 def test_a_descent_that_stalls_hands_over_to_the_written_out_problem(series, monkeypatch):
     expected = NLinear(L, H, loss=Huber(), lam=1.0).fit(series).coef_
-    monkeypatch.setattr(descent, "MAX_STEPS", 1)
+    monkeypatch.setattr("robust_svar.solvers.native.operator._MOST_PASSES", 1)
     np.testing.assert_allclose(NLinear(L, H, loss=Huber(), lam=1.0).fit(series).coef_, expected, atol=2e-3)
 
 

@@ -11,6 +11,7 @@ from robust_svar._base.scale import robust_scale
 from robust_svar.drivers import Rule, Search, Trial
 from robust_svar.errors import SolverError
 from robust_svar.forecasters.windows import descent
+from robust_svar.solvers import OperatorSolver, typical_curvature
 from robust_svar.forecasters.windows.cutting import Windows, WindowSplit
 from robust_svar.forecasters.windows.moments import Spectrum, window_moments
 from robust_svar.forecasters.windows.objective import Objective
@@ -112,8 +113,8 @@ class _WindowProblem:
         return Spectrum(self.moments.xx, self.objective.features.intercept)
 
     @cached_property
-    def _descent(self) -> descent.Descent:
-        return descent.Descent(self.objective, self.windows, self.spectrum)
+    def _descent(self) -> OperatorSolver:
+        return OperatorSolver(descent.WindowDesign(self.objective, self.windows, self.spectrum), self.objective.loss)
 
     @cached_property
     def _written_out(self) -> Problem:
@@ -162,7 +163,7 @@ class _WindowProblem:
             residual = np.sqrt(max(self.moments.squared_error(pilot), 1e-12))
             weight = 0.5 / residual
         elif descent.takes(objective):
-            weight = descent.typical_curvature(objective.loss, self.windows.horizon) / 2
+            weight = typical_curvature(objective.loss, self.windows.horizon) / 2
         weight /= np.mean(objective.step_scale**2)
         if objective.has_plain_ridge:
             return float(weight * ridge_lam), pilot

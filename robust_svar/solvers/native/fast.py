@@ -24,7 +24,7 @@ from robust_svar.solvers.native.design import set_residuals
 from robust_svar.solvers.native.hessian import Hessian
 from robust_svar.solvers.native.losses.bounded import Bounded
 from robust_svar.solvers.native.losses.dispatch import loss_and_slope
-from robust_svar.solvers.native.methods import ROUGH, Methods
+from robust_svar.solvers.native.methods import Methods
 from robust_svar.solvers.native.outer import interior_point
 from robust_svar.solvers.native.outer.halpern_admm import HalpernADMM
 from robust_svar.solvers.native.outer.path import Trail, follow
@@ -33,7 +33,7 @@ from robust_svar.solvers.native.prox.dispatch import UserMinimiser
 from robust_svar.solvers.native.prox.forms import as_nested, penalty_form
 from robust_svar.solvers.native.prox.nested import Nested
 from robust_svar.solvers.native.prox.separable import Separable, separable_value
-from robust_svar.solvers.native.stopping import Stopping, allowed_gap
+from robust_svar.solvers.native.stopping import ROUGH, Stopping, allowed_gap
 
 _QUICK_FINISH = 1000  # non-zeros; with more, the interior-point finish takes seconds
 

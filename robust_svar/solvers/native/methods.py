@@ -19,31 +19,15 @@ from robust_svar.solvers.native.losses.spline import Spline
 from robust_svar.solvers.native.outer.halpern_admm import HalpernADMM
 from robust_svar.solvers.native.outer.least_squares import LeastSquares
 from robust_svar.solvers.native.outer.spectral_gradient import SpectralGradient
+from robust_svar.solvers.native.safeguards import radius_rule
 from robust_svar.solvers.native.state import new_state
-from robust_svar.solvers.native.stopping import RadiusRule, Stopping, concentration
+from robust_svar.solvers.native.stopping import Stopping
 
 _SINGLE_FROM = 100_000  # products a pass; fewer would never repay compiling for a second precision
 _SMOOTH_STEPS = 120  # a loss that needs more is nearly a kink, and ADMM is quicker
 _STEPS_BEFORE_FINISH = 1500  # about the cost of an exact finish
 _PATIENT_STEPS = 5000
 _FIRST_BOOST = 0.2  # of the longest dual steps that could be stable
-ROUGH = 1e-4  # splitting gets this close to a piecewise-linear optimum quickly, and closer slowly
-
-
-def _bunching(hessian: Hessian) -> float:
-    """From 1 to 3. Tied responses or uneven row weights gather the kinks, and leave flat stretches between."""
-    weights, Y = hessian.root**2, hessian.problem.Y
-    sample = Y[:: max(1, len(Y) // 64)]
-    has_ties = 2 * len(np.unique(sample)) < sample.size
-    return 3.0 if has_ties else min(len(weights) * float(weights @ weights) / float(weights.sum()) ** 2, 3.0)
-
-
-def _unevenness(cell_weights: Floats) -> float:
-    """One for equal weights, and large where an equation has little weight or has it in few cells."""
-    if len(cell_weights) == 1:
-        return 1.0
-    means = cell_weights.mean(axis=1) + 1e-6
-    return float(max(np.max(np.mean(cell_weights**2, axis=1) / means**2), 1 / means.min()) ** 0.5)
 
 
 class Methods:
@@ -91,14 +75,7 @@ class Methods:
         squares = float(np.vdot(ordinary, ordinary))
         tol = max(tol, 1e-9 if hessian.is_singular or is_tabulated or is_nonsmooth else 1e-13)
         self.stopping = Stopping(tol, 1e-12 * at_zero / tol + 1e-300, 2 * at_zero + 1e-300, excess)
-        # The optimum can lie far along a nearly flat stretch: between kinks, near a vertex, or in a user's loss.
-        seeks_vertex = is_nonsmooth and tol < min(ROUGH, 0.3 / ordinary.size)
-        flatness = 20 if excess else 10 if seeks_vertex else 5 if is_tabulated else 1
-        stretch = flatness * concentration(rows.design) * (_bunching(hessian) if is_nonsmooth else 1.0)
-        stretch *= _unevenness(hessian.cell_weights)
-        self.radius_rule = RadiusRule(
-            len(rows.design), stretch, squares**0.5 + 1e-150, 40.0 if is_nonsmooth else 0.0
-        )
+        self.radius_rule = radius_rule(hessian, rows, tol, bool(excess), squares**0.5 + 1e-150)
         if is_nonsmooth or isinstance(self.loss, Piecewise):
             self.first = self._admm(rows, _STEPS_BEFORE_FINISH if is_nonsmooth else _PATIENT_STEPS)
         else:

@@ -37,7 +37,8 @@ _SMOOTH_TOL = 1e-6
 _NONSMOOTH_TOL = 1e-4
 _WIDTHS = 0.1 / 3.0 ** np.arange(7)  # over which a kink is rounded, for residuals of unit scale
 _MOST_PASSES = 3000
-STRETCH = 1.0
+# Passes are dear, so the gap is what one Newton step would gain at the flattest curvature seen.
+_ONE_NEWTON_STEP = RadiusRule(rows=np.inf, stretch=6**-0.5, widest=np.inf, few=0.0, usual_steps=np.inf)
 
 
 class DesignOperator(Protocol):
@@ -127,7 +128,7 @@ class OperatorSolver:
             None,
             np.zeros((2, *coef.shape)),
             state,
-            RadiusRule(design.rows, STRETCH, np.inf, 0.0),
+            _ONE_NEWTON_STEP,
             _MOST_PASSES,
         )
         penalty = UserMinimiser(minimise, lambda at: design.penalty(at.T))
@@ -136,7 +137,9 @@ class OperatorSolver:
         if not gap < np.inf:
             raise SolverError(f"{self.loss!r} did not converge in {_MOST_PASSES} passes at lam={lam:.6g}.")
         gain = values[0] + lam * design.penalty(start) - objective + gap
-        return coef.T, gain / max(abs(objective), stopping.floor)
+        # The last pass has paid for one more step.
+        linear = coef @ design.gram / design.scale[:, None] ** 2 + method.neg_gradients[0] / state.curvature
+        return minimise(lam / state.curvature, linear)[0].T, gain / max(abs(objective), stopping.floor)
 
 
 def typical_curvature(loss: Loss, columns: int) -> float:

@@ -8,7 +8,9 @@ from robust_svar._base.arrays import Floats
 from robust_svar.compiled import kernel, leaf
 from robust_svar.solvers.native.quadratic import count_nonzero
 
-_FEW_CELLS = 1000
+ROUGH = 1e-4  # splitting gets this close to a piecewise-linear optimum quickly, and closer slowly
+_FEW_CELLS = 1000  # fewer do not average to a loss of even curvature
+_FEW_CELLS_A_NONZERO = 6
 
 
 class Stopping(NamedTuple):
@@ -26,15 +28,21 @@ class Stopping(NamedTuple):
 
 
 class RadiusRule(NamedTuple):
-    """The data's rows, a factor on the search radius, and the responses' norm.
+    """What sets the `Radius` for a problem.
 
-    With under `few` non-zeros, one flat direction can hold most of the error, so the radius is widened.
+    Attributes:
+        rows: the data's. With too few cells for each non-zero, the radius is the widest.
+        stretch: a factor on the radius, for data in which the loss has long flat stretches.
+        widest: the norm of the responses.
+        few: with fewer non-zeros, one flat direction can hold most of the error, so the radius is widened.
+        usual_steps: more steps than this show that a smooth loss is flatter in some direction than they saw.
     """
 
-    rows: int
+    rows: float
     stretch: float
     widest: float
     few: float
+    usual_steps: float
 
 
 class Radius(NamedTuple):
@@ -50,19 +58,6 @@ class Radius(NamedTuple):
     widest: float
 
 
-@kernel
-def concentration(design: Floats) -> float:
-    """One for normal columns, and large where a few rows dominate one."""
-    (n, m), sums, worst = design.shape, np.zeros((2, design.shape[1])), 1.0
-    for t in range(n):
-        for j in range(m):
-            sums[0, j] += abs(design[t, j])
-            sums[1, j] += design[t, j] ** 2
-    for j in range(m):
-        worst = max(worst, 2 / np.pi * n * sums[1, j] / (sums[0, j] ** 2 + 1e-300))
-    return worst
-
-
 @leaf
 def allowed_gap(stopping: Stopping, objective: float) -> float:
     return stopping.tol * max(min(abs(objective), stopping.ceiling), stopping.floor)
@@ -72,7 +67,7 @@ def allowed_gap(stopping: Stopping, objective: float) -> float:
 def search_radius(radius_rule: RadiusRule, coef: Floats, caution: float) -> Radius:
     """A small radius is safe only where many rows share the work of pinning each non-zero coefficient."""
     nonzero, cells = 10 + count_nonzero(coef), radius_rule.rows * len(coef)
-    if cells < max(_FEW_CELLS, 6 * nonzero):
+    if cells < max(_FEW_CELLS, _FEW_CELLS_A_NONZERO * nonzero):
         return Radius(1e100, 0.0, radius_rule.widest)
     safety = (1 + radius_rule.few / (nonzero - 5)) * (1 + 20 * nonzero / cells) * radius_rule.stretch**2
     return Radius(caution * safety, 3 * np.sqrt(safety * nonzero / cells), radius_rule.widest)

@@ -108,8 +108,7 @@ def solve_spectral_gradient(
     expected = state.first_miss if trend else 0.0  # the squared gradient that the next step will leave
     for step in range(method.most_steps):
         combine(linear, 1.0, anchor[1], 1 / curvature, anchor_neg_gradient)
-        # Slow progress shows that the loss is much flatter in some direction than the steps have seen.
-        safety = max(1.0, max(step, state.steps) / 2) ** 2
+        safety = max(1.0, max(step, state.steps) / method.radius_rule.usual_steps) ** 2
         cost = 0.3 * allowed_gap(stopping, objective)
         wanted = max(affordable_infeasibility(radius, cost, flattest / safety, 0.0), 0.1 * expected)
         target = Target(0.5 * wanted / curvature**2, max(cost, 0.03 * null) / curvature)
