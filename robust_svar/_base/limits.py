@@ -6,6 +6,14 @@ MAX_CELLS = 500_000_000  # in any one array: 4 GB of doubles
 MAX_COEFFICIENTS = 5_000_000  # in one problem, such as 1,000 series with 5 lags
 MAX_COLUMNS = 10_000  # of a design matrix, whose Gram matrix is factorised
 MAX_CONIC_ENTRIES = 100_000_000  # in the constraint matrix that CVXPY builds
+MAX_FILE_BYTES = 2_000_000_000  # of a table, once unpacked; Arrow addresses a column's text with 32 bits
+
+
+def check_bytes(size: int) -> None:
+    """Refuse a file of more than `MAX_FILE_BYTES`."""
+    require(
+        size <= MAX_FILE_BYTES, f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes. Split it."
+    )
 
 
 def check_cells(cells: int, what: str, remedy: str) -> None:

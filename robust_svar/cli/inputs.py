@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from robust_svar._base.text import listing
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.options import number_or_text, split_names
 from robust_svar.cli.table import TableOptions
 from robust_svar.errors import require
 from robust_svar.files import read_table
-from robust_svar.files.sheet import find_name, listing
+from robust_svar.files.sheet import find_name
 from robust_svar.series import align_exog, as_panel, future_index, harmonics, weekday_dummies
 from robust_svar.series.seasonal import CALENDAR_NAME, calendar_term
 

@@ -25,7 +25,7 @@ class TableOptions:
     time: Annotated[str | None, _option("The time column, or several such as year,quarter.", "NAME")] = None
     start: Annotated[str | None, _option("The first time to use.", "TIME")] = None
     end: Annotated[str | None, _option("The last time to use.", "TIME")] = None
-    id: Annotated[str | None, _option("Long form: the column that names the series.", "NAME")] = None
+    id: Annotated[str | None, _option("Long form: the columns that name the series.", "A,B")] = None
     value: Annotated[
         str | None, _option("Long form: the column of numbers, by name or position.", "NAME")
     ] = None
@@ -43,7 +43,7 @@ class TableOptions:
         from robust_svar.files import read_table
 
         options = asdict(self)
-        options |= {name: split_names(options[name]) or None for name in ("columns", "time")}
+        options |= {name: split_names(options[name]) or None for name in ("columns", "time", "id")}
         return read_table(options.pop("file"), **options | changes)
 
     def check_outputs(self, *outputs: Path | None, inputs: tuple[Path | None, ...] = ()) -> None:

@@ -15,12 +15,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_svar._base.arrays import Floats
+from robust_svar._base.text import Column
 from robust_svar.errors import InputError, require
-from robust_svar.files.sheet import Column
+from robust_svar.series import to_pandas
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 WORKBOOK_SHAPE = (1_048_575, 16_383)  # Excel's limits, less the header and the index
+FIRST_WORKBOOK_DAY = pd.Timestamp("1900-03-01")
 BLOCK_CELLS = 50_000  # turned into text at a time
 TEXT = pa.large_string()
 
@@ -67,8 +69,13 @@ def write_text(text: str, path: PathLike) -> None:
         temporary.write_text(text, encoding="utf-8")
 
 
-def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = True) -> None:
-    """Write a table atomically: as Parquet, Excel or TSV if the extension says so, and otherwise as CSV."""
+def write_table(frame: Any, path: PathLike, *, index: bool = True) -> None:
+    """Write a table atomically: as Parquet, Excel or TSV if the extension says so, and otherwise as CSV.
+
+    A polars or pyarrow table has no index to write.
+    """
+    frame, index = pd.DataFrame(to_pandas(frame)), index and isinstance(frame, pd.DataFrame | pd.Series)
+    require(index or frame.shape[1], f"Cannot write {path}: the table has no columns.")
     suffix = Path(path).suffix.lower()
     if suffix in (".xls", ".ods", ".gz", ".json"):
         raise InputError(f"Cannot write {suffix} files. Use .csv, .tsv, .xlsx or .parquet.")
@@ -85,6 +92,7 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = True) -> N
 def as_csv(frame: pd.DataFrame, *, index: bool = True, separator: str = ",") -> str:
     """CSV in which text that a spreadsheet would run, such as `=1+1`, has an apostrophe before it."""
     table = frame.reset_index(allow_duplicates=True) if index else frame
+    require(table.shape[1], "The table has no columns to write.")
     is_float = (table.dtypes == np.float64).to_numpy()
     texts = {at: _text_fields(table.iloc[:, at], separator) for at in np.flatnonzero(~is_float).tolist()}
     floats, size = table.iloc[:, is_float].to_numpy(float), max(BLOCK_CELLS // len(is_float), 1000)
@@ -121,7 +129,7 @@ def _text_fields(column: pd.Series, separator: str) -> Column:
 def _inert(cell: Any) -> Any:
     runs = (
         isinstance(cell, str)
-        and re.match(r"\s*[=@+-]|[\t\r]", cell)
+        and re.match(r"'*\s*[=@+-]|[\t\r]", cell)
         and not re.fullmatch(r"[-+]?[\d.]*", cell)
     )
     return f"'{cell}" if runs else cell
@@ -139,7 +147,10 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     def stored(value: Any) -> Any:
         if pd.isna(value):
             return None
-        if isinstance(value, int | float) or (isinstance(value, pd.Timestamp) and value.tz is None):
+        # A workbook has no number for infinity, and no date with a zone or before March 1900. They go as text.
+        if isinstance(value, int | float) and abs(value) < np.inf:
+            return value
+        if isinstance(value, pd.Timestamp) and value.tz is None and value >= FIRST_WORKBOOK_DAY:
             return value
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
         cell.data_type = "s"  # openpyxl would store "=1+1" as a formula

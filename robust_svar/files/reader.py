@@ -6,15 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from robust_svar._base.text import listing, matches, option, trimmed
 from robust_svar.errors import InputError, note, require, require_choice, require_count
-from robust_svar.files.dates import ANY_TIME, ORDERS
-from robust_svar.files.formats import Source, open_sheet
-from robust_svar.files.fred import apply_transforms
-from robust_svar.files.long_form import require_distinct_times, widen
-from robust_svar.files.numbers import PLAINLY_MISSING, read_numbers, read_series
-from robust_svar.files.sheet import Sheet, find_name, listing, matches, option, trimmed
-from robust_svar.files.time_column import find_time_columns, is_bookkeeping, read_times
-from robust_svar.files.totals import drop_unlabelled_total
+from robust_svar.files.formats.source import Source, open_cells
+from robust_svar.files.layout.long_form import find_ids, read_long, repeated_time
+from robust_svar.files.layout.table import find_table
+from robust_svar.files.layout.times_across import read_across
+from robust_svar.files.layout.totals import drop_unlabelled_total
+from robust_svar.files.sheet import Cells, Sheet, find_name
+from robust_svar.files.values.fred import apply_transforms
+from robust_svar.files.values.numbers import PLAINLY_MISSING, read_numbers, read_series
+from robust_svar.files.values.time_column import find_time_columns, is_bookkeeping, read_times
+from robust_svar.series.tables.dates import ORDERS
+from robust_svar.series.tables.daylight_saving import in_local_zone
 
 Name = str | int
 
@@ -24,7 +28,7 @@ def read_table(
     *,
     time: Name | Sequence[Name] | None = None,
     columns: Name | Sequence[Name] | None = None,
-    id: Name | None = None,
+    id: Name | Sequence[Name] | None = None,
     value: Name | None = None,
     start: str | int | None = None,
     end: str | int | None = None,
@@ -45,7 +49,8 @@ def read_table(
         source: A path, an open file, or "-" for standard input.
         time: The time column, or several such as `["year", "quarter"]`. By default it is found.
         columns: The series to keep, in this order.
-        id: For long form, the column that names each row's series.
+        id: The column or columns that name each row's series, in long form or where times run along the
+            header. By default, the columns of text that tell the rows apart.
         value: For long form, the column of numbers, if there are several.
         start: The first time to keep, such as "2020-06" or "1974Q1".
         end: The last time to keep, inclusive.
@@ -53,7 +58,7 @@ def read_table(
         series: False for observations, as in a regression. Text columns are then kept as categories, years
             stay as numbers, and the rows keep their order.
         encoding: The encoding of a text file.
-        sheet: The sheet of a workbook. By default, the largest.
+        sheet: The sheet of a workbook. By default, the largest that is not hidden.
         header_row: The row of column names, from 1, or 0 for none. By default it is found.
         decimal: The decimal mark, "." or ",". By default it is found.
         date_order: "dmy", "mdy" or "ymd", for dates like 01/02/2024. By default, the one that fits.
@@ -61,24 +66,37 @@ def read_table(
     require_choice(decimal, "decimal", (None, ".", ","))
     require_choice(date_order, "date_order", (None, *ORDERS))
     require_count(header_row or 0, "header_row", least=0)
-    require(
-        id is not None or value is None, f"A value column goes with {option('id', 'NAME')}, for long form."
+    found = open_cells(source, encoding, sheet, decimal)
+    cells = drop_unlabelled_total(
+        find_table(found, header_row) if isinstance(found, Cells) else found, decimal
     )
-    cells = drop_unlabelled_total(open_sheet(source, encoding, sheet, header_row, decimal), decimal)
-    id_columns, value_columns = (_find_names(name, list(cells.columns)) for name in (id, value))
-    others = [name for name in cells.columns if name not in id_columns + value_columns]
-    timed = _find_names(time, list(cells.columns)) or find_time_columns(cells, others, numbers=series)
-    others = [name for name in others if name not in timed]
-    index = read_times(cells, timed, date_order, decimal) if timed else pd.RangeIndex(len(cells.rows))
-    if id_columns:
+    timed, ids, values = (_find_names(names, list(cells.columns)) for names in (time, id, value))
+    frame = read_across(cells, ids, date_order, decimal) if series and not timed and not values else None
+    if frame is None:
+        others = [name for name in cells.columns if name not in ids + values]
+        timed = timed or find_time_columns(cells, others, numbers=series)
+        others = [name for name in others if name not in timed]
+        index = read_times(cells, timed, date_order, decimal) if timed else pd.RangeIndex(len(cells.rows))
+        if series and timed and not ids and (ids := find_ids(cells, index, others)):
+            note(f"Read the table as long form, with a series for each {listing(map(repr, ids))}.")
+        require(ids or not values, f"A value column goes with {option('id', 'NAME')}, for long form.")
+        if not ids:
+            asked = _find_names(columns, list(cells.columns))
+            frame = (
+                _series(cells, index, timed, others, asked, decimal)
+                if series
+                else _observations(cells, index, asked or others, decimal)
+            )
+            return _finished(frame, cells, transform, start, end)
         require(timed, f"A table in long form needs a time column. Name it with {option('time', 'NAME')}.")
-        frame = widen(cells, index, id_columns[0], value_columns or others, decimal)
-        frame = frame if columns is None else frame[_find_names(columns, list(frame.columns))]
-    elif series:
-        require_distinct_times(cells, index, others)
-        frame = _series(cells, index, others, _find_names(columns, list(cells.columns)), decimal)
-    else:
-        frame = _observations(cells, index, _find_names(columns, list(cells.columns)) or others, decimal)
+        frame = read_long(cells, index, ids, values or [name for name in others if name not in ids], decimal)
+    frame = frame if columns is None else frame[_find_names(columns, list(frame.columns))]
+    return _finished(frame, cells, transform, start, end)
+
+
+def _finished(
+    frame: pd.DataFrame, cells: Sheet, transform: bool, start: str | int | None, end: str | int | None
+) -> pd.DataFrame:
     if transform:
         frame = apply_transforms(frame, cells.transforms)
     elif cells.transforms:
@@ -95,12 +113,10 @@ def _find_names(wanted: Name | Sequence[Name] | None, names: list[str]) -> list[
 
 
 def _series(
-    cells: Sheet, index: pd.Index, others: list[str], asked: list[str], decimal: str | None
+    cells: Sheet, index: pd.Index, timed: list[str], others: list[str], asked: list[str], decimal: str | None
 ) -> pd.DataFrame:
-    if isinstance(index, pd.RangeIndex):
-        _refuse_times_across(others)
-        if cells.rows[-1] - cells.rows[0] >= len(cells.rows):
-            note("Skipped empty rows between the data. To count one as missing values, write NA in it.")
+    if not timed and cells.rows[-1] - cells.rows[0] >= len(cells.rows):
+        note("Skipped empty rows between the data. To count one as missing values, write NA in it.")
     kept = read_series(cells, asked or [name for name in others if not is_bookkeeping(cells, name)], decimal)
     left = [name for name in asked or others if name not in kept and not _is_padding(cells, name)]
     if asked and left:
@@ -111,18 +127,12 @@ def _series(
     if left:
         note(f"Left out {listing(map(repr, left))}: text, empty, or only dating or numbering the rows.")
     frame = pd.DataFrame(np.array(list(kept.values())).T, index, list(kept), copy=False)
-    if not index.is_monotonic_increasing:
+    if not index.is_unique and (frame := in_local_zone(frame)) is None:
+        raise repeated_time(cells, index, timed, others)
+    if not frame.index.is_monotonic_increasing:
         note("The rows of the file were not in time order, and have been sorted.")
         return frame.sort_index()
     return frame
-
-
-def _refuse_times_across(names: list[str]) -> None:
-    dated = [name for name in names if re.fullmatch(rf"(19|20)\d\d|{ANY_TIME}", name, re.IGNORECASE)]
-    require(
-        len(dated) < max(3, len(names) / 2),
-        f"The columns are named by time ({listing(dated, 3)}). Transpose the table: each row is a time.",
-    )
 
 
 def _is_padding(cells: Sheet, name: str) -> bool:

@@ -6,6 +6,7 @@ from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, positions, row_windows
 from robust_svar.series.seasonal import harmonics, weekday_dummies
 from robust_svar.series.spacing import show_time
+from robust_svar.series.tables import to_pandas
 
 __all__ = [
     "ForecastInterval",
@@ -20,5 +21,6 @@ __all__ = [
     "positions",
     "row_windows",
     "show_time",
+    "to_pandas",
     "weekday_dummies",
 ]

@@ -10,7 +10,8 @@ from robust_svar._base.arrays import Ints
 from robust_svar.errors import InputError, require, without_notes
 from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, take_rows
-from robust_svar.series.spacing import find_spacing, is_time, show_time, wall_clock
+from robust_svar.series.spacing import find_spacing, in_zone_of, is_time, show_time, steady_clock, wall_clock
+from robust_svar.series.tables.daylight_saving import ZONES
 
 Names: TypeAlias = Sequence[Any] | pd.Index | None
 
@@ -51,9 +52,12 @@ def _dates_ahead(table: Panel, past: pd.Index, steps: int) -> pd.Index:
     ahead = future_index(past, steps)
     if is_time(past) and _same_kind(table.index, past) and not ahead.isin(table.index).all():
         spacing, later = find_spacing(past), table.index[table.given & (table.index > past[-1])]
+        # Daily rows that are stamped in UTC change their hour, and even their weekday, with the clocks.
+        drifts = any(not in_zone_of(each, steady_clock(each)).equals(each) for each in (past, table.index))
         if spacing.weekdays is not None:
-            later = later[later.day_of_week.isin(spacing.weekdays)]
-        if (spacing.has_closures or not spacing.regular) and len(later) >= steps:
+            days = past[-1] + (later - past[-1]).round("D") if drifts else later
+            later = later[days.day_of_week.isin(spacing.weekdays)]
+        if (drifts or spacing.has_closures or not spacing.regular) and len(later) >= steps:
             return later[:steps]
     return ahead
 
@@ -64,7 +68,7 @@ def _same_kind(one: pd.Index, other: pd.Index) -> bool:
     return bool(one.dtype == other.dtype)
 
 
-def _look_up(wanted: pd.Index, index: pd.Index) -> Ints:
+def look_up(wanted: pd.Index, index: pd.Index) -> Ints:
     """The position in `index` of each label, or -1. A period matches the one date that lies in it."""
     for periods, dates in ((wanted, index), (index, wanted)):
         if isinstance(periods, pd.PeriodIndex) and isinstance(dates, pd.DatetimeIndex):
@@ -73,6 +77,12 @@ def _look_up(wanted: pd.Index, index: pd.Index) -> Ints:
                 converted.is_unique, "The series and exog have different frequencies. Resample one of them."
             )
             wanted, index = (periods, converted) if periods is wanted else (converted, periods)
+    # Local times gain a zone where they span a clock change, which only one of the two tables may do.
+    if isinstance(wanted, pd.DatetimeIndex) and isinstance(index, pd.DatetimeIndex):
+        if str(wanted.tz) in ZONES and index.tz is None:
+            wanted = wall_clock(wanted)
+        elif str(index.tz) in ZONES:
+            wanted = in_zone_of(index, wanted)
     return np.asarray(index.get_indexer(wanted))
 
 
@@ -83,7 +93,7 @@ def _pick(table: Panel, wanted: pd.Index, source: Ints, need: str) -> Panel:
     if not by_time and len(given) == np.count_nonzero(source >= 0):
         rows = np.where(source < 0, -1, given[source])
     elif by_time or (table.labelled and table.index.is_unique and wanted.isin(table.index).all()):
-        rows = _look_up(wanted, table.index)
+        rows = look_up(wanted, table.index)
         absent = (rows < 0) & (source >= 0)
         if absent.any():
             raise InputError(

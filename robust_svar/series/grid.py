@@ -8,7 +8,17 @@ import pandas as pd
 from robust_svar._base.arrays import Ints
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, note, require
-from robust_svar.series.spacing import DAY, Spacing, find_spacing, is_time, show_time, wall_clock
+from robust_svar.series.spacing import (
+    DAY,
+    Spacing,
+    find_spacing,
+    in_zone_of,
+    is_time,
+    show_time,
+    steady_clock,
+    wall_clock,
+)
+from robust_svar.series.tables.daylight_saving import repeat_advice
 
 LONGEST_HOLIDAY = 14 * DAY
 MAX_STRETCH = 10  # a grid this many times longer than the data points to a mistyped date
@@ -31,16 +41,20 @@ def arrange(index: pd.Index, name: str) -> tuple[pd.Index, Ints | None]:
     spacing = find_spacing(index)
     if not spacing.regular:
         note(f"The times in {name} are unevenly spaced. Each row is taken as one step after the last.")
-    if not spacing.regular or _is_complete(index, spacing.step):
+    clock = steady_clock(index)
+    is_declared = index.dtype.kind in "mM" and index.freq is not None
+    if not spacing.regular or is_declared or clock[0] + spacing.step * (len(clock) - 1) == clock[-1]:
         return index, rows
     grid = (
-        _open_grid(index, spacing, name) if spacing.has_closures else _whole_grid(index, spacing.step, name)
+        _open_grid(clock, spacing, name) if spacing.has_closures else _whole_grid(clock, spacing.step, name)
     )
     if len(grid) == len(index):
         return index, rows
-    found = index.get_indexer(grid)
+    found = clock.get_indexer(grid)
     if np.count_nonzero(found >= 0) < len(index):
         return index, rows
+    if clock is not index and not clock.equals(index):  # the given rows keep their own labels
+        grid = in_zone_of(index, grid).where(found < 0, index[found])
     first, count = show_time(grid[np.argmin(found)]), len(grid) - len(index)
     note(f"{count:,} skipped time(s) in {name}, starting with {first}, count as missing rows.")
     return grid, found if rows is None else np.where(found < 0, -1, rows[found])
@@ -53,14 +67,9 @@ def _require_distinct(index: pd.Index, name: str) -> None:
         )
     if not index.is_unique:
         raise InputError(
-            f"The time {show_time(index[index.duplicated()][0])} is repeated in {name}. Keep one row for "
-            "each time; a table in long form needs one column a series."
+            f"The time {show_time(index[index.duplicated()][0])} is repeated in {name}. {repeat_advice(index)} "
+            "A table in long form needs a column of text that names each row's series."
         )
-
-
-def _is_complete(index: pd.Index, step: Any) -> bool:
-    declared = index.dtype.kind in "mM" and index.freq is not None
-    return declared or bool(index[0] + step * (len(index) - 1) == index[-1])
 
 
 def _whole_grid(index: pd.Index, step: Any, name: str, stretch: int = MAX_STRETCH) -> pd.Index:
@@ -74,7 +83,7 @@ def _whole_grid(index: pd.Index, step: Any, name: str, stretch: int = MAX_STRETC
             "most rows missing. Correct the date, or use the rows on one side of the jump."
         )
     if isinstance(index, pd.DatetimeIndex):
-        return _date_range(index, index[0], step, end=index[-1])
+        return pd.date_range(index[0], index[-1], freq=step, name=index.name, unit=index.unit)
     grid = _count_from(index, index[0], step, length)
     return grid[grid <= index[-1]]
 
@@ -94,16 +103,10 @@ def _open_grid(index: pd.Index, spacing: Spacing, name: str) -> pd.Index:
     return index.union(grid[holes[index.searchsorted(grid) - 1]])
 
 
-def _date_range(like: pd.DatetimeIndex, start: pd.Timestamp, step: Any, **extent: Any) -> pd.DatetimeIndex:
-    if isinstance(step, pd.Timedelta) and not step % DAY and like.tz is not None:
-        step = pd.DateOffset(days=step.days)  # keeps the time of day when the clocks change
-    return pd.date_range(start, freq=step, name=like.name, unit=like.unit, **extent)
-
-
 def _count_from(like: pd.Index, start: Any, step: Any, length: int) -> pd.Index:
     """`length` labels of the same kind as `like`, beginning with `start`."""
     if isinstance(like, pd.DatetimeIndex):
-        return _date_range(like, start, step, periods=length)
+        return pd.date_range(start, periods=length, freq=step, name=like.name, unit=like.unit)
     if isinstance(like, pd.PeriodIndex):
         return pd.period_range(start, periods=length * step, name=like.name)[::step]
     if isinstance(like, pd.TimedeltaIndex):
@@ -127,11 +130,11 @@ def future_index(index: pd.Index, steps: int) -> pd.Index:
         len(index) > 1 or index.dtype.kind not in "mM" or index.freq is not None,
         "One date does not show the step between rows. Give at least two rows, or an index with a freq.",
     )
-    spacing = find_spacing(index)
+    spacing, clock = find_spacing(index), steady_clock(index)
     try:
         if spacing.has_closures and not isinstance(spacing.step, pd.offsets.BaseOffset):
-            return _next_open_times(index, spacing, steps)
-        return _count_from(index, index[-1], spacing.step, steps + 1)[1:]
+            return in_zone_of(index, _next_open_times(clock, spacing, steps))
+        return in_zone_of(index, _count_from(clock, clock[-1], spacing.step, steps + 1)[1:])
     except (OverflowError, pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta) as error:
         raise InputError(
             f"{steps:,} steps run past the last date that pandas can hold. Ask for fewer."
@@ -145,11 +148,12 @@ def _next_open_times(index: pd.Index, spacing: Spacing, steps: int) -> pd.Index:
     if isinstance(index, pd.PeriodIndex):
         return pd.date_range(last + open_day, periods=steps, freq=open_day, name=index.name).to_period("D")
     if spacing.step == DAY:
-        return _date_range(index, index[-1] + open_day, open_day, periods=steps)
+        return _count_from(index, index[-1] + open_day, open_day, steps)
     hours = spacing.hours
     if hours is None:
         hours = pd.timedelta_range((last - last.normalize()) % spacing.step, DAY, freq=spacing.step)
         hours = hours[hours < DAY]
-    days = pd.date_range(last.normalize(), periods=steps // len(hours) + 2, freq=open_day)
+    days = pd.date_range(last.normalize(), periods=steps // len(hours) + 3, freq=open_day)
     times = pd.DatetimeIndex((days.to_numpy()[:, None] + hours.to_numpy()).ravel(), name=index.name)
-    return times[times > last][:steps].as_unit(index.unit).tz_localize(index.tz, True, "shift_forward")
+    times = times[times > last].as_unit(index.unit)
+    return times.tz_localize(index.tz, np.ones(len(times), dtype=bool), "NaT").dropna()[:steps]

@@ -12,7 +12,8 @@ from robust_svar._base.limits import check_cells
 from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
 from robust_svar.series.grid import arrange
-from robust_svar.series.spacing import is_time, show_time
+from robust_svar.series.spacing import show_time
+from robust_svar.series.tables import as_frame, to_pandas
 
 
 @stored("table")
@@ -59,8 +60,9 @@ class Panel:
 
 
 def as_panel(data: Any, *, name: str = "data", columns: Sequence[Any] | pd.Index | None = None) -> Panel:
-    """Check a DataFrame, Series or array of one column a series, and put its rows on their time grid.
+    """Check a table or array of one column a series, and put its rows on their time grid.
 
+    A table may be from pandas, polars or pyarrow, with its times in the index or in a column, or in long form.
     Dates are sorted, and those skipped on a regular grid become rows of NaN. `name` is what messages call
     the table. `columns` picks and orders the series: by name from pandas, by position from an array.
     """
@@ -68,8 +70,9 @@ def as_panel(data: Any, *, name: str = "data", columns: Sequence[Any] | pd.Index
         if columns is None or data.columns.equals(pd.Index(columns)):
             return data
         data = data.wrap(data.values)
+    data = to_pandas(data)
     labelled = isinstance(data, pd.DataFrame | pd.Series | Mapping)
-    table = _as_frame(data, name) if labelled else _as_matrix(data, name)
+    table = as_frame(data, name) if labelled else _as_matrix(data, name)
     require(table.shape[0], f"There are no rows in {name}.")
     require(table.shape[1], f"There are no series in {name}.")
     check_cells(table.shape[0] * table.shape[1], f"The table of {name}", "Use fewer rows or series.")
@@ -108,23 +111,6 @@ def row_windows(values: Floats, length: int) -> Floats:
 
 def _place(row: object, column: object) -> str:
     return f"column {repr(column) if isinstance(column, str) else column}, row {show_time(row)}"
-
-
-def _as_frame(data: Any, name: str) -> pd.DataFrame:
-    try:
-        frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-    except ValueError as error:
-        raise InputError(f"Cannot make a table of {name}: {error}.") from error
-    if not frame.columns.is_unique:
-        repeated = frame.columns[frame.columns.duplicated()][0]
-        raise InputError(f"Two columns of {name} are called {repeated!r}. Give each its own name.")
-    if not is_time(frame.index):
-        dated = [
-            c for c, kind in frame.dtypes.items() if kind.kind == "M" or isinstance(kind, pd.PeriodDtype)
-        ]
-        if len(dated) == 1:
-            return frame.set_index(dated[0])
-    return frame
 
 
 def _as_matrix(data: Any, name: str) -> Any:
@@ -191,6 +177,6 @@ def _column_as_floats(column: pd.Series, name: str) -> Floats:
         row = int(unread.argmax())
         raise InputError(
             f"{str(column.iloc[row])!r} in {_place(column.index[row], column.name)} of {name} is not a "
-            "number. Correct it or mark it as missing with NaN. A column of dates belongs in the index."
+            "number. Correct it or mark it as missing with NaN, or drop the column."
         )
     return numbers.to_numpy(dtype=float, na_value=np.nan)

@@ -9,7 +9,8 @@ from pandas import offsets
 
 from robust_svar._base.arrays import Ints
 
-DAY = pd.Timedelta(days=1)
+DAY, HOUR = pd.Timedelta(days=1), pd.Timedelta(hours=1)
+MOST_DRIFT = 3 * HOUR  # of a daily row's time of day: a clock change, or a market that closes early
 MONTH_ANCHORS = (offsets.MonthBegin, offsets.MonthEnd, offsets.BusinessMonthEnd, offsets.BusinessMonthBegin)
 
 
@@ -45,10 +46,38 @@ def wall_clock(index: pd.Index) -> pd.DatetimeIndex:
     return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index.tz_localize(None)
 
 
+def steady_clock(index: pd.Index) -> pd.Index:
+    """The labels on which steps are counted. For dates a day or more apart, they have no zone and one time of day.
+
+    Daylight saving moves the time of day of rows that are stamped in UTC, and of those whose own hour it skips.
+    """
+    if not isinstance(index, pd.DatetimeIndex):
+        return index
+    if index.freq is not None:
+        within_day = isinstance(index.freq, offsets.Tick) and not isinstance(index.freq, offsets.Day)
+        return index if index.tz is None or within_day else wall_clock(index)
+    if len(index) < 2 or index[1] - index[0] < DAY - MOST_DRIFT:
+        return index
+    local = wall_clock(index)
+    last = local[-1]
+    if index.tz is not None:
+        unmoved = local[-2] + (last - local[-2]).round("D")
+        last = unmoved if in_zone_of(index, pd.DatetimeIndex([unmoved]))[0] == index[-1] else last
+    steady = ((local - last).round("D") + last).as_unit(index.unit)
+    return steady if abs(steady - local).max() <= MOST_DRIFT and steady.is_unique else index
+
+
+def in_zone_of(index: pd.Index, times: pd.Index) -> pd.Index:
+    """Times of the `steady_clock` in the index's zone. One that the clocks skip becomes the next that exists."""
+    if getattr(index, "tz", None) is None or times.tz is not None:
+        return times
+    return times.tz_localize(index.tz, np.ones(len(times), dtype=bool), "shift_forward")
+
+
 def find_spacing(index: pd.Index) -> Spacing:
     """The spacing of an increasing time index, which needs two rows or a `freq`."""
     if isinstance(index, pd.DatetimeIndex):
-        return _declared_spacing(index.freq) if index.freq is not None else _date_spacing(index)
+        return _declared_spacing(index.freq) if index.freq is not None else _date_spacing(steady_clock(index))
     if isinstance(index, pd.TimedeltaIndex):
         if index.freq is not None:
             return Spacing(pd.Timedelta(index.freq.nanos))

@@ -1,7 +1,8 @@
 """pandas objects as plain parts, which any later version of pandas can put together again."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from robust_svar.errors import InputError
+from robust_svar.series.tables import as_time_index
 
 
 def take_apart(value: Any) -> tuple[Any, ...] | None:
@@ -25,13 +27,13 @@ def take_apart(value: Any) -> tuple[Any, ...] | None:
         return "categorical", value.codes, value.categories, value.ordered
     if isinstance(value, pd.api.extensions.ExtensionArray):
         if value.dtype.kind in "mM" or isinstance(value.dtype, pd.PeriodDtype):
-            return "times", pd.Index(value)
+            return "times", as_time_index(pd.Index(value))
         return "nullable", value.to_numpy(object, na_value=None), str(value.dtype)
     if value is pd.NA or value is pd.NaT:
         return ("NA" if value is pd.NA else "NaT",)
-    if type(value) is date:
-        return "date", value.isoformat()
-    if isinstance(value, date | pd.Period | pd.Timedelta):
+    if type(value) in (date, time, Decimal):
+        return {date: "date", time: "time of day", Decimal: "decimal"}[type(value)], str(value)
+    if isinstance(value, date | pd.Period | timedelta):
         return "time", pd.Index([value])
     return None
 
@@ -71,16 +73,26 @@ def _zone_name(zone: Any) -> str | None:
 
 
 def _frequency(freq: Any) -> Any:
-    if isinstance(freq, pd.offsets.CustomBusinessDay):
-        return {"n": freq.n, "weekmask": freq.weekmask, "holidays": freq.holidays}
-    return None if freq is None or type(freq) is pd.DateOffset else freq.freqstr
+    """Its name where that says everything, and otherwise its kind and arguments, such as holidays and opening hours."""
+    if freq is None or not (freq.kwds.keys() & {"calendar", "start"} or type(freq) is pd.DateOffset):
+        return None if freq is None else freq.freqstr
+    arguments = {name: value for name, value in freq.kwds.items() if name != "calendar"}
+    if calendar := freq.kwds.get("calendar"):
+        arguments |= {"weekmask": calendar.weekmask, "holidays": list(calendar.holidays)}
+    return {"kind": type(freq).__name__, "n": freq.n, **arguments}
+
+
+def _offset(kind: str = "CustomBusinessDay", **arguments: Any) -> Any:
+    if kind not in pd.offsets.__all__:
+        raise ValueError(f"it holds the unknown frequency {kind!r}")
+    return getattr(pd.offsets, kind)(**arguments)
 
 
 def _dates(values: Any, zone: str | None, freq: Any, name: Any) -> pd.DatetimeIndex:
     index = pd.DatetimeIndex(values, name=name)
     index = index if zone is None else index.tz_localize("UTC").tz_convert(zone)
     if isinstance(freq, dict):
-        freq = pd.offsets.CustomBusinessDay(**freq)
+        freq = _offset(**freq)
     try:
         return pd.DatetimeIndex(index, freq=to_offset(freq))
     except ValueError:  # pandas renames frequencies between versions, and the dates show the step anyway
@@ -111,5 +123,7 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "NA": lambda: pd.NA,
     "NaT": lambda: pd.NaT,
     "date": date.fromisoformat,
+    "time of day": time.fromisoformat,
+    "decimal": Decimal,
     "time": lambda index: index[0],
 }

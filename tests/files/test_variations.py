@@ -73,7 +73,7 @@ VARIATIONS = {
 }
 
 
-@pytest.mark.parametrize("rows", [20, 400])  # the long file passes through both parsers
+@pytest.mark.parametrize("rows", [20, 400])  # the long file outruns the rows that are searched for a header
 @pytest.mark.parametrize("name", VARIATIONS)
 def test_a_variation_reads_as_the_clean_file(name, rows):
     assert_same(read(VARIATIONS[name](table(rows).to_csv(lineterminator="\n"))), table(rows))
@@ -150,7 +150,6 @@ def test_a_bad_row_is_named(line, cause, rows):
         ("a,a\n1,2\n3,4\n", "2 columns are called 'a'"),
         ("t;a\n1;1.234\n2;987\n", "--decimal"),
         ("a\n1,5\n2,5\n3,5\n", "--header-row"),
-        ("country,2001,2002,2003\nPeru,1,2,3\nChad,4,5,6\n", "Transpose"),
         ("name,colour\nx,red\ny,blue\n", "No column holds"),
     ],
 )

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from robust_svar.errors import InputError, require
+from robust_svar._base.text import listing
+from robust_svar.errors import InputError, note, require
 from robust_svar.series import as_panel, show_time
 
 # code: what is taken of the series, and how many times it is then differenced
@@ -22,11 +23,12 @@ def apply_transforms(frame: pd.DataFrame, codes: dict[str, str]) -> pd.DataFrame
     """Transform each series by its code, and drop the first rows, which differencing leaves incomplete."""
     require(codes, "The file has no row of transform codes, which starts with 'Transform:' below the header.")
     panel = as_panel(frame)  # so that no difference spans a skipped month
-    transformed, lost = {}, 0
+    transformed, unknown, lost = {}, [], 0
     for name, series in panel.wrap(panel.values).items():
         code = codes.get(name, "").removesuffix(".0")
-        require(code in CODES, f"The transform code of {name!r} is {code!r}. It must be from 1 to 7.")
-        scale, differences = CODES[code]
+        if code not in CODES:
+            unknown.append(f"{name!r} ({code or 'none'})")
+        scale, differences = CODES.get(code, CODES["1"])
         undefined = series <= 0 if scale == "log" else (series.shift() == 0) & (scale == "growth")
         if undefined.any():
             raise InputError(f"Transform {code} of {name!r} is undefined at {show_time(undefined.idxmax())}.")
@@ -35,4 +37,6 @@ def apply_transforms(frame: pd.DataFrame, codes: dict[str, str]) -> pd.DataFrame
         for _ in range(differences):
             series = series.diff()
         transformed[name], lost = series, max(lost, differences + (scale == "growth"))
+    if unknown:
+        note(f"Left {listing(unknown)} untransformed: a transform code must be from 1 to 7.")
     return pd.DataFrame(transformed).iloc[lost:]

@@ -1,39 +1,65 @@
-"""Reading numbers as people write them: 1,234.5 and 1.234,5, (12) for -12, 5% and $3."""
+"""Reading numbers as people write them: 1,234.5 and 1.234,5, (12) for -12, 5% and $3, 7.1 p and <1."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.text import Column, is_text, listing, matches, option, trimmed
 from robust_svar.errors import InputError, note
-from robust_svar.files.sheet import Column, Sheet, is_text, listing, matches, option, trimmed
+from robust_svar.files.sheet import Sheet
 
 PLAINLY_MISSING = r"|nan?|n/a|null|none|<na>"
+# Statistical offices flag a value as provisional, estimated, revised and so on, or say why there is none.
+FLAG = r" (?-i:[bcdefnprsuz]{1,3})| ?(?:[epr]|\*+|†|\([a-z]{1,2}\)|\[[a-z]{1,2}\])"
 MISSING = (
     PLAINLY_MISSING
-    + r"|n\.a\.|nd|missing|\.{1,3}|-{1,3}|[–—?:]|#(?:n/a|na|div/0!|value!|ref!|num!|name\?|null!)"
+    + r"|n\.a\.|n/e|nd|missing|\.{1,3}|-{1,3}|\*+|[–—?…]|:(?: ?[a-z]{1,3})?|\[[a-z]\]|#(?:n/a|na|[a-z/0]+[!?])"
 )
+LIMIT = "[<>≤≥]=? ?"
 CURRENCY = "[$€£¥₩₹]"
 UNIT = rf" ?(?:%|{CURRENCY}|°[CF]?)| [a-zµ][a-z/²³]*"
 DIGITS = "[.,]?\\d[\\d.,'’ \xa0\u202f]*(?:[eE][-+]?\\d+)?"
-ANY_NUMBER = rf"[-+−(]?{CURRENCY}? ?[-+−]?{DIGITS}(?:{UNIT})?[-)]?|[-+]?inf(?:inity)?"
+ANY_NUMBER = rf"(?:{LIMIT})?[-+−(]?{CURRENCY}? ?[-+−]?{DIGITS}(?:{UNIT})?[-)]?(?:{FLAG})?|[-+]?inf(?:inity)?"
 GROUPING = {".": ",", ",": "."}
 SAMPLE_ROWS = 2000
 
 
-def read_numbers(sheet: Sheet, names: Iterable[str], decimal: str | None) -> dict[str, Floats | None]:
+@dataclass
+class _Remarks:
+    """What was read other than as it stands, over all the columns."""
+
+    missing: set[str] = field(default_factory=set)
+    flagged: list[str] = field(default_factory=list)  # the first such cell of each column
+    limits: list[str] = field(default_factory=list)
+
+    def report(self) -> None:
+        if self.missing:
+            note(f"Read {listing(map(repr, sorted(self.missing)))} as missing.")
+        if self.flagged:
+            note(f"Read the numbers without the flags that follow some of them, as in {self.flagged[0]}.")
+        if self.limits:
+            note(
+                f"Some cells give only a limit, as in {self.limits[0]}. A value below a positive limit was read as "
+                "half of it, and any other as the limit itself."
+            )
+
+
+def read_numbers(
+    sheet: Sheet, names: Iterable[str], decimal: str | None, *, across: bool = False
+) -> dict[str, Floats | None]:
     """Each named column as floats, or None where it holds text.
 
-    A column that is mostly numbers must be all numbers, apart from its missing values.
+    A column that is mostly numbers must be all numbers, apart from its missing values. With `across`, a column is
+    one time of many series: it must be numbers, and their units may differ.
     """
-    names = list(names)
+    names, remarks = list(names), _Remarks()
     decimal = decimal or _find_decimal_mark(sheet, names)
-    markers: set[str] = set()
-    columns = {name: _column_numbers(sheet, name, decimal, markers) for name in names}
-    if markers:
-        note(f"Read {listing(map(repr, sorted(markers)))} as missing.")
+    columns = {name: _column_numbers(sheet, name, decimal, remarks, across) for name in names}
+    remarks.report()
     for name, values in columns.items():
         if values is not None and np.isinf(values).any():
             cell = sheet.cell(name, int(np.isinf(values).argmax()))
@@ -63,6 +89,12 @@ def _tidy(text: Column) -> tuple[Column, Column]:
     return bare, pc.replace_substring_regex(text, f"{DIGITS}|[-+ ]", "")
 
 
+def _unmarked(text: Column, flag: str) -> Column:
+    """Without the sign of a limit before a number, or a flag after it."""
+    text = pc.replace_substring_regex(text, f"^{LIMIT}", "")
+    return pc.replace_substring_regex(text, rf"(?i)([\d%])(?:{flag})$", r"\1")
+
+
 def _find_decimal_mark(sheet: Sheet, names: list[str]) -> str:
     """The mark under which more cells are numbers. Where 1,234 could be either, ask."""
     texts = [name for name in names if is_text(sheet.columns[name])]
@@ -75,7 +107,8 @@ def _find_decimal_mark(sheet: Sheet, names: list[str]) -> str:
         return "."
     if sheet.separator != ";" and all(sheet.plain_numbers(name) is not None for name in texts):
         return "."
-    cells, _ = _tidy(trimmed(pa.chunked_array([pa.array(sheet.columns[name].take(rows)) for name in texts])))
+    sample = trimmed(pa.chunked_array([pa.array(sheet.columns[name].take(rows)) for name in texts]))
+    cells, _ = _tidy(_unmarked(sample, FLAG))
     point, comma = matches(cells, _pattern(".")), matches(cells, _pattern(","))
     if (point != comma).any():
         return "." if point.sum() >= comma.sum() else ","
@@ -97,47 +130,68 @@ def _is_plain(column: Column) -> bool:
     return not any(cell and "," in cell for cell in column.to_pylist()) and column.null_count < len(column)
 
 
-def _column_numbers(sheet: Sheet, name: str, decimal: str, markers: set[str]) -> Floats | None:
+def _column_numbers(sheet: Sheet, name: str, decimal: str, remarks: _Remarks, across: bool) -> Floats | None:
     column = sheet.columns[name]
-    if pa.types.is_temporal(column.type):
+    if name in sheet.times and not across:
         return None
     if (decimal == "." or not is_text(column)) and sheet.plain_numbers(name) is not None:
         return sheet.plain_numbers(name)
-    if _is_words(column):
-        return None
+    is_long = len(column) > SAMPLE_ROWS and not across
+    if is_long and not _sample_matches(column, f"{ANY_NUMBER}|{MISSING}|true|false").any():
+        return None  # which saves reading all of it
     text = trimmed(column)
     missing, readable = matches(text, MISSING), matches(text, _pattern(decimal))
-    bare, units = text, None
+    bare, units, flagged = text, None, None
     if not (missing | readable).all():
         if matches(text, "true|false")[~missing].all():
             return np.where(missing, np.nan, matches(text, "true"))
-        bare, units = _tidy(text)
+        flagged = _flagged(text, missing)
+        bare, units = _tidy(_unmarked(text, FLAG if flagged.any() else "$"))
         readable = matches(bare, _pattern(decimal))
     unread = ~missing & ~readable
-    if unread.sum() > readable.sum() and 2 * matches(text, ANY_NUMBER).sum() < unread.sum():
+    if not across and unread.sum() > readable.sum() and 2 * matches(text, ANY_NUMBER).sum() < unread.sum():
         return None
     if unread.any():
         raise InputError(
             f"{sheet.cell(name, int(unread.argmax()))} is not a number. Correct it, or empty the cell."
         )
-    if units is not None:
-        _require_one_unit(sheet, name, units, np.flatnonzero(readable & ~matches(bare, r".*inf.*")))
     odd = text.filter(pa.array(missing)).unique()
-    markers.update(odd.filter(pa.array(~matches(odd, PLAINLY_MISSING))).to_pylist())
+    remarks.missing.update(odd.filter(pa.array(~matches(odd, PLAINLY_MISSING))).to_pylist())
+    values = _as_floats(bare, readable, decimal)
+    if flagged is None:
+        return values
+    if not across:
+        _require_one_unit(sheet, name, units, np.flatnonzero(readable & np.isfinite(values)))
+    remarks.flagged += [sheet.cell(name, row) for row in np.flatnonzero(flagged)[:1]]
+    remarks.limits += [sheet.cell(name, row) for row in np.flatnonzero(matches(text, f"{LIMIT}.+"))[:1]]
+    return np.where(matches(text, "[<≤].+") & (values > 0), values / 2, values)
+
+
+def _flagged(text: Column, missing: Mask) -> Mask:
+    """The cells with a flag. Letters after every number, as in 5 s and 30 ns, are units if they could be."""
+    flagged = matches(text, rf".*[\d%](?:{FLAG})") & ~missing
+    could_be_units = flagged[~missing].all() and matches(text, r".* [a-z]*[cdfnsz][a-z]*").any()
+    return flagged & ~could_be_units
+
+
+def _as_floats(bare: Column, readable: Mask, decimal: str) -> Floats:
     for mark in (GROUPING[decimal], " ", "'", "’"):
         bare = pc.replace_substring(bare, mark, "")
     bare = pc.if_else(pa.array(readable), pc.replace_substring(bare, ",", "."), None)
     return np.asarray(bare.cast(pa.float64()))
 
 
-def _is_words(column: Column) -> bool:
-    """Whether a long column shows no number in a sample, which saves reading all of it."""
-    if len(column) <= SAMPLE_ROWS:
+def is_words(column: Column) -> bool:
+    """Whether a column holds text rather than numbers, judged by a sample."""
+    if not is_text(column):
         return False
-    sample = trimmed(
-        pa.array([column[row].as_py() for row in range(0, len(column), len(column) // 100)], pa.string())
-    )
-    return not matches(sample, f"{ANY_NUMBER}|{MISSING}|true|false").any()
+    numbers = _sample_matches(column, ANY_NUMBER)
+    return bool(numbers.sum() < (~numbers & ~_sample_matches(column, MISSING)).sum())
+
+
+def _sample_matches(column: Column, pattern: str) -> Mask:
+    # An odd stride, so that a cycle of series is less likely to show one of them alone.
+    return matches(trimmed(column.take(np.arange(0, len(column), len(column) // 200 * 2 + 1))), pattern)
 
 
 def _require_one_unit(sheet: Sheet, name: str, units: Column, rows: np.ndarray) -> None:

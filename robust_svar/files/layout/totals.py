@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from robust_svar.errors import InputError, note, without_notes
-from robust_svar.files.numbers import ANY_NUMBER, read_numbers
 from robust_svar.files.sheet import Sheet
+from robust_svar.files.values.numbers import ANY_NUMBER, read_numbers
 
 FEWEST_ROWS = 6  # among fewer, a row may equal the sum of the others by chance
 

@@ -1,7 +1,7 @@
 """Reading dates, times, quarters and months from text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from robust_svar._base.text import Column, matches, option, trimmed
 from robust_svar.errors import InputError, note
-from robust_svar.files.sheet import Column, matches, option, trimmed
 from robust_svar.series.spacing import find_spacing
+from robust_svar.series.tables.weeks import week_starts
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
@@ -38,10 +39,29 @@ FORMS = (
     rf"(?P<month>{MONTH})[- ]?(?P<year>{YEAR})",
     r"(?P<year>\d{4})-?w(?P<week>\d\d?)",
 )
-ANY_TIME = re.sub(r"\?P<\w+>", "?:", "|".join([*FORMS, r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)?"]))
+TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)?"
+# What may follow a time: its zone's name in brackets, and the end of the range that it starts.
+AFTER_TIME = r"(?: ?\([a-z/ ]+\))?(?:(?: (?:-|to) | ?– ?)[a-z ]*\d.*|/\d{4}-\d\d-\d\d.*)?"
+_ANY_FORM = re.sub(r"\?P<\w+>", "?:", "|".join([*FORMS, rf"{TIME_OF_DAY}(?:-{TIME_OF_DAY})?"]))
+ANY_TIME = f"(?:{_ANY_FORM}){AFTER_TIME}"
 ORDERS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}
 
 Describe = Callable[[int], str]  # names the cell at a position
+
+
+_ANY_TIME = re.compile(ANY_TIME, re.IGNORECASE)
+_ASK_ORDER = f"Say which with {option('date_order', 'dmy')}, 'mdy' or 'ymd'."
+
+
+def is_time_text(cell: str) -> bool:
+    """Whether a cell is spelt as a date, a period or a time of day."""
+    return _ANY_TIME.fullmatch(cell) is not None
+
+
+def holds_times(cells: Iterable[str]) -> bool:
+    """Whether most of these cells are spelt as times."""
+    verdicts = [is_time_text(cell.strip()) for cell in cells]
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def holds_clock(column: Column) -> bool:
@@ -49,40 +69,56 @@ def holds_clock(column: Column) -> bool:
     return bool(matches(trimmed(column[:5]), r"\d\d?:\d\d.*").any())
 
 
-def read_dates(text: Column, order: str | None, describe: Describe) -> pd.Index:
-    """Trimmed text as a DatetimeIndex or, for quarters and months, a PeriodIndex."""
+def read_dates(
+    text: Column, describe: Describe, order: str | None = None, advice: str = _ASK_ORDER
+) -> pd.Index:
+    """Trimmed text as a DatetimeIndex or, for quarters and months, a PeriodIndex. A range is read as its start.
+
+    `advice` says what to do where day and month could be in either `order`.
+    """
     try:
-        if not text.null_count:
-            return pd.DatetimeIndex(np.asarray(text.cast(pa.timestamp("us"))))
+        return pd.DatetimeIndex(np.asarray(text.cast(pa.timestamp("us"))))
     except pa.ArrowInvalid:
         pass  # not all in ISO form
     distinct = text.unique()  # a table in long form repeats each time
     codes = np.asarray(pc.index_in(text, distinct))
-    return _read_distinct(distinct, order, lambda position: describe(int(np.argmax(codes == position))))[
-        codes
-    ]
+    starts = _range_starts(distinct)
+    return _read_distinct(starts, lambda at: describe(int(np.argmax(codes == at))), order, advice)[codes]
 
 
-def _read_distinct(text: Column, order: str | None, describe: Describe) -> pd.Index:
+def _range_starts(text: Column) -> Column:
+    if not pc.any(
+        pc.match_substring_regex(text, r"[(–]| - | to |/\d{4}-")
+    ).as_py():  # far quicker than the rest
+        return text
+    return pc.replace_substring_regex(text, rf"(?i)^(.{{4,}}?){AFTER_TIME}$", r"\1")
+
+
+def _read_distinct(text: Column, describe: Describe, order: str | None, advice: str) -> pd.Index:
     parts: list[pd.Series] = []
     unread = np.ones(len(text), dtype=bool)
-    for form in [CLOCK] if holds_clock(text) else FORMS:
+    for form in [f"{CLOCK}(?:-.*)?"] if holds_clock(text) else FORMS:
         rows = np.flatnonzero(unread)
         rows = rows[matches(text.take(rows), form)]
-        if len(rows):
-            fields = _fields(text.take(rows), form)
-            times = (
-                _settle_order(fields, order, describe(rows[0]))
-                if form == ORDER_UNKNOWN
-                else _assemble(fields)
-            )
-            if not parts or times.dtype == parts[0].dtype:
-                parts.append(pd.Series(times, rows))
-                unread[rows] = times.isna()
-    if unread.any():
-        raise InputError(
-            f"{describe(int(unread.argmax()))} is not a date like the others. Correct or remove it."
+        if not len(rows):
+            continue
+        fields = _fields(text.take(rows), form)
+        times = (
+            _settle_order(fields, order, describe(rows[0]), advice)
+            if form == ORDER_UNKNOWN
+            else _assemble(fields)
         )
+        if parts and times.dtype != parts[0].dtype:
+            raise InputError(
+                f"{describe(rows[0])} is another kind of time than {describe(parts[0].index[0])}. "
+                "Keep the rows of one frequency, and write their times alike."
+            )
+        parts.append(pd.Series(times, rows))
+        unread[rows] = times.isna()
+    if unread.any():
+        is_year = matches(text, r"\d{4}")[unread.argmax()]
+        remedy = "Keep the rows of one frequency." if is_year else "Correct or remove it."
+        raise InputError(f"{describe(int(unread.argmax()))} is not a date like the others. {remedy}")
     return pd.Index(pd.concat(parts).sort_index())
 
 
@@ -107,8 +143,7 @@ def _assemble(fields: dict[str, Column]) -> pd.Index:
             4 * (year - 1970) + _number(fields["quarter"]).astype(int) - 1, freq="Q"
         )
     if "week" in fields:
-        weeks = [f"{y}-{w}-1" for y, w in zip(year, fields["week"].to_pylist(), strict=True)]
-        return pd.to_datetime(weeks, format="%G-%V-%u", errors="coerce").as_unit("us")
+        return week_starts(year, _number(fields["week"]).astype(int))
     named = pc.index_in(pc.utf8_slice_codeunits(fields["month"], 0, 3), pa.array(MONTHS))
     month = _number(pc.coalesce(pc.add(named, 1).cast(pa.string()), fields["month"])).astype(int)
     months, exists = 12 * (year - 1970) + month - 1, (month >= 1) & (month <= 12)
@@ -139,7 +174,7 @@ def _in_zone(local: pd.DatetimeIndex, zones: Column) -> pd.DatetimeIndex:
     return (local - shift).tz_localize("UTC")
 
 
-def _settle_order(fields: dict[str, Column], order: str | None, cell: str) -> pd.Index:
+def _settle_order(fields: dict[str, Column], order: str | None, cell: str, advice: str) -> pd.Index:
     """Read 01/02/2024 in the order that fits the whole column."""
     readings = {
         name: _assemble(fields | dict(zip(parts, (fields[key] for key in "abc"), strict=True)))
@@ -160,8 +195,7 @@ def _settle_order(fields: dict[str, Column], order: str | None, cell: str) -> pd
         note(f"Read the dates as {'/'.join(ORDERS[even[0]])}, the only order that spaces them evenly.")
         return valid[even[0]]
     raise InputError(
-        f"{cell} could be day-first or month-first, and so could the rest of the column. Say which with "
-        f"{option('date_order', 'dmy')}, 'mdy' or 'ymd'."
+        f"{cell} could be day-first or month-first, and so could the rest of the column. {advice}"
     )
 
 

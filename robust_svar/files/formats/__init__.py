@@ -1,0 +1,1 @@
+"""From the bytes of a CSV, Excel or Parquet file to its cells."""

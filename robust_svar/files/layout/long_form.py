@@ -1,0 +1,60 @@
+"""Files with a row for each series and time."""
+
+import pandas as pd
+
+from robust_svar._base.text import listing, option
+from robust_svar.errors import InputError, note, require
+from robust_svar.files.sheet import Sheet
+from robust_svar.files.values.numbers import is_words, read_series
+from robust_svar.files.values.time_column import is_bookkeeping, is_time_name
+from robust_svar.series import show_time
+from robust_svar.series.tables import long_form
+from robust_svar.series.tables.daylight_saving import repeat_advice
+
+MOST_KEYS = 30  # the first columns, among which to look
+
+
+def find_ids(sheet: Sheet, index: pd.Index, others: list[str]) -> list[str]:
+    """The columns of text that say which series a row belongs to; none unless the table is in long form."""
+    if long_form.ID in others:
+        return [long_form.ID]
+    if index.is_unique:
+        return []
+    text = [name for name in others[:MOST_KEYS] if is_words(sheet.columns[name]) and not is_time_name(name)]
+    return long_form.find_keys(index, {name: sheet.labels(name) for name in text})
+
+
+def read_long(
+    sheet: Sheet, index: pd.Index, ids: list[str], candidates: list[str], decimal: str | None
+) -> pd.DataFrame:
+    """One column for each combination of `ids`, in order of appearance, from one of the candidates."""
+    named = long_form.find_value(candidates)
+    wanted = [named] if named else [name for name in candidates if not is_bookkeeping(sheet, name)]
+    numeric = read_series(sheet, wanted, decimal)
+    require(numeric, f"There are no numbers in the remaining columns: {listing(map(repr, candidates))}.")
+    require(
+        len(numeric) == 1,
+        f"The table is in long form, with {option('id', ids)}. Choose one of {listing(map(repr, numeric), 30)} "
+        f"by name or position: {option('value', 'NAME')}.",
+    )
+    ((value, numbers),) = numeric.items()
+    if len(candidates) > 1:
+        note(
+            f"Took the numbers from {value!r}, and left out {listing(repr(c) for c in candidates if c != value)}."
+        )
+    return long_form.widen(index, long_form.joined([sheet.labels(name) for name in ids]), numbers, sheet.rows)
+
+
+def repeated_time(sheet: Sheet, index: pd.Index, timed: list[str], others: list[str]) -> InputError:
+    """The refusal of a time that recurs, with the options that would tell its rows apart."""
+    first, second = long_form.first_repeat(index)
+    advice = repeat_advice(index)
+    keys = long_form.find_keys(index, {name: sheet.labels(name) for name in others[:MOST_KEYS]})
+    if len(keys) == 1 and is_time_name(keys[0]):
+        advice = f"If {keys[0]!r} is the hour of the day, use {option('time', [*timed, *keys])}."
+    elif keys:
+        advice = f"If the table is in long form, use {option('id', keys)} and {option('value', 'NAME')}."
+    return InputError(
+        f"The time {show_time(index[first])} is repeated, in rows {sheet.rows[first]} "
+        f"and {sheet.rows[second]}. {advice}"
+    )
