@@ -85,11 +85,14 @@ def _forecast(model: Any, data: "Inputs", steps: int, alpha: float | None) -> di
 
 
 def _side_by_side(parts: dict[str, "pd.DataFrame"]) -> "pd.DataFrame":
-    """Each series, followed by its bounds."""
+    """Each series, followed by its bounds. Where a series is already called a_lower, a's bound is a__lower."""
     import pandas as pd
 
+    taken, joint = set(map(str, parts["forecast"])), "_"
+    while any(f"{series}{joint}{name}" in taken for series in taken for name in parts.keys() - {"forecast"}):
+        joint += "_"
     columns = [
-        part[series].rename(series if name == "forecast" else f"{series}_{name}")
+        part[series].rename(series if name == "forecast" else f"{series}{joint}{name}")
         for series in parts["forecast"]
         for name, part in parts.items()
     ]

@@ -11,6 +11,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_design
 from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
+from robust_svar.series import to_pandas
 
 
 @stored("column encoding")
@@ -38,6 +39,7 @@ class Encoding:
 
 def learn_encoding(X: Any) -> tuple[Encoding, Floats]:
     """The encoding of a training table, and its matrix."""
+    X = to_pandas(X)
     if not isinstance(X, pd.DataFrame | pd.Series):
         matrix = _as_matrix(X)
         p = matrix.shape[1]
@@ -52,6 +54,7 @@ def learn_encoding(X: Any) -> tuple[Encoding, Floats]:
 
 def encode(X: Any, encoding: Encoding, model: str) -> Floats:
     """The matrix for new rows. A DataFrame's columns are matched by name if the model knows names."""
+    X = to_pandas(X)
     labelled = isinstance(X, pd.DataFrame | pd.Series)
     if labelled and encoding.labelled:
         frame = _as_frame(X)
@@ -70,10 +73,12 @@ def encode(X: Any, encoding: Encoding, model: str) -> Floats:
 def as_response(y: Any, X: Any, rows: int) -> Floats:
     """The response as a checked vector."""
     require(y is not None, "Regression requires y to be passed, but the target y is None.")
+    have_labels = all(isinstance(each, pd.DataFrame | pd.Series) for each in (X, y))
+    y = to_pandas(y)
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if isinstance(y, pd.Series):
-        if isinstance(X, pd.DataFrame | pd.Series) and len(y) == rows and not y.index.equals(X.index):
+        if have_labels and len(y) == rows and not y.index.equals(X.index):
             shuffled = y.index.isin(X.index).all()
             require(
                 not shuffled, "X and y have the same row labels in different orders. Pass y.loc[X.index]."

@@ -63,7 +63,8 @@ class RobustRegression(LinearModel):
         require_independent(sample, encoding.names)
         estimate = self._methods(sample).estimate(self.method, self.start)
         self._remember(encoding, estimate.coefs[0], estimate.coefs[1:])
-        self.X_, self.y_, self.index_ = matrix, response, X.index if encoding.labelled else None
+        self.X_, self.y_ = matrix, response
+        self.index_ = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
         self.scale_, self.weights_, self.outliers_ = estimate.scale, estimate.weights, estimate.outliers
         self.suspects_ = np.zeros(len(matrix), dtype=bool) if estimate.suspects is None else estimate.suspects
         self.own_inference_ = estimate.inference

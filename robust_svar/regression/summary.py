@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from robust_svar.files.sheet import listing
+from robust_svar._base.text import listing
 from robust_svar.regression.inference import FTest
 from robust_svar.series import show_time
 

@@ -11,6 +11,7 @@ from robust_svar.errors import InputError, require, without_notes
 from robust_svar.series.grid import future_index
 from robust_svar.series.panel import Panel, as_panel, take_rows
 from robust_svar.series.spacing import find_spacing, in_zone_of, is_time, show_time, steady_clock, wall_clock
+from robust_svar.series.tables import as_time_index
 from robust_svar.series.tables.daylight_saving import ZONES
 
 Names: TypeAlias = Sequence[Any] | pd.Index | None
@@ -24,7 +25,7 @@ def align_exog(exog: Any, index: Panel | pd.Index, columns: Names = None, *, ste
     that both skip are NaN.
     """
     source = index.source_rows if isinstance(index, Panel) else np.arange(len(index))
-    past = index.index if isinstance(index, Panel) else index
+    past = index.index if isinstance(index, Panel) else as_time_index(index)
     count = np.count_nonzero(source >= 0)
     need = f"{count + steps:,} rows" + (f": {count:,} of history and {steps:,} ahead" if steps else "")
     table = _read(exog, columns, need)
@@ -36,7 +37,7 @@ def future_exog(exog: Any, index: pd.Index, steps: int, columns: Names = None) -
     """The exogenous values for the `steps` rows after `index`. The result's index dates the forecast."""
     need = f"{steps:,} rows, one for each step of the forecast"
     table = _read(exog, columns, need)
-    picked = _pick(table, _dates_ahead(table, index, steps), np.arange(steps), need)
+    picked = _pick(table, _dates_ahead(table, as_time_index(index), steps), np.arange(steps), need)
     picked.require_complete(f"The forecast needs {need}.", "exog")
     return picked
 

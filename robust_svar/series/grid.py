@@ -18,6 +18,7 @@ from robust_svar.series.spacing import (
     steady_clock,
     wall_clock,
 )
+from robust_svar.series.tables import as_time_index
 from robust_svar.series.tables.daylight_saving import repeat_advice
 
 LONGEST_HOLIDAY = 14 * DAY
@@ -121,6 +122,7 @@ def future_index(index: pd.Index, steps: int) -> pd.Index:
     not times continue as row numbers.
     """
     check_cells(steps, "The forecast", "Ask for fewer steps.")
+    index = as_time_index(index)
     if not is_time(index):
         counts = index.dtype.kind in "iu" and index.is_monotonic_increasing
         step = index.step if counts and isinstance(index, pd.RangeIndex) else 1

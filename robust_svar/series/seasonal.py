@@ -10,6 +10,7 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.series.spacing import DAY, find_spacing, is_time, wall_clock
+from robust_svar.series.tables import as_time_index
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 CALENDAR_NAME = re.compile(
@@ -23,6 +24,7 @@ def weekday_dummies(index: pd.Index, *, weekend_only: bool = False) -> pd.DataFr
 
     The intercept stands for the first day of the week. Days on which a market is closed get no column.
     """
+    index = as_time_index(index)
     _require_dates(index, "Weekday terms")
     day = wall_clock(index).day_of_week.to_numpy()
     if weekend_only:
@@ -38,6 +40,7 @@ def harmonics(index: pd.Index, period: float | str, order: int = 1) -> pd.DataFr
     Time t runs from a fixed origin, so terms made for `future_index` continue those made for the past.
     """
     require_count(order, "order")
+    index = as_time_index(index)
     if isinstance(period, Real):
         require(
             2 * order <= float(period) < math.inf,

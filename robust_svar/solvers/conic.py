@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ class Conic(Solver):
     def refusal(self, problem: Problem) -> str | None:
         import cvxpy as cp
 
+        if self.name == "ECOS" and find_spec("ecos") is None:
+            return (
+                "it is not installed, as it has no ready-made build for some systems. Get it with "
+                '"conda install -c conda-forge ecos" or, if you have a C compiler, "pip install ecos"; '
+                'or use "CLARABEL"'
+            )
         if self.name not in ("CLARABEL", "ECOS") and self.name not in cp.installed_solvers():
             return f'it is not installed; choose "auto" or one of {", ".join(cp.installed_solvers())}'
         (m, k), rows = problem.shape, len(problem.X)

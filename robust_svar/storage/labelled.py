@@ -76,15 +76,17 @@ def _frequency(freq: Any) -> Any:
     """Its name where that says everything, and otherwise its kind and arguments, such as holidays and opening hours."""
     if freq is None or not (freq.kwds.keys() & {"calendar", "start"} or type(freq) is pd.DateOffset):
         return None if freq is None else freq.freqstr
-    arguments = {name: value for name, value in freq.kwds.items() if name != "calendar"}
-    if calendar := freq.kwds.get("calendar"):
-        arguments |= {"weekmask": calendar.weekmask, "holidays": list(calendar.holidays)}
+    arguments = dict(freq.kwds)
+    if calendar := arguments.get("calendar"):
+        arguments["calendar"] = calendar.weekmask, calendar.holidays
     return {"kind": type(freq).__name__, "n": freq.n, **arguments}
 
 
 def _offset(kind: str = "CustomBusinessDay", **arguments: Any) -> Any:
     if kind not in pd.offsets.__all__:
         raise ValueError(f"it holds the unknown frequency {kind!r}")
+    if "calendar" in arguments:
+        arguments["calendar"] = np.busdaycalendar(*arguments["calendar"])
     return getattr(pd.offsets, kind)(**arguments)
 
 

@@ -178,3 +178,17 @@ def test_help_loads_no_numerical_library():
         b"--holdout"
         in subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
     )
+
+
+def test_bounds_do_not_take_the_name_of_a_series(shell, hourly):
+    hourly.set_axis(["a", "a_lower", "=1+1"], axis=1).to_csv("data.csv")
+    shell.run("forecast data.csv --lags 1 --alpha 0.1 --steps 2 -o out.csv")
+    assert list(read_table("out.csv"))[:4] == ["a", "a__lower", "a__upper", "a_lower"]
+
+
+def test_a_name_that_was_written_as_inert_text_matches_its_saved_model(shell, hourly):
+    hourly.set_axis(["a", "b", "=1+1"], axis=1).to_csv("data.csv")
+    shell.run("fit data.csv --lags 1 --save model.svar")
+    shell.run("clean data.csv --lags 1 -o cleaned.csv")
+    assert "'=1+1" in Path("cleaned.csv").read_text()
+    assert shell.json("forecast cleaned.csv --model model.svar --steps 1")["series"] == ["a", "b", "=1+1"]

@@ -39,6 +39,7 @@ def test_long_form(value):
         (LONG + "NA,2024-01-01,5,9\n", {"id": "site", "value": "kwh"}, "rows 4 and 6"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::robust_svar.Note")
 def test_long_form_is_never_misread(text, options, cause):
     with pytest.raises(InputError, match=cause):
         read(text, **options)

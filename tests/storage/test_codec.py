@@ -1,6 +1,7 @@
 import datetime
 import json
 from dataclasses import make_dataclass
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,9 @@ def round_trip(value):
     return from_record(Decoder(list(encoder.arrays).__getitem__).decode(json.loads(text)))
 
 
+OPENING_HOURS = pd.offsets.CustomBusinessHour(
+    start=["09:30", "14:00"], end=["12:30", "15:00"], weekmask="Sun Mon Tue Wed", holidays=["2024-12-25"]
+)
 INDEXES = [
     pd.RangeIndex(2, 8, 2, name="t"),
     pd.Index(["a", 1, None]),
@@ -27,6 +31,10 @@ INDEXES = [
     pd.date_range("2021-10-31", periods=3, freq="h", tz="Europe/London"),
     pd.date_range("2024-01-01T00:00+05:30", periods=3, freq="QS"),
     pd.bdate_range("2024-12-23", periods=3, freq="C", holidays=["2024-12-25"]),
+    pd.date_range("2024-12-24 11:30", periods=3, freq=OPENING_HOURS),
+    pd.date_range("2024-12-24 10:00", periods=3, freq=pd.offsets.BusinessHour(start="10:00", end="12:00")),
+    pd.date_range("2024-01-15", periods=3, freq=pd.DateOffset(months=1)),
+    pd.Index([datetime.time(9, 30), datetime.timedelta(1), Decimal("1.5")]),
     pd.period_range("1974Q1", periods=3, freq="Q-MAR", name="quarter"),
     pd.to_timedelta([1, 2, 4], "s"),
     pd.CategoricalIndex(["b", "a", "b"]),

@@ -61,8 +61,10 @@ def is_fred_row(row: list[str]) -> bool:
 def _value_columns(head: list[list[str]]) -> list[int]:
     """The columns that hold mostly numbers or dates, judged by the later rows."""
     filled = [row for row in head if any(row)]
-    sample = filled[len(filled) // 3 :] if len(filled) > 2 else filled[-1:]
-    sample = ([row for row in sample if any(map(VALUE.fullmatch, row[:SAMPLE_COLUMNS]))] or sample)[-15:]
+    later = filled[1:] or filled
+    # Titles and footnotes hold a number here and there, and rows of data hold many.
+    found = [sum(bool(VALUE.fullmatch(cell)) for cell in row[:SAMPLE_COLUMNS]) for row in later]
+    sample = [row for row, count in zip(later, found, strict=True) if 2 * count > max(found)][-15:] or later
     counts = [
         np.sum([count_kinds(row, [column]) for row in sample], axis=0)
         for column in range(min(median_high(map(len, sample)), SAMPLE_COLUMNS))
@@ -123,8 +125,8 @@ def _row_of_names(head: list[list[str]], valued: list[int], skipped: int) -> int
 
 def _stacked(head: list[list[str]], row: int, start: int, valued: list[int]) -> tuple[list[str], list[int]]:
     """The names of one row, joined to those of its neighbours for as long as that tells more columns apart."""
-    is_dated = start < len(head) and is_time_text(head[start][0])
-    labels = max(min(valued, default=0), int(is_dated))  # the leading columns, which have one name each
+    has_label = not any(head[row][:1]) or (start < len(head) and is_time_text(head[start][0]))
+    labels = max(min(valued, default=0), int(has_label))  # the leading columns, which have one name each
     rows, titles = [row], head[row]
 
     def distinct(names: list[str]) -> int:
@@ -132,7 +134,11 @@ def _stacked(head: list[list[str]], row: int, start: int, valued: list[int]) -> 
 
     for others in (range(row - 1, -1, -1), range(row + 1, start)):
         for other in others:
-            if distinct(titles) >= len(titles) - labels or not any(head[other]) or is_fred_row(head[other]):
+            if (
+                distinct(titles) >= len(titles) - labels
+                or not any(head[other][1:])
+                or is_fred_row(head[other])
+            ):
                 break
             trial = _joined([head[each] for each in sorted([*rows, other])], labels, len(titles))
             if distinct(trial) > distinct(titles):

@@ -18,10 +18,7 @@ def find_ids(sheet: Sheet, index: pd.Index, others: list[str]) -> list[str]:
     """The columns of text that say which series a row belongs to; none unless the table is in long form."""
     if long_form.ID in others:
         return [long_form.ID]
-    if index.is_unique:
-        return []
-    text = [name for name in others[:MOST_KEYS] if is_words(sheet.columns[name]) and not is_time_name(name)]
-    return long_form.find_keys(index, {name: sheet.labels(name) for name in text})
+    return [] if index.is_unique else _text_keys(sheet, index, [], others)
 
 
 def read_long(
@@ -42,7 +39,20 @@ def read_long(
         note(
             f"Took the numbers from {value!r}, and left out {listing(repr(c) for c in candidates if c != value)}."
         )
-    return long_form.widen(index, long_form.joined([sheet.labels(name) for name in ids]), numbers, sheet.rows)
+    series = long_form.joined([sheet.labels(name) for name in ids])
+    try:
+        return long_form.widen(index, series, numbers, sheet.rows)
+    except InputError as error:
+        others = [name for name in sheet.columns if name not in (*ids, value)]
+        keys = _text_keys(sheet, index, ids, others)
+        if not set(keys) - set(ids):
+            raise
+        raise InputError(f"It takes several columns to name a series: {option('id', keys)}.") from error
+
+
+def _text_keys(sheet: Sheet, index: pd.Index, known: list[str], others: list[str]) -> list[str]:
+    text = [name for name in others[:MOST_KEYS] if is_words(sheet.columns[name]) and not is_time_name(name)]
+    return long_form.find_keys(index, {name: sheet.labels(name) for name in known + text})
 
 
 def repeated_time(sheet: Sheet, index: pd.Index, timed: list[str], others: list[str]) -> InputError:

@@ -11,7 +11,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.text import listing, matches, option, trimmed
 from robust_svar.errors import note, require, without_notes
 from robust_svar.files.sheet import Sheet
-from robust_svar.files.values.numbers import read_numbers
+from robust_svar.files.values.numbers import is_words, read_numbers
 from robust_svar.files.values.time_column import YEAR_SPAN, find_time_columns, is_time_name, read_times
 from robust_svar.series.tables import long_form
 from robust_svar.series.tables.dates import ANY_TIME, MONTH, TIME_OF_DAY
@@ -70,9 +70,7 @@ def read_across(sheet: Sheet, ids: list[str], order: str | None, decimal: str | 
     groups = times[: len(sheet.rows)].factorize()[0]
     keys = ids or _keys(sheet, groups, others)
     count = len(across.times)
-    series = (
-        long_form.joined([sheet.labels(key) for key in keys]) if keys else _only_series(sheet, others, timed)
-    )
+    series = long_form.joined([sheet.labels(key) for key in keys]) if keys else _only_series(sheet, others)
     values = np.concatenate(_numbers(sheet, list(across.times), decimal))
     cells = long_form.Labels(np.tile(series.codes, count), series.names)
     frame = long_form.widen(times, cells, values, np.tile(sheet.rows, count))
@@ -182,9 +180,10 @@ def _keys(sheet: Sheet, groups: np.ndarray, others: list[str]) -> list[str]:
     return keys
 
 
-def _only_series(sheet: Sheet, others: list[str], timed: list[str]) -> long_form.Labels:
-    labels = [each for name in others if len((each := sheet.labels(name)).names) == 1 and each.names[0]]
-    return labels[0] if labels else long_form.Labels(np.zeros(len(sheet.rows), dtype=int), ["value"])
+def _only_series(sheet: Sheet, others: list[str]) -> long_form.Labels:
+    labels = (sheet.labels(name) for name in others if is_words(sheet.columns[name]))
+    unnamed = long_form.Labels(np.zeros(len(sheet.rows), dtype=int), ["value"])
+    return next((each for each in labels if len(each.names) == 1), unnamed)
 
 
 def _numbers(sheet: Sheet, names: list[str], decimal: str | None) -> list[Floats]:

@@ -36,9 +36,17 @@ def as_frame(data: Any, name: str) -> pd.DataFrame:
     return frame if local is None else local
 
 
-def as_time_index(labels: Any, name: str = "the index") -> pd.Index:
-    """Labels as a DatetimeIndex, PeriodIndex or TimedeltaIndex if they are times in any form; else as they are."""
+def as_time_index(labels: Any) -> pd.Index:
+    """Labels as a DatetimeIndex, PeriodIndex or TimedeltaIndex if they surely are times; else as they are."""
     labels = labels if isinstance(labels, pd.Index) else pd.Index(to_pandas(labels))
+    try:
+        return _read_times(labels, "the index")
+    except InputError:
+        return labels
+
+
+def _read_times(values: pd.Index | pd.Series, name: str) -> pd.Index:
+    labels = pd.Index(values) if isinstance(values, pd.Series) else values
     if _is_pandas_time(labels) or not _holds_times(labels):
         return labels
     if isinstance(labels, pd.CategoricalIndex):
@@ -74,7 +82,7 @@ def _with_time_index(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         return frame
     if _holds_times(frame.index):
         try:
-            return frame.set_axis(as_time_index(frame.index, f"the index of {name}"))
+            return frame.set_axis(_read_times(frame.index, f"the index of {name}"))
         except InputError as error:
             note(f"{error} As it is, the rows are taken in the order given.")
             return frame
@@ -83,7 +91,7 @@ def _with_time_index(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     if not dated:
         is_long = all(column in frame.columns for column in (long_form.ID, long_form.TIME))
         return frame.set_index(long_form.TIME) if is_long else frame
-    times = [as_time_index(frame[column], f"column {column!r} of {name}") for column in dated]
+    times = [_read_times(frame[column], f"column {column!r} of {name}") for column in dated]
     clocks = [each for each in times if isinstance(each, pd.TimedeltaIndex)]
     index = next(
         (each for each in times if not isinstance(each, pd.TimedeltaIndex)), clocks[:1] and clocks[0]

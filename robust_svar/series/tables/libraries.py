@@ -14,7 +14,7 @@ def to_pandas(data: Any) -> Any:
         data, pd.DataFrame | pd.Series | pd.Index | np.ndarray | list | tuple | dict
     ):
         return data
-    import narwhals.stable.v1 as nw
+    import narwhals.stable.v2 as nw
 
     table = nw.from_native(data, pass_through=True, allow_series=True)
     if isinstance(table, nw.LazyFrame):
