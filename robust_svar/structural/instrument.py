@@ -14,7 +14,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import note, require, require_between
 from robust_svar.series import Panel, as_panel, positions
-from robust_svar.series.exog import _look_up as look_up
+from robust_svar.series.exog import look_up
 from robust_svar.series.panel import take_rows
 from robust_svar.series.spacing import is_time
 from robust_svar.structural.shocks import Shocks
