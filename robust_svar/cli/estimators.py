@@ -33,6 +33,7 @@ PENALTIES = {
     "hlag": ("HLag", "form"),
     "lag-weighted": ("LagWeighted", "power"),
     "nuclear": ("Nuclear", None),
+    "shrinkage": ("Shrinkage", None),
     "scad": ("SCAD", "a"),
     "mcp": ("MCP", "a"),
 }
@@ -48,8 +49,8 @@ class ModelOptions:
         str | None,
         _option(f"{', '.join(VARS)}; or {', '.join(FORECASTERS)}. By default, sparse.", "NAME"),
     ] = None
-    lags: Annotated[str | None, _option("The order of the VAR. By default BIC chooses.", "N")] = None
-    max_lags: Annotated[int | None, _option("The highest order that BIC tries.", "N")] = None
+    lags: Annotated[str | None, _option("The order of the VAR. By default it is chosen for you.", "N")] = None
+    max_lags: Annotated[int | None, _option("A limit on that choice.", "N")] = None
     loss: Annotated[str | None, _option(f"{', '.join(LOSSES)}; a value as in huber:2.", "NAME")] = None
     penalty: Annotated[str | None, _option(f"{', '.join(PENALTIES)}; or a sum with +.", "NAME")] = None
     lam: Annotated[

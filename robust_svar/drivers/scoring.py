@@ -11,10 +11,20 @@ from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import open_refit, second_stage, support_of
 from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.whitening import residual_scale
-from robust_svar.problems import Problem, Sparsity
+from robust_svar.problems import Loss, Problem, Sparsity
 from robust_svar.solvers import open_path
 from robust_svar.solvers.canonical.penalty import norms_of
 from robust_svar.solvers.dispatch import runs_fast
+
+
+def dispersion(loss: Loss, shape: tuple[int, ...], scale: float = 1.0) -> float:
+    """E slope² / (2 E slope') for normal noise of this scale: a useless coefficient lowers the loss by this."""
+    if loss.is_quadratic:
+        return loss.total(np.ones((1, 1))) * scale**2
+    rows, k = shape[0] if loss.acts_on == "matrix" else 500, shape[1]
+    normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows * k) + 0.5) / (rows * k)))
+    slope = loss.slope(scale * normal.reshape(rows, k)).ravel()
+    return float(scale * slope.var() / (2 * np.mean(slope * normal) + 1e-300)) or 1.0
 
 
 class Scoring:
@@ -35,15 +45,13 @@ class Scoring:
         return second_stage(problem, self.squared) if self.refits else problem
 
     def dispersion(self, judge: Problem) -> float:
-        """E slope² / (2 E slope') for noise like the residuals: a useless coefficient lowers the loss by this."""
+        """That of the judge's loss, for noise like the residuals."""
         if judge.loss.is_quadratic:
             fitted = None if self.sample.problem.loss.is_quadratic else self.fitted
-            return judge.loss.total(np.ones((1, 1))) * (1.0 if fitted is None else _mean_square(fitted))
-        rows, k = len(judge.X) if judge.loss.acts_on == "matrix" else 500, judge.shape[1]
-        normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows * k) + 0.5) / (rows * k)))
-        scale = 1.0 if self.fitted is None else residual_scale(self.fitted)
-        slope = judge.loss.slope(scale * normal.reshape(rows, k)).ravel()
-        return float(scale * slope.var() / (2 * np.mean(slope * normal) + 1e-300)) or 1.0
+            scale = 1.0 if fitted is None else np.sqrt(_mean_square(fitted))
+        else:
+            scale = 1.0 if self.fitted is None else residual_scale(self.fitted)
+        return dispersion(judge.loss, judge.Y.shape, scale)
 
     def choices(self, coef: Floats) -> int:
         """How many separate decisions a fit has made to include something: entries, or groups."""

@@ -86,9 +86,8 @@ def plot_path(model: SparseVAR) -> Figure:
             )
         if excess.max() > 200:
             axes[1].set_yscale("symlog", linthresh=10)
-        axes[1].set_ylabel(
-            f"{'BIC' if selection.rule == 'bic' else 'cross-validation score'} above its least"
-        )
+        names = {"bic": "BIC", "marginal likelihood": "-2 log marginal likelihood"}
+        axes[1].set_ylabel(f"{names.get(selection.rule, 'cross-validation score')} above its least")
     for ax in axes:
         ax.axvline(lam, c="C3", ls="--", lw=1, label=f"lam = {lam:.3g}")
         ax.set(xscale="log", xlabel="lam")

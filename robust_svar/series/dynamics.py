@@ -104,6 +104,16 @@ class Dynamics:
             B[-1] += series.centre - centre @ B
         return Dynamics(self.design, B, self.sigma * np.outer(series.scale, series.scale))
 
+    def standardised(self, series: Scaling, exog: Scaling) -> Dynamics:
+        """The inverse of `in_units`."""
+        centre, scale = regressor_scaling(self.design, series, exog)
+        B = self.B.copy()
+        if self.design.intercept:
+            B[-1] -= series.centre - centre @ self.B
+        return Dynamics(
+            self.design, B * scale[:, None] / series.scale, self.sigma / np.outer(series.scale, series.scale)
+        )
+
 
 def regressor_scaling(design: LagDesign, series: Scaling, exog: Scaling) -> Scaling:
     """The centre and scale of each column of the design."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import chdtri
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import standardise
@@ -10,6 +11,7 @@ from robust_svar._base.scale import standardise
 LONGEST_PERIOD = 400  # a year of days, with room to spare
 SEARCHED_ROWS = 5000  # the latest ones: a dozen of the longest cycles
 PEAKS = 6  # of the autocorrelation; they and their divisors are the candidates
+COLOUR = 1.5  # one lag leaves the noise coloured, which lets chance explain this much more
 WIDEST = 6.0  # deviations at which a value is cut off, so that one error cannot pose as a season
 
 
@@ -25,20 +27,18 @@ def prewhitened(values: Floats) -> Floats:
 
 
 def find_periods(surprises: Floats) -> tuple[int, ...]:
-    """No period, one, or two of which the second is a multiple of the first, chosen by BIC."""
+    """No period, one, or two where the first is to the second as a day is to a week."""
     surprises = surprises[-SEARCHED_ROWS:]
     longest = min(LONGEST_PERIOD, len(surprises) // 2)
     gains = {period: _gain(surprises, period) for period in _candidates(surprises, longest)}
     if not gains or max(gains.values()) <= 0:
         return ()
-    best = max(gains, key=gains.__getitem__)
-    rest = surprises - _pattern(surprises, best)
-    multiples = {period: _gain(rest, period) for period in _candidates(rest, longest) if period % best == 0}
-    if multiples and max(multiples.values()) > 0:
-        return best, max(multiples, key=multiples.__getitem__)
-    # A day inside a week of hours explains most of what the week does.
-    inner = [period for period in gains if best % period == 0 and period < best and gains[period] > 0]
-    return (max(inner, key=gains.__getitem__), best) if inner and best > 24 else (best,)
+    first = max(gains, key=gains.__getitem__)
+    rest = surprises - _pattern(surprises, first)
+    multiples = {period: _gain(rest, period, first) for period in range(2 * first, longest + 1, first)[:11]}
+    best = max(multiples, key=multiples.__getitem__) if any(multiples.values()) else first
+    days = [best // count for count in (7, 5) if best % count == 0 and best // count >= 4]
+    return (*[day for day in days if _gain(surprises, day) > 0][:1], best)
 
 
 def _candidates(surprises: Floats, longest: int) -> list[int]:
@@ -56,12 +56,10 @@ def _pattern(surprises: Floats, period: int) -> Floats:
     return (padded.reshape(-1, period, surprises.shape[1]).sum(axis=0) / np.bincount(place)[:, None])[place]
 
 
-def _gain(surprises: Floats, period: int) -> float:
-    """The fall in BIC from one mean for each place, over the series that gain by it."""
+def _gain(surprises: Floats, period: int, known: int = 1) -> float:
+    """By how much one mean for each place beats chance, over the series where it does. `known` means are in already."""
     rows, k = surprises.shape
-    before, after = (
-        np.sum(each**2, axis=0) + 1e-12 for each in (surprises, surprises - _pattern(surprises, period))
-    )
-    search = 2 * np.log(k * min(LONGEST_PERIOD, rows))  # what the best of so many tries gains by luck
-    gains = (rows - period / 2) * np.log(before / after) - (period - 1) * np.log(rows) - search
-    return float(np.maximum(gains, 0).sum())
+    before = np.sum(surprises**2, axis=0) + 1e-12
+    after = np.sum((surprises - _pattern(surprises, period)) ** 2, axis=0) + 1e-12
+    chance = chdtri(period - known, 0.01 / (k * min(LONGEST_PERIOD, rows)))
+    return float(np.maximum((rows - period / 2) * np.log(before / after) - COLOUR * chance, 0).sum())

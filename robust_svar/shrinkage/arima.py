@@ -23,6 +23,9 @@ _MIXED = [(0.6, 0.4), (0.8, 0.3), (0.8, 0.6), (0.9, 0.5), (0.9, 0.75), (0.95, 0.
 _MIXED += [(0, -0.4), (0, 0.3), (0, 0.6), (0.5, -0.3), (0.8, -0.3)]
 _WALKS = [(1, theta) for theta in (0, -0.3, 0.2, 0.4, 0.55, 0.7, 0.85)]
 _TRENDS = [(0, 0), (0.25, 0), (0.5, 0), (0.75, 0), (0.8, 0.5), (0.9, 0.75), (0.95, 0.6), (1, 0.85), (1, 0.7)]
+_CYCLES = [
+    (damping, period) for damping in (0.7, 0.9) for period in (5, 8, 12, 20)
+]  # of a second-order model
 _SEASONS = [(-0.2, 0), (0.2, 0), (0.4, 0), (0.8, 0.55), (1, 0.2), (1, 0.45), (1, 0.65), (1, 0.8)]
 
 TEMPERATURE = 2.5  # flattens the posterior: no model on the list is the true one, so near rivals keep a say
@@ -75,6 +78,9 @@ def _models(lags: int, season: int) -> tuple[Floats, Floats]:
     impulse = np.eye(1, max(lags, 60, 20 * season) + 1)[0]
     plain = [(_factor(impulse, *pair), bool(pair[0])) for pair in _AUTOREGRESSIONS]
     mixed = [(_factor(impulse, *pair), 2) for pair in _MIXED]
+    mixed += [
+        (lfilter([1, -2 * r * np.cos(2 * np.pi / period), r**2], 1, impulse), 2) for r, period in _CYCLES
+    ]
     integrated = [
         (_factor(_factor(impulse, *walk), *trend), bool(walk[1]) + bool(trend[0]))
         for walk in _WALKS

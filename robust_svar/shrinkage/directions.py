@@ -22,15 +22,25 @@ OWN_DECAYS = (0.5, 0.75, 0.9)  # of the exponential means of a series' own past
 SLOW_DECAY = 0.8
 CROSS_LAGS = 6  # a later effect of another series must stand out alone, as a single link
 WIDEST_GROUP = 40  # directions; a wider group keeps its principal components, so the cost is linear in k
-LINK_MARGIN = 1.5  # deviations above the largest cross-correlation that chance would give
+LINK_MARGIN = 0.5  # deviations above the largest cross-correlation that chance would give
 
 
 class Directions(NamedTuple):
-    """`matrix` has a row for each penalised regressor. `groups` names its columns; `used` lists each equation's."""
+    """All equations' directions, and what was found about the series on the way.
+
+    Attributes:
+        matrix: sparse, with a row for each penalised regressor and a column for each direction.
+        groups: the name of each direction's group.
+        used: for each equation, its directions.
+        persistent: (k,): the series that act by their changes.
+        cointegrated: (k,): the series that have a long-run relation with others.
+    """
 
     matrix: Any
     groups: list[str]
     used: list[Ints]
+    persistent: Mask
+    cointegrated: Mask
 
     def by_equation(self, values: list[Floats]) -> Any:
         """A sparse matrix of directions by equations, from one value for each direction that an equation uses."""
@@ -63,7 +73,8 @@ def find_directions(
         used.append(np.r_[common, len(groups) + np.arange(len(moves))])
         parts.append(own[moves])
         groups += [labels[row] for row in moves]
-    return Directions(sparse.csc_array(sparse.vstack(parts, "csr").T), groups, used)
+    matrix = sparse.csc_array(sparse.vstack(parts, "csr").T)
+    return Directions(matrix, groups, used, source.persistent, source.relations.any(axis=1))
 
 
 class _Source:
@@ -121,8 +132,6 @@ class _Source:
         yield "own model", self.baseline.spread[at]
         yield "own changes", (unit[: self.lags - 1] - unit[1 : self.lags]) / lags
         yield "own averages", [self._average(decay) - is_persistent * unit[0] for decay in OWN_DECAYS]
-        if not is_persistent:
-            yield "own later levels", unit[1 : self.lags] / (lags + 1)
         for season in (each for each in self.data.seasons if 1 < each < self.lags):
             cycles = np.arange(1, (self.lags - 1) // season + 1)
             ago, fade = cycles * season - 1, cycles[:, None]

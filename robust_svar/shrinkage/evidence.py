@@ -11,10 +11,8 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from robust_svar._base.arrays import Floats, Ints
 
 ROUNDS = 8  # the forecasts stop changing long before the variances do
-POOLED_WEIGHT = 3.0  # coefficients' worth of pull on an equation's variance, toward that of all equations
-TYPICAL_WEIGHT = 1.0  # the same, from the pooled variance toward the one typical of real series
-# Residuals of real series are not independent draws from the model, so they are less evidence than they seem.
-NOISE_INFLATION = 1.5
+POOLED_WEIGHT = 1.5  # coefficients' worth of pull on an equation's variance, toward that of all equations
+TYPICAL_WEIGHT = 3.0  # the same, from the pooled variance toward the one typical of real series
 _WIDEST_PRIOR = 1e11  # times a direction's curvature: any wider, and the factorisation loses the ridge
 
 
@@ -57,16 +55,17 @@ class Moments(NamedTuple):
         return np.minimum(variances[self.groups], _WIDEST_PRIOR / (self.products.diagonal()[:-1] + 1e-12))
 
 
-def best_variances(equations: Sequence[Moments], typical: Floats) -> Floats:
-    """(equations, groups). A group's variance is its sum of squared coefficients over how many the data decide."""
+def best_variances(equations: Sequence[Moments], typical: Floats, inflation: Floats) -> Floats:
+    """(equations, groups). A group's variance is its sum of squared coefficients over how many the data decide.
+
+    `inflation` multiplies the noise against which each group's coefficients are measured.
+    """
     variances = np.tile(typical, (len(equations), 1))
     squares, counts = np.empty((2, *variances.shape))
     for _ in range(ROUNDS):
         for at, equation in enumerate(equations):
             fit = equation.posterior(variances[at])
-            squares[at] = np.bincount(equation.groups, fit.mean**2, len(typical)) / (
-                NOISE_INFLATION * fit.noise
-            )
+            squares[at] = np.bincount(equation.groups, fit.mean**2, len(typical)) / (inflation * fit.noise)
             counts[at] = np.bincount(equation.groups, fit.determined, len(typical))
         pooled = (squares.sum(axis=0) + TYPICAL_WEIGHT * typical) / (counts.sum(axis=0) + TYPICAL_WEIGHT)
         variances = (squares + POOLED_WEIGHT * pooled) / (counts + POOLED_WEIGHT)

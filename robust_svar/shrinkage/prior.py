@@ -23,16 +23,19 @@ TYPICAL_VARIANCE = {
     "own model": 0.3,
     "own changes": 0.01,
     "own averages": 0.003,
-    "own later levels": 0.003,
     "own season": 0.003,
     "error correction": 0.03,
     "single links": 0.1,
     "others' first lag": 0.01,
     "others' later lags": 0.005,
     "others' averages": 0.003,
-    "others' levels": 0.012,
+    "others' levels": 0.02,
 }
 TYPICAL_TERM_VARIANCE = 0.05  # for calendar and exogenous terms
+# Real residuals are not independent draws from the model, so they are less evidence than they seem. That goes
+# doubly for levels, which wander into chance fits, and whose errors add up along a forecast.
+NOISE_INFLATION, LEVEL_INFLATION = 1.2, 3.0
+LEVEL_GROUPS = ("own level", "others' levels", "error correction")
 
 SEASONS_OF_LAGS = 3  # a drifting season is averaged over this many
 LEAST_LAGS, MOST_LAGS = 12, 200
@@ -50,6 +53,11 @@ def default_lags(rows: int, series: int, seasons: tuple[int, ...]) -> int:
     season = fitting[0] if fitting else 0
     lags = min(max(SEASONS_OF_LAGS * season + 1, LEAST_LAGS), rows // ROWS_A_LAG, most)
     return max(lags - (lags - 1) % season if season and lags > LEAST_LAGS else lags, season + 1)
+
+
+def fastest_growth(rows: int) -> float:
+    """The growth a row beyond which a fit to this many rows counts as explosive."""
+    return min(GROWTH / rows, FASTEST_GROWTH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +134,7 @@ class LearnedPrior:
 
     def without_explosion(self) -> LearnedPrior:
         """The same prior, tightened on the lags until the fit grows no faster than a sample of this length can show."""
-        fastest = min(GROWTH / len(self.data.values), FASTEST_GROWTH)
+        fastest = fastest_growth(len(self.data.values))
         tightening, prior = np.where([name in TYPICAL_VARIANCE for name in self.groups], 3.0, 1.0), self
         for _ in range(TIGHTENINGS):
             if not Dynamics(self.data.design, prior.B, np.diag(prior.noise)).grows_faster_than(fastest):
@@ -139,18 +147,16 @@ def learn_prior(
     data: Regression,
     own_first_lags: Floats | None = None,
     support: Mask | None = None,
-    resists_shocks: bool = True,
 ) -> LearnedPrior:
     """The prior under which these series are most likely.
 
     Args:
         own_first_lags: (k,): what to shrink each series' own first lag toward, or NaN to learn it.
         support: (width, k): False fixes a coefficient at zero.
-        resists_shocks: whether large residuals weigh less. A robust loss sees to that itself.
     """
     design, k = data.design, data.design.series
     baseline = fit_baseline(data, np.full(k, np.nan) if own_first_lags is None else own_first_lags)
-    weights = cell_weights(baseline.residuals, data.row_trust, data.season, resists_shocks)
+    weights = cell_weights(baseline.residuals, data.row_trust, data.season)
     mean = np.zeros((design.width - design.intercept, k))
     mean[: design.lagged] = (baseline.mean.T[:, :, None] * np.eye(k)).reshape(-1, k)
     if support is not None:
@@ -166,7 +172,8 @@ def learn_prior(
         )
         equations.append(Moments(both.T @ both, weights[:, at].sum(), numbers[equation.used]))
     typical = np.array([TYPICAL_VARIANCE.get(name, TYPICAL_TERM_VARIANCE) for name in groups])
+    inflation = np.where(np.isin(groups, LEVEL_GROUPS), LEVEL_INFLATION, NOISE_INFLATION)
     complexity = baseline.complexity.sum() + directions.groups.count("single links") * np.log(design.lagged)
-    variances = best_variances(equations, typical)
+    variances = best_variances(equations, typical, inflation)
     prior = LearnedPrior(data, mean, directions, groups.tolist(), equations, variances, weights, complexity)
     return prior.without_explosion()

@@ -9,7 +9,7 @@ from robust_svar._base.arrays import Floats
 
 VOLATILITY_WINDOW = 24  # rows, or two seasons: enough for a variance, and short enough to follow a crisis
 LOCAL_SHARE = 0.9  # the rest is the whole sample's variance, so that a frozen stretch gets no endless weight
-TAIL_DF = 7  # of the Student t whose likelihood the weights imitate
+TAIL_DF = 10  # of the Student t whose likelihood the weights imitate
 LEAST_HALF_LIFE = 100  # rows; a short sample has none to forget
 
 
@@ -27,12 +27,10 @@ def recency(rows: int) -> Floats:
     return 0.5 ** (np.arange(rows)[::-1, None] / max(rows / 2, LEAST_HALF_LIFE))
 
 
-def cell_weights(residuals: Floats, trust: Floats, season: int, resists_shocks: bool = True) -> Floats:
+def cell_weights(residuals: Floats, trust: Floats, season: int) -> Floats:
     """(rows, k): one over the local variance, times Student's t factor and `recency`. They sum as `trust` does."""
     weights = 1 / local_variance(residuals, trust, season)
-    if resists_shocks:
-        squares = weights * residuals**2
-        squares /= np.sum(trust * squares, axis=0) / trust.sum(axis=0) + 1e-300
-        weights *= (TAIL_DF + 1) / (TAIL_DF + squares)
-    weights *= trust * recency(len(trust))
+    squares = weights * residuals**2
+    squares /= np.sum(trust * squares, axis=0) / trust.sum(axis=0) + 1e-300
+    weights *= (TAIL_DF + 1) / (TAIL_DF + squares) * trust * recency(len(trust))
     return weights * (trust.sum(axis=0) / weights.sum(axis=0))

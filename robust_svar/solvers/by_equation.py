@@ -140,10 +140,7 @@ class _Reduced:
         with ignoring_warnings("Solution may be inaccurate"), suppress(cp.SolverError):
             declared.solve("CLARABEL")
         if declared.status != cp.OPTIMAL:
-            raise SolverError(
-                f"Clarabel ended as {declared.status or 'failed'!r} on a Shrinkage penalty. If that is 'infeasible', "
-                "no coefficients along its directions meet the constraints: loosen them, or use another penalty."
-            )
+            raise SolverError(f"Clarabel ended as {declared.status or 'failed'!r} on a Shrinkage penalty.")
         return [each.value[:-1] for each in u]
 
     def _mapping(self, at: int) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from robust_svar.storage import labelled
 
@@ -43,6 +44,9 @@ class Encoder:
             return ["scalar", self._array(np.asarray(value))]
         if isinstance(value, np.ndarray):
             return self._array(value)
+        if sparse.issparse(value):
+            cells = value.tocoo()
+            return ["sparse", *map(self.encode, (cells.data, (cells.row, cells.col), value.shape))]
         if kind in COLLECTIONS.values():
             return [kind.__name__, *map(self.encode, value)]
         if kind in SPANS.values():
@@ -76,6 +80,8 @@ class Decoder:
         match stored:
             case ["array", int(number), str(dtype), shape, order]:
                 return np.frombuffer(self.read_bytes(number), dtype).reshape(shape, order=order).copy(order)
+            case ["sparse", values, places, shape]:
+                return sparse.csc_array((self.decode(values), self.decode(places)), self.decode(shape))
             case ["scalar", array]:
                 return self.decode(array)[()]
             case ["objects", shape, *items]:

@@ -8,6 +8,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_design
 from robust_svar.errors import InputError, note, require
 from robust_svar.series import Panel
+from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.lag_design import LagDesign
 
 _LEAST_ROWS = 5
@@ -56,6 +57,16 @@ def check_distinct(values: Floats, panel: Panel) -> None:
         first, second = (panel.columns[at] for at in np.argwhere(twins)[0])
         raise InputError(
             f"Series {first!r} and {second!r} are the same but for their units. Drop one of them."
+        )
+
+
+def note_growth(dynamics: Dynamics) -> None:
+    """Say so if forecasts will not settle. A root of exactly one is a trend that the model was asked to keep."""
+    if dynamics.has_root_beyond(1 + 1e-9):
+        note(
+            f"The fitted system is not stable: its largest root is {abs(dynamics.roots()[0]):.4f}, so forecasts "
+            "keep growing. That is right for series that grow. For others, SparseVAR() with no penalty or lam "
+            "handles trends itself."
         )
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +38,7 @@ class ConvexVAR:
 
     recipe: Recipe
     constraints: list[Any]
-    random_walk: bool
+    own_first_lags: Floats  # what each is shrunk toward; NaN where the user has not said
     series: pd.Index
     exog_columns: pd.Index
 
@@ -67,7 +69,7 @@ class ConvexVAR:
             row_weights, shared = np.concatenate([row_weights, extra]), len(rows)
         support, signs = support_and_signs(self.constraints, design, self.series, self.exog_columns)
         # The problem is about departures from the matrix that the penalty shrinks toward.
-        centre = np.eye(design.width, design.series) * self.random_walk
+        centre = np.eye(design.width, design.series) * np.nan_to_num(self.own_first_lags)
         centre *= (True if support is None else support) & (True if signs is None else signs >= 0)
         constraints = self.constraints
         if signs is not None and (signs * centre).any():
@@ -75,10 +77,10 @@ class ConvexVAR:
                 *constraints,
                 OwnLagsNonNegative(tuple(np.flatnonzero((signs * centre).diagonal()).tolist())),
             ]
-            signs = signs * (1 - centre)
+            signs = signs * (centre == 0)
         problem = Problem(
             X,
-            Y - X @ centre if self.random_walk else Y,
+            Y - X @ centre if centre.any() else Y,
             weights=_imputation_weights(design, imputed.known),
             row_weights=row_weights,
             support=support,
@@ -91,10 +93,29 @@ class ConvexVAR:
         return ConvexFit(Dynamics(design, fit.coef + centre, fit.sigma), fit)
 
 
+def own_first_lags(shrink_to: Any, series: pd.Index) -> Floats:
+    """`SparseVAR`'s `shrink_to` as one number a series, and NaN for "auto"."""
+    if isinstance(shrink_to, Mapping | pd.Series):
+        unknown = [name for name in shrink_to.keys() if name not in series]  # noqa: SIM118
+        require(not unknown, f"shrink_to names {unknown}, but the series are {list(series)}.")
+        shrink_to = [shrink_to.get(name, "auto") for name in series]
+    targets = [shrink_to] * len(series) if np.ndim(shrink_to) == 0 else list(shrink_to)
+    require(len(targets) == len(series), f"shrink_to has {len(targets)} values for {len(series)} series.")
+    named = {"auto": np.nan, "zero": 0.0, "random-walk": 1.0}
+    for each in targets:
+        is_valid = (
+            each in named if isinstance(each, str) else isinstance(each, Real) and 0 <= float(each) <= 1
+        )
+        require(is_valid, f"shrink_to must be one of {list(named)} or a number from 0 to 1, not {each!r}.")
+    return np.array([named.get(each, each) for each in targets], dtype=float)
+
+
 def _imputation_weights(design: LagDesign, known: Floats | None) -> Floats:
     """Filled-in cells agree with the model by construction, so a series with many needs stronger evidence."""
     known = np.ones(design.series) if known is None else known
-    regressors = np.concatenate([np.tile(known, design.lags), np.ones(len(design.exog_terms))])
+    regressors = np.concatenate(
+        [np.tile(known, design.lags), np.ones(len(design.exog_terms) + design.calendar_terms)]
+    )
     return 1 / np.minimum.outer(regressors, known)
 
 

@@ -1,4 +1,4 @@
-"""What a fitted VAR holds, and its predictions."""
+"""What a fitted VAR predicts and forecasts."""
 
 from __future__ import annotations
 
@@ -12,21 +12,27 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar._base.scale import Scaling
 from robust_svar.cleaning.filter import Filter
-from robust_svar.cleaning.results import CleaningResults, Repair
-from robust_svar.drivers import PenalisedFit, Selection
 from robust_svar.errors import require, require_count
-from robust_svar.estimator import Estimator
-from robust_svar.problems import Problem
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index, row_windows
-from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.checks import complete_exog
+from robust_svar.var.phase import with_calendar
+from robust_svar.var.results import VARResults
 
 
 class Origin(NamedTuple):
-    """Where a forecast starts: the last rows, cleaned; each step's drift; and how to label the result."""
+    """Where a forecast starts, and how to label its result.
+
+    Attributes:
+        recent: the last rows, cleaned.
+        fixed: (steps, columns): each step's exogenous terms, calendar terms and intercept, standardised.
+        drift: (steps, k): what those add to each step.
+        exog: the exogenous columns, for the history and the steps.
+    """
 
     recent: Floats
+    fixed: Floats
     drift: Floats
+    exog: Floats
     index: pd.Index
     history: Panel
     filter: Filter | None = None
@@ -39,68 +45,8 @@ class Origin(NamedTuple):
         return self.history.wrap(self.restore(values), self.index)
 
 
-class FittedVAR(CleaningResults, Estimator):
-    """Results are in the data's units, and labelled if the data were. `problem_` is in standardised units."""
-
-    data_: Panel
-    exog_: Panel
-    dynamics_: Dynamics
-    fit_: PenalisedFit
-    repair_: Repair | None
-    scaling_: Scaling
-    exog_scaling_: Scaling
-
-    @property
-    def coef_(self) -> Floats:
-        """(lags, k, k): [l, i, j] is series j at lag l + 1 in equation i."""
-        return self.dynamics_.coef.copy()
-
-    @property
-    def intercept_(self) -> Any:
-        values = self.dynamics_.intercept.copy()
-        return pd.Series(values, self.columns_, name="intercept") if self.data_.labelled else values
-
-    @property
-    def exog_coef_(self) -> Any:
-        """(k, terms): one row an equation. A lagged term is named like "price.L1"."""
-        values, names = self.dynamics_.exog_coef.copy(), self.dynamics_.design.exog_names(self.exog_columns_)
-        return pd.DataFrame(values, self.columns_, names) if self.data_.labelled else values
-
-    @property
-    def sigma_(self) -> Any:
-        """The covariance of the innovations, with the mean non-zeros an equation taken off the divisor."""
-        return self.data_.wrap(self.dynamics_.sigma.copy(), self.columns_)
-
-    @property
-    def lags_(self) -> int:
-        return self.dynamics_.design.lags
-
-    @property
-    def lam_(self) -> float:
-        return self.fit_.lam
-
-    @property
-    def problem_(self) -> Problem:
-        """The penalised problem as it was last solved, at `lam_`."""
-        return self.fit_.problem
-
-    @property
-    def selection_(self) -> Selection | None:
-        return self.fit_.selection
-
-    @property
-    def columns_(self) -> pd.Index:
-        return self.data_.columns
-
-    @property
-    def exog_columns_(self) -> pd.Index:
-        return self.exog_.columns
-
-    @property
-    def residuals_(self) -> Any:
-        """(T, k): the innovations of the cleaned series; NaN in the first rows."""
-        values = self.data_.values if self.repair_ is None else self.repair_.modelled
-        return self.data_.wrap(values - self.dynamics_.predict(values, self.exog_.values))
+class FittedVAR(VARResults):
+    """The predictions and forecasts of a fitted VAR."""
 
     def predict(self, series: Any, exog: Any = None) -> Any:
         """(T, k): each row from the rows before it; NaN in the first `lags` rows.
@@ -109,12 +55,11 @@ class FittedVAR(CleaningResults, Estimator):
         """
         panel = self._history(series, complete=slice(0, -1))
         given, _ = self._exog_for(panel, exog, steps=0)
-        predictions, start = self.dynamics_.predict(panel.values, given), self.dynamics_.design.start
-        if self.repair_ is not None and len(given) > start:
+        start, predictions = self.dynamics_.design.start, np.full(panel.values.shape, np.nan)
+        if len(given) > start:
             earlier = replace(panel, values=panel.values[:-1], index=panel.index[:-1])
-            predictions[start:] = self._steps_after(earlier, given, len(given) - start, panel.index[start:])[
-                :, 0
-            ]
+            steps = self._steps_after(earlier, given, len(given) - start, panel.index[start:])
+            predictions[start:] = steps[:, 0]
         return panel.wrap(predictions[panel.given], panel.index[panel.given])
 
     def forecast(self, steps: int, exog: Any = None) -> Any:
@@ -143,26 +88,19 @@ class FittedVAR(CleaningResults, Estimator):
             given, index = np.vstack([self.exog_.values, ahead.values]), ahead.index
         else:
             given, index = self._exog_for(panel, exog, steps)
-        drift = self.dynamics_.drift(given[rows - design.start :])[design.start :]
-        return Origin(self._recent(panel, given[:rows], 1)[0], drift, index, panel, self._filter(panel))
+        last = self._with_calendar(panel, given[rows - design.start :], index)
+        fixed, drift = design.fixed(self.exog_scaling_.apply(last)), self.dynamics_.drift(last)
+        recent = self._recent(panel, given[:rows], 1, design.lags)[0]
+        return Origin(recent, fixed[-steps:], drift[-steps:], given, index, panel, self._filter(panel))
 
-    def summary(self) -> Any:
-        """The model, the choice of lam, what was repaired and the non-zero coefficients, as text."""
-        from robust_svar.var.summary import summarise
-
-        self._require_fitted()
-        return summarise(self)
-
-    def coef_table(self, zeros: bool = False) -> pd.DataFrame:
-        """One row a coefficient: its equation, its source, the lag and the value."""
-        self._require_fitted()
-        design, k = self.dynamics_.design, len(self.columns_)
-        terms = [(name, lag) for lag in range(1, design.lags + 1) for name in self.columns_]
-        terms += [(self.exog_columns_[column], lag) for column, lag in design.exog_terms]
-        table = pd.DataFrame(terms * k, columns=["source", "lag"])
-        table.insert(0, "equation", self.columns_.repeat(len(terms)))
-        table["coef"] = self.dynamics_.B[: len(terms)].T.ravel()
-        return table if zeros else table[table["coef"] != 0].reset_index(drop=True)
+    def recent_residuals(self, origin: Origin, rows: int) -> tuple[Floats, Floats]:
+        """The residuals of up to `rows` rows before a forecast, NaN where a value is missing, and their predictions."""
+        history, start = origin.history, self.dynamics_.design.start
+        rows = min(rows + start, len(history.values))
+        exog = self._with_calendar(history, origin.exog[-len(origin.drift) - rows :], origin.index)[:rows]
+        values = self._recent(history, origin.exog[: len(history.values)], 1, rows)[0]
+        predictions = self.dynamics_.predict(values, exog)[start:]
+        return np.where(np.isnan(history.values[-rows:]), np.nan, values)[start:] - predictions, predictions
 
     def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in one pass for a backtest.
@@ -175,8 +113,9 @@ class FittedVAR(CleaningResults, Estimator):
     def _steps_after(self, history: Panel, exog: Floats, count: int, times: pd.Index) -> Floats:
         """(count, steps, k): the forecasts after each of the last `count` rows, which together cover `times`."""
         rows, steps, live = len(history.values), len(times) - count + 1, self._filter(history)
-        drift = row_windows(self.dynamics_.drift(exog)[rows - count + 1 :], steps)
-        forecasts = self.dynamics_.run(self._recent(history, exog[:rows], count), drift)
+        every = self._with_calendar(history, exog, times[count - 1 :])
+        drift = row_windows(self.dynamics_.drift(every)[rows - count + 1 :], steps)
+        forecasts = self.dynamics_.run(self._recent(history, exog[:rows], count, self.lags_), drift)
         return forecasts if live is None else live.restore(forecasts, times)
 
     def _filter(self, history: Panel) -> Filter | None:
@@ -184,13 +123,17 @@ class FittedVAR(CleaningResults, Estimator):
             None if self.repair_ is None else self.repair_.filter.for_history(history.values, history.index)
         )
 
-    def _recent(self, history: Panel, exog: Floats, count: int) -> Floats:
-        """(count, lags, k): the rows that a forecast starts from, after each of the last `count` rows."""
+    def _with_calendar(self, history: Panel, exog: Floats, ahead: pd.Index) -> Floats:
+        return with_calendar(self.calendar_, self.dynamics_, self.data_, history, exog, ahead)
+
+    def _recent(self, history: Panel, exog: Floats, count: int, rows: int) -> Floats:
+        """(count, rows, k): the latest rows, cleaned, as they stood after each of the last `count` rows."""
         live, design = self._filter(history), self.dynamics_.design
         if live is None:
-            return row_windows(history.values, self.lags_)[-count:]
-        terms = design.fixed(self.exog_scaling_.apply(exog))[:, : len(design.exog_terms)]
-        return live.recent(history.values, history.index, terms, self.lags_, count)
+            return row_windows(history.values, rows)[-count:]
+        scaling = Scaling(*(each[: exog.shape[1]] for each in self.exog_scaling_))
+        terms = replace(design, calendar_terms=0).fixed(scaling.apply(exog))[:, : len(design.exog_terms)]
+        return live.recent(history.values, history.index, terms, rows, count)
 
     def _history(self, series: Any, complete: slice) -> Panel:
         self._require_fitted()

@@ -4,55 +4,71 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from numbers import Real
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats
-from robust_svar._base.scale import Scaling
 from robust_svar._base.threads import one_thread
-from robust_svar.cleaning import Cleaning, Repair, as_rules, clean_panel
-from robust_svar.drivers import BlockFolds, Recipe, standardise
-from robust_svar.errors import note, require, require_choice, require_count
-from robust_svar.problems import L1, Loss, Penalty, Squared
+from robust_svar.cleaning import Cleaning, as_rules
+from robust_svar.drivers import BlockFolds, Recipe
+from robust_svar.errors import require, require_choice, require_count
+from robust_svar.problems import L1, Loss, Penalty, Shrinkage, Squared
 from robust_svar.problems.memory import remembering
 from robust_svar.series import Panel, align_exog, as_panel
-from robust_svar.series.imputed import ImputedData
+from robust_svar.series.calendar import Calendar
 from robust_svar.series.lag_design import LagDesign, exog_terms
+from robust_svar.series.volatility import Noise, fit_noise
+from robust_svar.shrinkage import default_lags, fastest_growth
 from robust_svar.solvers import Solver
 from robust_svar.var import checks
 from robust_svar.var.analysis import AnalysedVAR
-from robust_svar.var.convex import ConvexFit, ConvexVAR
+from robust_svar.var.convex import ConvexFit, ConvexVAR, own_first_lags
+from robust_svar.var.dense import Choice, DenseVAR
 from robust_svar.var.order import default_max_lags, lag_scores
+from robust_svar.var.prepared import Prepared
 from robust_svar.var.restrictions import as_list
 
 
-class SparseVAR(AnalysedVAR):
-    """A sparse vector autoregression that repairs recording errors and gaps, and keeps real shocks.
+class _Estimate(NamedTuple):
+    fitted: ConvexFit
+    lag_scores: pd.Series | None
+    calendar: Calendar
+    choice: Choice | None
 
-    y_t = intercept + A_1 y_(t-1) + ... + A_p y_(t-p) + exogenous terms + z_t. The series are standardised and
-    whitened, an adaptively weighted penalty picks the non-zero coefficients, and a second stage refits them.
+
+class SparseVAR(AnalysedVAR):
+    """A vector autoregression that needs no settings, repairs recording errors and gaps, and keeps real events.
+
+    y_t = intercept + A_1 y_(t-1) + ... + A_p y_(t-p) + exogenous terms + calendar terms + z_t.
+
+    By default it finds the seasons, and shrinks every coefficient by a prior that it learns from the series.
+    Where exact zeros are the likelier description, it takes the sparse procedure instead: an adaptively weighted
+    penalty picks the non-zero coefficients, and a second stage refits them. Setting `penalty`, `lam`, `gamma`,
+    `cv` or `refit` asks for that procedure.
 
     Args:
-        lags: the order p, or "auto" for BIC up to `max_lags`.
+        lags: the order p, or "auto": up to three seasons under shrinkage, and by BIC in the sparse procedure.
         loss: any `Loss`; squared by default, which is the most accurate once the series are cleaned.
-        penalty: any `Penalty`; L1 by default.
+        penalty: any `Penalty`; the sparse procedure's default is L1. `Shrinkage()` asks for the learned prior.
         lam: a number, a list to choose from, or a rule: "auto", "sparse", "min", "1se" or "bic". See `Recipe`.
         clean: whether to repair errors and fill gaps, or a `Cleaning` with rules for that.
         intercept: whether to fit one. It is never penalised.
         exog_lags: n for lags 0 to n of each exogenous column, a list of lags, or a mapping by column.
         constraints: `Zero`, `NonNegative`, `NonPositive`, `Stable`, or functions from the list of lag
             matrices, as CVXPY expressions in the data's units, to CVXPY constraints.
-        shrink_to: what the penalty pulls toward: "zero" or "random-walk".
+        shrink_to: what each series' own first lag is pulled toward: "zero", "random-walk" or a number, or a
+            list or a mapping by name of those. "auto" learns it, and is zero in the sparse procedure.
         gamma: the power in the adaptive weights; zero gives equal weights.
         cv: a number of contiguous blocks, or `RollingFolds`.
         refit: the second stage: the estimator's own "loss", "gls", or None.
-        max_lags: by default up to 8, and fewer where rows are few or series many.
+        max_lags: a limit on the automatic order.
         solver: "auto", "numba", the name of a CVXPY solver, or a `Solver`.
     """
 
-    _sparse_order = True
+    _follows_paper = False
 
     def __init__(
         self,
@@ -60,12 +76,12 @@ class SparseVAR(AnalysedVAR):
         *,
         loss: Loss | None = None,
         penalty: Penalty | None = None,
-        lam: float | Sequence[float] | str = "auto",
+        lam: float | Sequence[float] | str | None = None,
         clean: bool | Cleaning = True,
         intercept: bool = True,
         exog_lags: Any = 0,
         constraints: Any = (),
-        shrink_to: Literal["zero", "random-walk"] = "zero",
+        shrink_to: Any = "auto",
         gamma: float = 1.0,
         cv: int | BlockFolds = 10,
         refit: Literal["loss", "gls"] | None = "loss",
@@ -95,47 +111,66 @@ class SparseVAR(AnalysedVAR):
         outside = align_exog(exog, panel) if exog is not None else _no_exog(panel)
         convex = self._convex(panel, outside)
         design = self._longest_design(panel, outside, convex.recipe)
-        convex.check(design)
-        given = checks.complete_exog(outside, fills=rules is not None)
-        exog_scaling = standardise(given, self.intercept)
-        terms, cleaned = exog_scaling.apply(given), None
-        if rules is None:
-            scaling = standardise(panel.values, design.intercept)
-            imputed = ImputedData(scaling.apply(panel.values))
-            checks.check_range(imputed.values, panel)
+        data = Prepared(panel, outside, rules, design, None if self.lags == "auto" else design.lags)
+        if self._learns_prior:
+            self._keep(data, self._learned(convex, data, design))
         else:
-            order = None if self.lags == "auto" else design.lags
-            cleaned = clean_panel(
-                panel, design.fixed(terms)[:, : len(design.exog_terms)], rules, order, design.intercept
-            )
-            scaling, imputed = cleaned.scaling, cleaned.imputed(design)
-        checks.check_distinct(scaling.apply(panel.values), panel)
-        scores = None
-        if self.lags == "auto" and design.lags > 1:
-            scores = lag_scores(*imputed.moments(design, terms), design, self._sparse_order)
-            design = replace(design, lags=int(np.argmin(scores)) + 1)
-            imputed = imputed if cleaned is None else cleaned.imputed(design)
-        fitted = convex.fit(design, imputed, terms, scaling.scale)
-        if cleaned is not None:
-            fitted = fitted._replace(
-                dynamics=cleaned.with_noise(fitted.dynamics, imputed, terms, fitted.fit.df_model)
-            )
-        repair = None if cleaned is None else cleaned.repair
-        self.lag_scores_ = (
-            None if scores is None else pd.Series(scores, pd.RangeIndex(1, len(scores) + 1), name="BIC")
-        )
-        self._keep(panel, replace(outside, values=given), fitted, repair, scaling, exog_scaling)
+            self._keep(data, self._sparse(convex, data, design))
+            checks.note_growth(self.dynamics_.standardised(self.scaling_, self.exog_scaling_))
         return self
 
+    @property
+    def _learns_prior(self) -> bool:
+        if self.penalty is not None:
+            return self._insists_on_prior
+        return self.lam is None and self.gamma == 1 and self.cv == 10 and self.refit == "loss"
+
+    @property
+    def _insists_on_prior(self) -> bool:
+        is_blank = isinstance(self.penalty, Shrinkage) and self.penalty.is_blank
+        return is_blank and (self.lam is None or isinstance(self.lam, Real))
+
+    def _learned(self, convex: ConvexVAR, data: Prepared, design: LagDesign) -> _Estimate:
+        """The learned prior's fit or, where exact zeros are the likelier description, the sparse one."""
+        calendar, lags = data.calendar(), design.lags
+        if self.lags == "auto":
+            lags = default_lags(len(data.values), design.series, calendar.seasons)
+            lags = max(min(lags, self.max_lags or lags), design.lags if self.constraints else 1)
+        regression = data.regression(replace(design, lags=lags), calendar)
+        convex.check(regression.design)
+        checks.check_size(len(data.values), regression.design, unpenalised=convex.recipe.fixed_lam == 0)
+        dense = DenseVAR(convex, regression)
+        choice = dense.choice(np.nan if self._insists_on_prior else dense.prior.sparse_advantage(design.lags))
+        if choice.is_sparse:
+            sparse = self._sparse(replace(convex, own_first_lags=dense.unit_roots()), data, design)
+            if not sparse.fitted.dynamics.grows_faster_than(fastest_growth(len(data.values))):
+                return sparse._replace(choice=choice)
+        scores = pd.Series([-2 * dense.prior.log_evidence()], [lags], name="-2 log marginal likelihood")
+        return _Estimate(dense.fit(data.scaling.scale), scores, calendar, choice)
+
+    def _sparse(self, convex: ConvexVAR, data: Prepared, design: LagDesign) -> _Estimate:
+        """The sparse procedure, at the given order or at BIC's choice among those up to it."""
+        convex.check(design)
+        imputed, scores = data.imputed(design), None
+        if self.lags == "auto" and design.lags > 1:
+            bic = lag_scores(*imputed.moments(design, data.terms), design, sparse=not self._follows_paper)
+            scores = pd.Series(bic, pd.RangeIndex(1, len(bic) + 1), name="BIC")
+            design = replace(design, lags=int(scores.idxmin()))
+            imputed = data.imputed(design)
+        dynamics, fit = convex.fit(design, imputed, data.terms, data.scaling.scale)
+        if data.cleaned is not None:
+            dynamics = data.cleaned.with_noise(dynamics, imputed, data.terms, fit.df_model)
+        return _Estimate(ConvexFit(dynamics, fit), scores, Calendar(), None)
+
     def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
-        require_choice(self.shrink_to, "shrink_to", ("zero", "random-walk"))
         require_choice(self.intercept, "intercept", (True, False))
         loss, penalty = self.loss or Squared(), self.penalty or L1()
         require(isinstance(loss, Loss), f"loss must be a Loss, such as Huber(), not {loss!r}.")
         require(isinstance(penalty, Penalty), f"penalty must be a Penalty, such as L1(), not {penalty!r}.")
-        recipe = Recipe(loss, penalty, self.lam, self.gamma, self.cv, self.refit, self.solver)
-        toward_walk = self.shrink_to == "random-walk"
-        return ConvexVAR(recipe, as_list(self.constraints), toward_walk, panel.columns, exog.columns)
+        lam = "auto" if self.lam is None else self.lam
+        recipe = Recipe(loss, penalty, lam, self.gamma, self.cv, self.refit, self.solver)
+        targets = own_first_lags(self.shrink_to, panel.columns)
+        return ConvexVAR(recipe, as_list(self.constraints), targets, panel.columns, exog.columns)
 
     def _longest_design(self, panel: Panel, exog: Panel, recipe: Recipe) -> LagDesign:
         """The design at the given order, or at the longest one to try, after checking that the data allow it."""
@@ -152,24 +187,22 @@ class SparseVAR(AnalysedVAR):
             checks.check_variation(exog, "Exogenous variable", "The intercept does its job; drop it.")
         return design
 
-    def _keep(
-        self,
-        panel: Panel,
-        exog: Panel,
-        fitted: ConvexFit,
-        repair: Repair | None,
-        scaling: Scaling,
-        exog_scaling: Scaling,
-    ) -> None:
-        self.data_, self.exog_, self.fit_, self.repair_ = panel, exog, fitted.fit, repair
-        self.scaling_, self.exog_scaling_ = scaling, exog_scaling
-        self.dynamics_ = fitted.dynamics.in_units(scaling, exog_scaling)
-        if fitted.dynamics.has_root_beyond(1 + 1e-9 if self.shrink_to == "random-walk" else 1):
-            largest = abs(fitted.dynamics.roots()[0])
-            note(
-                f"The fitted system is not stable: its largest root is {largest:.4f}, so forecasts do not settle. "
-                "Difference the series that trend, or add the constraint Stable()."
-            )
+    def _keep(self, data: Prepared, estimate: _Estimate) -> None:
+        (dynamics, self.fit_), self.lag_scores_, self.calendar_, self.choice_ = estimate
+        self.data_, self.exog_ = data.panel, data.exog
+        self.repair_ = None if data.cleaned is None else data.cleaned.repair
+        self.scaling_, self.exog_scaling_ = data.scaling, data.regressor_scaling(dynamics.design)
+        self.dynamics_ = dynamics.in_units(self.scaling_, self.exog_scaling_)
+        self.noise_ = None if self._follows_paper else self._fitted_noise(data)
+
+    def _fitted_noise(self, data: Prepared) -> Noise:
+        values, start = data.scaling.undo(data.values), self.dynamics_.design.start
+        levels = self.dynamics_.design.times(values, self.regressors_, self.dynamics_.B)
+        is_seen = ((data.trust > 0) & data.panel.within(start)[:, None])[start:]
+        residuals = np.where(is_seen, values[start:] - levels, np.nan)
+        return fit_noise(
+            residuals, levels, (values >= -1e-9 * data.scaling.scale).all(axis=0), self.fit_.df_model
+        )
 
 
 def _no_exog(panel: Panel) -> Panel:

@@ -14,7 +14,7 @@ from robust_svar.var.model import SparseVAR
 class _Preset(SparseVAR):
     """`SparseVAR` with its loss and penalty fixed, the usual BIC for lags, and least squares as second stage."""
 
-    _sparse_order = False
+    _follows_paper = True
     penalty = L1()
     shrink_to = "zero"
 

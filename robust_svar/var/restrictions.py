@@ -37,7 +37,7 @@ class _Entries:
         rows = [
             name in sources and (self.lag is None or lag in np.ravel(self.lag)) for name, lag in regressors
         ]
-        return np.outer(rows + [False] * design.intercept, series.isin(targets))
+        return np.outer(rows + [False] * (design.calendar_terms + design.intercept), series.isin(targets))
 
     def _names(self, given: Any, default: Any, known: Any) -> list[Any]:
         names = list(

@@ -58,6 +58,11 @@ class Shrinkage(Penalty):
             return f"Shrinkage({f'mean={self.mean!r}, variances={self.variances!r}' * given})"
         return f"Shrinkage({'' if self.directions is None else f'{np.shape(self.directions)[1]} '}directions)"
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether every field has its default."""
+        return repr(self) == "Shrinkage()"
+
     @cached_property
     def _variances(self) -> Any:
         if sparse.issparse(self.variances):

@@ -45,7 +45,7 @@ class Basis:
             standardised_dynamics(model),
             model.fit_,
             model.scaling_.apply(model.data_.values if repair is None else repair.modelled),
-            model.exog_scaling_.apply(model.exog_.values),
+            model.exog_scaling_.apply(model.regressors_),
             unknown if repair is None else unknown | repair.set_aside,
             np.ones(len(unknown)) if repair is None else repair.weights,
             model.data_.within(model.dynamics_.design.start),
@@ -87,8 +87,4 @@ class Basis:
 
 
 def standardised_dynamics(model: FittedVAR) -> Dynamics:
-    fitted, B, scale = model.dynamics_, model.fit_.coef.copy(), model.scaling_.scale
-    # Shrinking toward a random walk offsets the own first lags, which have no units.
-    own = np.arange(len(scale))
-    B[own, own] = fitted.B[own, own]
-    return Dynamics(fitted.design, B, fitted.sigma / np.outer(scale, scale))
+    return model.dynamics_.standardised(model.scaling_, model.exog_scaling_)

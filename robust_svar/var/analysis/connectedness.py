@@ -14,10 +14,13 @@ from robust_svar._base.limits import check_cells
 from robust_svar.drivers import shrink_covariance
 from robust_svar.errors import require, require_count
 from robust_svar.parallel import map_tasks
+from robust_svar.problems import Shrinkage
+from robust_svar.shrinkage import Regression
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.inference.debiasing import gram_inverse
 from robust_svar.var.analysis.propagation import variance_shares
 from robust_svar.var.convex import ConvexVAR, ImputedData
+from robust_svar.var.dense import DenseVAR
 
 _WINDOWS_A_TASK = 50
 
@@ -139,6 +142,9 @@ class WindowFits:
         if basis.is_least_squares:
             moments, _ = imputed.moments(design, exog)
             B = gram_inverse(moments[:m, :m])[0] @ moments[:m, m:]
+        elif isinstance(basis.fit.problem.penalty, Shrinkage):
+            groups = ("terms",) * (m - design.lagged - design.intercept)
+            B = DenseVAR(self.convex, Regression(design, values, exog, (), groups)).fit(self.scale).dynamics.B
         else:
             # This keeps the t-statistic that a coefficient needs to enter the same as in the whole sample.
             lam = basis.fit.lam * (self.window / len(basis.values)) ** ((1 - self.convex.recipe.gamma) / 2)

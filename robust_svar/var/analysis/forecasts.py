@@ -19,6 +19,7 @@ from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.gaps import regression_through_gaps
 from robust_svar.var.analysis.inference.draws import Resampling
+from robust_svar.var.analysis.predictive import Predictive
 from robust_svar.var.analysis.propagation import covariance_root, moving_average
 from robust_svar.var.analysis.resampling import innovations_of, refitted_draws
 from robust_svar.var.fitted import FittedVAR, Origin
@@ -53,31 +54,35 @@ def check_alpha(alpha: object, name: str = "alpha") -> None:
     require(valid, f"{name} must lie between 0 and 1, such as 0.05, not {alpha!r}.")
 
 
+def predictive_intervals(model: FittedVAR, origin: Origin, alphas: list[float]) -> list[ForecastInterval]:
+    """With the present volatility, the residuals' tails and the coefficients' uncertainty."""
+    predictive, shares = Predictive(model, origin), np.array([[alpha / 2, 1 - alpha / 2] for alpha in alphas])
+    mean, errors = predictive.mean, predictive.bounds(shares.ravel(), _other_variance(model, origin))
+    return [
+        ForecastInterval(*map(origin.wrap, (mean, *(mean + pair))))
+        for pair in errors.reshape(-1, 2, *mean.shape)
+    ]
+
+
 def gaussian_intervals(model: FittedVAR, origin: Origin, alphas: list[float]) -> list[ForecastInterval]:
     """The forecast ± z·sd, where the variance at step h is the diagonal of the sum of Psi_j·Sigma·Psi_j'."""
     dynamics, steps = model.dynamics_, len(origin.drift)
     terms = islice(moving_average(dynamics.B[: dynamics.design.lagged]), steps)
     variance = np.cumsum([np.vecdot(term @ dynamics.sigma, term) for term in terms], axis=0)
-    if len(doubts := _start_doubts(model, origin)):
-        variance += np.sum(dynamics.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
-    if origin.filter is not None:
-        variance += origin.filter.spikes.variance
+    variance += _other_variance(model, origin)
     mean = dynamics.run(origin.recent, origin.drift)
     return [_around(origin, mean, mean, -ndtri(alpha / 2) * np.sqrt(variance)) for alpha in alphas]
 
 
 def bootstrap_intervals(
-    model: FittedVAR, origin: Origin, exog: Floats, alphas: list[float], plan: Resampling
+    model: FittedVAR, origin: Origin, alphas: list[float], plan: Resampling
 ) -> list[ForecastInterval]:
-    """Quantiles of the error that a refitted model makes where the fitted one is the truth.
-
-    `exog` holds the exogenous values up to the last step.
-    """
+    """Quantiles of the error that a refitted model makes where the fitted one is the truth."""
     dynamics, (steps, k) = model.dynamics_, origin.drift.shape
     check_cells(plan.draws * (steps + dynamics.design.width + k) * k, "The bootstrap", "Use fewer draws.")
     basis, rng = Basis.of(model), np.random.default_rng(plan.seed)
     mean, pool = dynamics.run(origin.recent, origin.drift), innovations_of(basis, rng).rows
-    misses = mean - _forecasts_of(model, origin, exog, refitted_draws(basis, plan).B)
+    misses = mean - _forecasts_of(model, origin, refitted_draws(basis, plan).B)
     doubts, paths = _start_doubts(model, origin), max(_PATHS, plan.draws)
     carried = dynamics.run(doubts, np.zeros((len(doubts), steps, k)))
     pool, starts = pool * model.scaling_.scale, rng.standard_normal((paths, len(doubts)))
@@ -97,20 +102,31 @@ def bootstrap_intervals(
     ]
 
 
+def _other_variance(model: FittedVAR, origin: Origin) -> Floats:
+    """(steps, k): what filled or repaired last rows add to the forecast's variance, and spikes that recur."""
+    variance = np.zeros(origin.drift.shape)
+    if len(doubts := _start_doubts(model, origin)):
+        variance += np.sum(model.dynamics_.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
+    return variance if origin.filter is None else variance + origin.filter.spikes.variance
+
+
 def _around(origin: Origin, mean: Floats, middle: Floats, half: Floats) -> ForecastInterval:
     return ForecastInterval(*map(origin.wrap, (mean, middle - half, middle + half)))
 
 
-def simulate_paths(model: FittedVAR, origin: Origin, paths: int, resampled: bool, seed: int) -> Paths:
+def simulate_paths(model: FittedVAR, origin: Origin, paths: int, method: str, seed: int) -> Paths:
     dynamics, rng, (steps, k) = model.dynamics_, np.random.default_rng(seed), origin.drift.shape
     check_cells(paths * (steps + dynamics.design.lags) * k, "The simulation", "Use fewer paths or steps.")
-    if resampled:
-        noise = rng.choice(innovations_of(Basis.of(model), rng).rows, (paths, steps))
+    if method == "bootstrap":
+        noise = rng.choice(innovations_of(Basis.of(model), rng).rows, (paths, steps)) * model.scaling_.scale
+    elif method == "auto" and model.noise_ is not None:
+        noise = Predictive(model, origin).innovations(paths, rng)
     else:
         noise = rng.standard_normal((paths, steps, k)) @ covariance_root(standardised_dynamics(model).sigma).T
+        noise *= model.scaling_.scale
     doubts = _start_doubts(model, origin)
     starts = origin.recent + np.tensordot(rng.standard_normal((paths, len(doubts))), doubts, axes=1)
-    values = dynamics.run(starts, noise * model.scaling_.scale + origin.drift)
+    values = dynamics.run(starts, noise + origin.drift)
     if origin.filter is not None:
         values += origin.filter.spikes.draw(rng, (paths, steps))
     return Paths(origin.restore(values), origin.index, model.columns_)
@@ -126,18 +142,19 @@ def _start_doubts(model: FittedVAR, origin: Origin) -> Floats:
     since_seen = np.argmax(~np.isnan(given[::-1]), axis=0).max()
     unknown = np.isnan(given[-(since_seen + 10 * lags + dynamics.design.start) :])
     unknown[-lags:] = changed
-    exog = np.zeros((len(unknown), len(model.exog_columns_)))  # the covariance does not depend on the values
+    exog = np.zeros(
+        (len(unknown), len(model.exog_scaling_.scale))
+    )  # the covariance does not depend on the values
     doubt = regression_through_gaps(dynamics, np.zeros(unknown.shape), exog, unknown).last
     doubts = np.zeros((len(doubt.columns), lags * k))
     doubts[:, doubt.columns] = covariance_root(doubt.covariance).T
     return doubts.reshape(-1, lags, k)[:, ::-1] * scale
 
 
-def _forecasts_of(model: FittedVAR, origin: Origin, exog: Floats, draws: Floats) -> Floats:
+def _forecasts_of(model: FittedVAR, origin: Origin, draws: Floats) -> Floats:
     """(draws, steps, k): the forecast that each set of standardised coefficients makes."""
     fitted = standardised_dynamics(model)
     design, scaling = fitted.design, model.scaling_
-    fixed = design.fixed(model.exog_scaling_.apply(exog))[-len(origin.drift) :]
     recent = scaling.apply(origin.recent)
-    others = [Dynamics(design, B, fitted.sigma).run(recent, fixed @ B[design.lagged :]) for B in draws]
+    others = [Dynamics(design, B, fitted.sigma).run(recent, origin.fixed @ B[design.lagged :]) for B in draws]
     return scaling.undo(np.array(others))

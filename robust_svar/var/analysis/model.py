@@ -10,7 +10,7 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import note, require, require_choice, require_count
-from robust_svar.series import ForecastInterval, Panel, future_exog
+from robust_svar.series import ForecastInterval, Panel
 from robust_svar.var.analysis import forecasts
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
@@ -33,7 +33,7 @@ from robust_svar.var.analysis.unit_roots import adf_tests
 from robust_svar.var.convex import ConvexVAR
 from robust_svar.var.fitted import FittedVAR, Origin
 
-Method = Literal["gaussian", "bootstrap"]
+Method = Literal["auto", "gaussian", "bootstrap"]
 Identified = TypeVar("Identified", covariant=True)
 
 
@@ -56,7 +56,7 @@ class AnalysedVAR(FittedVAR):
         exog: Any = None,
         history: Any = None,
         *,
-        method: Method = "gaussian",
+        method: Method = "auto",
         draws: int = 200,
         seed: int = 0,
         n_jobs: int = 1,
@@ -64,8 +64,9 @@ class AnalysedVAR(FittedVAR):
     ) -> ForecastInterval:
         """The forecast and its 1 - alpha bounds, each (steps, k), wider if the last rows were filled or repaired.
 
-        "gaussian" takes the coefficients as known. "bootstrap" resamples the residuals, and adds the error of
-        `draws` refits. With `history`, `exog` covers it and the steps, as in `forecast_from`.
+        "auto" allows for the present volatility, the noise's tails and the coefficients' uncertainty; for the
+        paper's estimators it is "gaussian", which takes the coefficients as known. "bootstrap" resamples the
+        residuals, and adds the error of `draws` refits. With `history`, `exog` covers it and the steps.
         """
         plan = {"draws": draws, "seed": seed, "n_jobs": n_jobs, "client": client}
         return self._fan(steps, [alpha], exog, history, method, **plan)[1][0]
@@ -76,23 +77,19 @@ class AnalysedVAR(FittedVAR):
         alphas: list[float],
         exog: Any = None,
         history: Any = None,
-        method: Method = "gaussian",
+        method: Method = "auto",
         **plan: Any,
     ) -> tuple[Origin, list[ForecastInterval]]:
         """`forecast_interval` at several levels, which share one origin and one bootstrap."""
         for alpha in alphas:
             check_alpha(alpha)
-        require_choice(method, "method", ("gaussian", "bootstrap"))
+        require_choice(method, "method", ("auto", "gaussian", "bootstrap"))
         origin = self.origin(steps, exog, history)
-        if method == "gaussian":
-            return origin, forecasts.gaussian_intervals(self, origin, alphas)
-        if history is None and len(self.exog_columns_):
-            given = np.vstack(
-                [self.exog_.values, future_exog(exog, self.data_.index, steps, self.exog_columns_).values]
-            )
-        else:
-            given, _ = self._exog_for(origin.history, exog, steps)
-        return origin, forecasts.bootstrap_intervals(self, origin, given, alphas, Resampling(**plan))
+        if method == "bootstrap":
+            return origin, forecasts.bootstrap_intervals(self, origin, alphas, Resampling(**plan))
+        if method == "auto" and self.noise_ is not None:
+            return origin, forecasts.predictive_intervals(self, origin, alphas)
+        return origin, forecasts.gaussian_intervals(self, origin, alphas)
 
     def simulate(
         self,
@@ -101,15 +98,15 @@ class AnalysedVAR(FittedVAR):
         exog: Any = None,
         history: Any = None,
         *,
-        method: Method = "gaussian",
+        method: Method = "auto",
         seed: int = 0,
     ) -> Paths:
-        """Futures of the fitted system, (paths, steps, k), driven by normal or resampled innovations."""
+        """Futures of the fitted system, (paths, steps, k), with the same methods as `forecast_interval`."""
         require_count(paths, "paths")
         require_count(seed, "seed", least=0)
-        require_choice(method, "method", ("gaussian", "bootstrap"))
+        require_choice(method, "method", ("auto", "gaussian", "bootstrap"))
         origin = self.origin(steps, exog, history)
-        return forecasts.simulate_paths(self, origin, paths, method == "bootstrap", seed)
+        return forecasts.simulate_paths(self, origin, paths, method, seed)
 
     def irf(
         self,

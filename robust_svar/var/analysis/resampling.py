@@ -138,7 +138,12 @@ class _Refitter:
     def _penalised(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         fit = self.basis.fit
         centre = self.basis.dynamics.B - fit.coef
-        rows = {"X": X, "Y": Y - X @ centre if centre.any() else Y, "row_weights": weights}
+        rows = {
+            "X": X,
+            "Y": Y - X @ centre if centre.any() else Y,
+            "row_weights": weights,
+            "cell_weights": None,
+        }
         problem = fit.problem.replace(**rows)
         coef = solve(problem, fit.lam, tol=_TOL, start=fit.first_stage.coef).coef
         if fit.refit_problem is not None:

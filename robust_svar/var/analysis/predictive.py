@@ -1,0 +1,107 @@
+"""The distribution of a forecast's error, with the present volatility, the tails, and uncertain coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cholesky, solve_triangular
+from scipy.signal import fftconvolve
+from scipy.special import ndtr
+
+from robust_svar._base.arrays import Floats
+from robust_svar.drivers import PenalisedFit
+from robust_svar.problems import Shrinkage
+from robust_svar.series.volatility import MEMORY
+from robust_svar.var.analysis.propagation import covariance_root, moving_average
+from robust_svar.var.fitted import FittedVAR, Origin
+
+_SCORES = np.linspace(-5, 5, 201)  # normal scores at which the noise's quantiles are tabulated for simulation
+_posteriors: WeakKeyDictionary[PenalisedFit, tuple[Shrinkage, list[Floats]]] = WeakKeyDictionary()
+
+
+class Predictive:
+    """What a model that has a `noise_` expects after one origin. All is in the data's units."""
+
+    def __init__(self, model: FittedVAR, origin: Origin) -> None:
+        assert model.noise_ is not None
+        self.model, self.noise, self.dynamics, self.origin = model, model.noise_, model.dynamics_, origin
+        self.mean = self.dynamics.run(origin.recent, origin.drift)
+        self.deviations = self.noise.deviations(*model.recent_residuals(origin, MEMORY), self.mean)
+
+    def bounds(self, shares: Floats, other_variance: Floats) -> Floats:
+        """(shares, steps, k): quantiles of the error, to which errors of `other_variance` are added."""
+        first, steps = self.deviations[0], len(self.mean)
+        sigma = self.noise.correlation * np.outer(first, first)
+        terms = islice(moving_average(self.dynamics.B[: self.dynamics.design.lagged]), steps)
+        spread, own = np.array([(np.vecdot(term @ sigma, term), term.diagonal()) for term in terms]).swapaxes(
+            0, 1
+        )
+        growth = (self.deviations / first) ** 2
+        noise, squares = (_summed(spread**power, growth**power) for power in (1, 2))
+        # A wrong coefficient acts as noise in its own equation does, and others' are taken to add in proportion.
+        through_own = [
+            np.sum(_summed(each[:, None], errors) ** 2, axis=1)
+            for each, errors in zip(own.T, self._coefficient_errors(), strict=True)
+        ]
+        coefficients = (
+            np.transpose(through_own) * np.cumsum(spread, axis=0) / np.cumsum((own * first) ** 2, axis=0)
+        )
+        variance = noise + coefficients + other_variance
+        # The more terms an error has, the nearer it is to normal.
+        student = self.noise.student(shares)[:, None, None]
+        shape = (self.noise.quantiles(shares)[:, None] - student) * np.sqrt(np.maximum(squares, 0)) / variance
+        return (student + shape) * np.sqrt(variance)
+
+    def innovations(self, paths: int, rng: np.random.Generator) -> Floats:
+        """(paths, steps, k): what to add to each step of the recursion. The series are tied by a normal copula."""
+        draws = rng.standard_normal((paths, *self.mean.shape)) @ covariance_root(self.noise.correlation).T
+        table = np.sort(self.noise.quantiles(ndtr(_SCORES)), axis=0)
+        for at, errors in enumerate(self._coefficient_errors()):
+            draws[:, :, at] = np.interp(draws[:, :, at], _SCORES, table[:, at]) * self.deviations[:, at]
+            draws[:, :, at] += rng.standard_normal((paths, errors.shape[1])) @ errors.T
+        return draws
+
+    def _coefficient_errors(self) -> list[Floats]:
+        """For each equation, (steps, count): independent errors of one deviation, along the forecast's path."""
+        model, design, fit = self.model, self.dynamics.design, self.model.fit_
+        values = model.scaling_.apply(np.vstack([self.origin.recent, self.mean]))
+        lagged = [values[design.lags - lag : len(values) - lag] for lag in range(1, design.lags + 1)]
+        if fit not in _posteriors:
+            _posteriors[fit] = _posterior(fit)
+        prior, roots = _posteriors[fit]
+        designs = _designs(prior, np.hstack([*lagged, self.origin.fixed]), fit)
+        return [Z @ root * scale for Z, root, scale in zip(designs, roots, model.scaling_.scale, strict=True)]
+
+
+def _posterior(fit: PenalisedFit) -> tuple[Shrinkage, list[Floats]]:
+    """The prior, and for each equation a root of the posterior covariance of its directions."""
+    problem = fit.problem
+    if isinstance(problem.penalty, Shrinkage):
+        prior, precisions = problem.penalty, problem.W.diagonal() ** 2
+    else:  # a coefficient that was kept may be as far from its value as it is from zero, and more
+        prior = Shrinkage(variances=sparse.csc_array(4 * fit.coef[: problem.penalised] ** 2))
+        precisions = 1 / fit.sigma.diagonal()
+    weights, roots = problem.weighted(np.ones(problem.Y.shape)) * precisions, []
+    for Z, column in zip(_designs(prior, problem.X, fit), weights.T, strict=True):
+        gram = Z.T * column @ Z
+        ridge = (np.arange(len(gram)) < len(gram) - problem.unpenalised) + 1e-12 * gram.diagonal()
+        roots.append(
+            solve_triangular(cholesky(gram + np.diag(ridge)), np.eye(len(gram))) if len(gram) else gram
+        )
+    return prior, roots
+
+
+def _designs(prior: Shrinkage, X: Floats, fit: PenalisedFit) -> Iterator[Floats]:
+    penalised = fit.problem.penalised
+    return (np.hstack([Z, X[:, penalised:]]) for _, Z in prior.designs(X[:, :penalised], fit.coef.shape[1]))
+
+
+def _summed(responses: Floats, inputs: Floats) -> Floats:
+    """Row h is the sum over j of responses[h - j]·inputs[j], in each column."""
+    if not inputs.size:
+        return inputs
+    return fftconvolve(responses, inputs, axes=0)[: len(inputs)]

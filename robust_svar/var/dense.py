@@ -1,0 +1,142 @@
+"""The default fit: every coefficient shrunk by a Gaussian prior that is learned from the series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats
+from robust_svar._base.stored import stored
+from robust_svar.drivers import PenalisedFit, Selection, residual_scale, shrink_covariance
+from robust_svar.drivers.scoring import dispersion
+from robust_svar.problems import Problem
+from robust_svar.series.dynamics import Dynamics
+from robust_svar.shrinkage import LearnedPrior, Regression, learn_prior
+from robust_svar.shrinkage.weights import recency
+from robust_svar.solvers import solve
+from robust_svar.var.convex import ConvexFit, ConvexVAR
+from robust_svar.var.restrictions import general_constraints, support_and_signs
+
+_MULTIPLES = 10.0 ** np.arange(
+    2, -2, -1
+)  # of the chosen lam, at which `selection_` gives the marginal likelihood
+SPARSE_EVIDENCE = (
+    2.0  # exact zeros must win clearly, since a wrong zero costs more than a needless small effect
+)
+UNIT_ROOT = 0.97  # a sum of own coefficients from which the sparse fit is shrunk toward a random walk
+SKEW_EVIDENCE = 2.0  # standard errors by which the residuals' mean must miss zero before the intercept moves
+
+
+@stored("shrinkage choice")
+@dataclass(frozen=True)
+class Choice:
+    """What the marginal likelihood decided.
+
+    Attributes:
+        sparse_advantage: the log Bayes factor an equation of exact zeros over shrinkage; NaN if not on offer.
+        parameters: the effective number of parameters in each group, in an average equation.
+        persistent: the positions of the series that act on others by their changes.
+        cointegrated: the positions of the series that return to a long-run relation with others.
+    """
+
+    sparse_advantage: float
+    parameters: dict[str, float]
+    persistent: tuple[int, ...]
+    cointegrated: tuple[int, ...]
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.sparse_advantage > SPARSE_EVIDENCE
+
+
+class DenseVAR:
+    """Learns the prior on construction, and solves the problem that it defines in `fit`."""
+
+    def __init__(self, convex: ConvexVAR, data: Regression) -> None:
+        self.convex, self.data = convex, data
+        self.support, self.signs = support_and_signs(
+            convex.constraints, data.design, convex.series, convex.exog_columns
+        )
+        self.prior: LearnedPrior = learn_prior(data, convex.own_first_lags, self.support)
+
+    def choice(self, sparse_advantage: float) -> Choice:
+        directions = self.prior.directions
+        places = (
+            tuple(np.flatnonzero(each).tolist()) for each in (directions.persistent, directions.cointegrated)
+        )
+        return Choice(sparse_advantage / self.data.design.series, self.prior.parameters(), *places)
+
+    def unit_roots(self) -> Floats:
+        """What the sparse fit should shrink each own first lag toward: the user's value, or else one or zero."""
+        design, given = self.data.design, self.convex.own_first_lags
+        sums = self.prior.mean[: design.lagged].sum(axis=0)
+        return np.where(np.isnan(given), sums > UNIT_ROOT, given)
+
+    def fit(self, scale: Floats) -> ConvexFit:
+        """`scale` is that of the series, for constraints in the data's units."""
+        recipe, data, prior = self.convex.recipe, self.data, self.prior
+        problem = self._problem(scale)
+        chosen = dispersion(
+            problem.loss, problem.Y.shape
+        )  # shrinks as much as lam = 1 does under the squared loss
+        lam = chosen if recipe.fixed_lam is None else recipe.fixed_lam
+        solution = solve(problem, lam, "auto" if recipe.solver == "numba" else recipe.solver, recipe.tol)
+        B, df_model = solution.coef.copy(), float(prior.df_model.mean())
+        if data.design.intercept and problem.loss.is_quadratic:
+            B[-1] += self._skew(data.Y - data.X @ B)
+        sigma = self._covariance(data.Y - data.X @ B, df_model)
+        scores = np.array([-2 * prior.log_evidence(multiple) for multiple in _MULTIPLES])
+        lams, nonzero = chosen * _MULTIPLES, np.count_nonzero(B[: problem.penalised])
+        selection = Selection(
+            "marginal likelihood", lam, lams, lams, scores, 0 * scores, np.full(len(lams), nonzero)
+        )
+        fit = PenalisedFit(
+            solution.coef,
+            sigma,
+            df_model,
+            problem,
+            solution,
+            None,
+            selection if recipe.fixed_lam is None else None,
+        )
+        return ConvexFit(Dynamics(data.design, B, sigma), fit)
+
+    def _problem(self, scale: Floats) -> Problem:
+        data, prior, loss = self.data, self.prior, self.convex.recipe.loss
+        deviations, weights = np.sqrt(prior.noise), prior.weights
+        if not loss.is_symmetric(
+            data.design.series
+        ):  # weights that depend on the residuals would move a quantile
+            weights = data.row_trust
+        if loss.needs_tuning:
+            whitened = (data.Y - data.X @ prior.B) / deviations
+            loss = loss.tuned(whitened / residual_scale(whitened))
+        lagged = np.zeros((data.design.lagged, data.design.series))
+        return Problem(
+            data.X,
+            data.Y,
+            loss,
+            prior.penalty,
+            whitener=np.diag(1 / deviations),
+            cell_weights=weights,
+            support=self.support,
+            signs=self.signs,
+            constraints=general_constraints(self.convex.constraints, scale, lagged),
+            unpenalised=int(data.design.intercept),
+        )
+
+    def _skew(self, residuals: Floats) -> Floats:
+        """What the intercept lacks of the mean, where the weights have discounted noise that falls on one side."""
+        weights = self.data.row_trust * recency(len(residuals))
+        weighted = residuals * weights / weights.sum(axis=0)
+        mean, variance = weighted.sum(axis=0), np.sum(weighted**2, axis=0)
+        return mean * np.maximum(1 - (SKEW_EVIDENCE**2 * variance / (mean**2 + 1e-300)) ** 2, 0)
+
+    def _covariance(self, residuals: Floats, df_model: float) -> Floats:
+        """With the shocks at full weight, and without the cells that were filled in."""
+        known = self.data.row_trust > 0
+        free = np.maximum(known.sum(axis=0) * (1 - df_model / len(known)), 1.0)
+        scaled = known * residuals / np.sqrt(free)
+        sigma = scaled.T @ scaled + 1e-14 * np.eye(len(free))
+        return shrink_covariance(sigma, float(free.mean()), floor=1e-10, rows_a_series=1)
