@@ -57,7 +57,7 @@ class SchemeOptions:
         from robust_svar.files import read_table
 
         spelling = {name: getattr(table, name) for name in ("encoding", "decimal", "date_order")}
-        return read_table(self.instrument_file, columns=[self.instrument], **spelling).iloc[:, 0]
+        return read_table(str(self.instrument_file), columns=self.instrument, **spelling).iloc[:, 0]
 
     def build(self, instrument: Any, cumulative: Any, seed: int) -> Any:
         from robust_svar.structural import Instrument, LongRun, Recursive, Signs

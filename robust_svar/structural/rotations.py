@@ -42,7 +42,8 @@ def try_rotations(cones: list[Cone], tries: int, rng: np.random.Generator) -> tu
     columns: list[Floats] = []
     kept = np.ones((len(cones[0].space), tries), dtype=bool)
     for space, signs in cones:
-        column, earlier = rng.standard_normal((len(space), tries, space.shape[2])), []
+        column = rng.standard_normal((len(space), tries, space.shape[2]))
+        earlier: list[Floats] = []
         for other in columns:
             earlier.append(_unit_rest(other @ space, earlier))
         column = _unit_rest(column, earlier) @ space.swapaxes(1, 2)

@@ -122,14 +122,15 @@ class SignedShocks(Shocks):
         """Each drawn VAR gets one rotation. One that allows none is replaced."""
         if self._latest is not None and self._latest[0] == plan:
             return self._latest[1:]
-        rng, batches, impacts = np.random.default_rng([plan.seed, 1]), [], []
+        rng, lacking, batches, impacts = np.random.default_rng([plan.seed, 1]), plan.draws, [], []
         for _ in range(_MOST_ROUNDS):
             draws = draw_models(self._basis, replace(plan, seed=int(rng.integers(2**62))))
             rotations, found = one_rotation_each(self._cones(draws), int(_PATIENCE / self.acceptance), rng)
-            wanted = np.flatnonzero(found)[: plan.draws - sum(map(len, impacts))]
+            wanted = np.flatnonzero(found)[:lacking]
             batches.append(draws.take(wanted))
             impacts.append(self._rotated(batches[-1], rotations[wanted]))
-            if sum(map(len, impacts)) == plan.draws:
+            lacking -= len(wanted)
+            if not lacking:
                 self._latest = plan, Draws.joined(batches), np.concatenate(impacts)
                 return self._latest[1:]
         raise InputError(

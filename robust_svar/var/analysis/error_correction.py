@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincc
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar._base.scale import Scaling
 from robust_svar.errors import require, require_count
 from robust_svar.var.analysis.basis import Basis
@@ -124,7 +124,7 @@ def error_correction(
     )
 
 
-def trace_p_values(statistics: Floats, trends: Floats, case: str) -> Floats:
+def trace_p_values(statistics: Floats, trends: Ints, case: str) -> Floats:
     terms = np.array([trends**2, trends, np.ones(len(trends)), trends == 1, trends == 2])
     mean, variance = np.array(_TRACE_MOMENTS[case]) @ terms
     return gammaincc(mean**2 / variance, statistics * mean / variance)
@@ -152,7 +152,8 @@ def _order(levels: Floats, fixed: Floats, changes: Floats) -> int:
     longest = min(levels.shape[1], max(rows // _ROWS_A_REGRESSOR - fixed.shape[1], k)) // k
     if longest == 1:
         return 1
-    factor = np.linalg.qr(_residuals(np.hstack([levels[:, : longest * k], changes]), fixed), mode="r")
+    both = _residuals(np.hstack([levels[:, : longest * k], changes]), fixed)
+    factor = np.asarray(np.linalg.qr(both, mode="r"))
     for lags in range(1, longest + 1):
         left = factor[lags * k :, -k:]
         scores.append(rows * np.linalg.slogdet(left.T @ left)[1] + 2 * np.log(np.log(rows)) * lags * k * k)

@@ -34,7 +34,7 @@ def find_identities(values: Floats, unknown: Mask) -> dict[int, Floats]:
 
     The search is among the changes from row to row, since trending series are nearly collinear in levels.
     """
-    k, complete = values.shape[1], ~unknown.any(axis=1)
+    k, complete = values.shape[1], np.count_nonzero(unknown, axis=1) == 0
     changes = np.diff(values, axis=0)[complete[1:] & complete[:-1]]
     if k < 2 or len(changes) < _ROWS_A_SERIES * k + 10:
         return {}

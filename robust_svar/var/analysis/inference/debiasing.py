@@ -84,7 +84,7 @@ class Debiaser:
         coef, feedback = start + left @ shared.influence, self._feedback(shared.overlaps, at)
         coef[free] += feedback[free] @ shared.inverse
         coef[added] += (feedback[added] - feedback[free] @ shared.slopes) / shared.lengths
-        rows = np.count_nonzero(weights)
+        rows = int(np.count_nonzero(weights))
         df_resid = float(rows - np.count_nonzero(free))
         coef[~shared.identified | (df_resid < 1)] = np.nan
         df_resid = max(df_resid, 1.0)

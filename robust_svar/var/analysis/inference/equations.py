@@ -67,7 +67,7 @@ class Equations:
         Otherwise they are the intercept, then a sparse fit's non-zeros, then the series' own lags, then the
         exogenous terms, and then the nearest lags, as far as the rows go.
         """
-        rows = np.count_nonzero(self.weights[:, at])
+        rows = int(np.count_nonzero(self.weights[:, at]))
         if not self.is_penalised or rows >= _AMPLE * np.count_nonzero(allowed):
             return allowed
         room, sizes = max(rows // _SPARING, 1), np.abs(self.B[:, at])

@@ -148,7 +148,7 @@ def cross_order(equations: Equations, allowed: Mask) -> int:
     gains = np.bincount(lag, square - np.log(rows), minlength=lags + 1)
     order += int(np.argmax(np.r_[0.0, np.cumsum(gains[2:])]))
     beyond = lag > order
-    bar = ndtri(_LONE_LINK / 2 / max(np.count_nonzero(beyond), 1)) ** 2
+    bar = ndtri(_LONE_LINK / 2 / max(int(beyond.sum()), 1)) ** 2
     return int(lag[beyond & (square > bar)].max(initial=order))
 
 
