@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from robust_svar import HAL
 from robust_svar._base.threads import _thread_pools, map_on_threads, one_thread
-from robust_svar.drivers.scoring import Fold
+from robust_svar.drivers.scoring import FoldPath
 from robust_svar.progress import is_shown, show_progress
 
 
@@ -41,9 +41,9 @@ def test_a_tasks_error_reaches_the_caller():
 def test_a_heavy_fit_is_the_same_on_any_number_of_threads(monkeypatch):
     series, seen = np.random.default_rng(0).standard_t(4, (2500, 22)), set()
     series[1:] += 0.5 * series[:-1]
-    advance = Fold.advance
+    advance = FoldPath.advance
     monkeypatch.setattr(
-        Fold, "advance", lambda *a, **k: (seen.add(threading.get_ident()), advance(*a, **k))[1]
+        FoldPath, "advance", lambda *a, **k: (seen.add(threading.get_ident()), advance(*a, **k))[1]
     )
     with threadpool_limits(1):
         serial = HAL(1).fit(series)

@@ -2,12 +2,13 @@
 
 from robust_svar._base.scale import standardise
 from robust_svar.drivers.fit import PenalisedFit, RegressionFit, fit_penalised, fit_problem
+from robust_svar.drivers.folds import BlockFolds, RollingFolds
 from robust_svar.drivers.grid import lam_grid, largest_lam
 from robust_svar.drivers.pilot import adaptive_weights, pilot_fit
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import refit
 from robust_svar.drivers.rules import Rule, Trial
-from robust_svar.drivers.sample import BlockFolds, RollingFolds, Sample
+from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.search import Search, Selection
 from robust_svar.drivers.selection import select_lam
 from robust_svar.drivers.whitening import (

@@ -11,21 +11,20 @@ from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.scale import standardise
 from robust_svar._base.stored import stored
 from robust_svar._base.threads import one_thread
-from robust_svar.drivers.pilot import adaptive_weights, pilot_fit, robust_pilot
+from robust_svar.drivers.pilot import adaptive_weights, robust_pilot, sample_pilot
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import second_stage, sparsity_of, support_of
 from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.selection import Selection, select_lam
 from robust_svar.drivers.whitening import residual_covariance, shrink_covariance, whiten, whitener_change
-from robust_svar.errors import SolverError
-from robust_svar.problems import Problem
-from robust_svar.problems.memory import remembering
-from robust_svar.solvers import Solution, Solver, solve, solve_path
-from robust_svar.solvers.canonical.loss import has_kinks, is_piecewise_linear
-from robust_svar.solvers.canonical.penalty import norms_of
-from robust_svar.solvers.dispatch import runs_fast
-from robust_svar.solvers.native.stopping import ROUGH
-from robust_svar.solvers.reweighting import convex_step
+from robust_svar.problems import Problem, remembering
+from robust_svar.solvers import Solution, convex_step, solve, solve_closely
+
+_SEARCHES = 3  # at most; each but the last ends with a whitener of another size
+_SAME_SIZE = 0.1  # a change in the whitener's logarithm, within a step of the grid of lam
+_ROUNDS = 20  # of updating Sigma and the coefficients in turn, at most
+_SETTLED = 0.01  # a relative change in the whitener, far below its sampling error
+_EXACTLY = 1e-7  # the same for a final least-squares refit, whose rounds are cheap
 
 
 @stored("penalised fit")
@@ -94,13 +93,12 @@ def fit_problem(problem: Problem | Sample, recipe: Recipe, start: Floats | None 
     if lam is not None:
         fitter.settle(lam)
         return fitter.finish(lam, None)
-    for _ in range(3):
+    for _ in range(_SEARCHES):
         before = fitter.sample
-        selection = select_lam(before, recipe, fitter.coef, fitter.sparsity, earlier=selection)
-        fitter.settle(selection.lam, rounds=1)
+        selection = select_lam(before, recipe, fitter.coef, fitter.sparsity, selection, fitter.pilot)
+        fitter.update(selection.lam)
         # lam means something else under a whitener of another size, as it does after a poor pilot.
-        if abs(_log_size(fitter.sample) - _log_size(before)) < 0.1:
-            fitter.settle(selection.lam, rounds=2 if fitter.moved > 0.05 else 0)
+        if abs(_log_size(fitter.sample) - _log_size(before)) < _SAME_SIZE:
             return fitter.finish(selection.lam, selection)
     fitter.sample = before  # the whitener keeps changing, so keep the one for which lam was chosen
     assert selection is not None
@@ -118,43 +116,41 @@ class _Fitter:
     def __init__(self, sample: Sample, recipe: Recipe, start: Floats | None) -> None:
         problem = sample.problem
         self.recipe, self.loss = recipe, problem.loss
-        pilot = pilot_fit(problem.moments, sample.rows, problem.shape[1], problem.unpenalised)
+        pilot = sample_pilot(sample)
         if recipe.refit != "gls" and not recipe.loss.is_quadratic:
             pilot = robust_pilot(sample, pilot, recipe.solver)
-        self.coef, self.df_model, self.first = pilot.coef, pilot.df_model, start
+        self.pilot, self.coef, self.df_model = pilot, pilot.coef, pilot.df_model
+        self.first = start  # the latest first stage
         if recipe.gamma and recipe.fixed_lam != 0:
             adaptive = adaptive_weights(pilot.coef[: problem.penalised], recipe.gamma)
             sample = sample.replace(weights=problem.weights * np.where(problem.weights > 0, adaptive, 0.0))
-        self.sample, self.moved = whiten(sample, pilot.coef, pilot.df_model), np.inf
+        self.sample = whiten(sample, pilot.coef, pilot.df_model)
         self.sparsity = sparsity_of(self.sample.problem) if recipe.fixed_lam != 0 else "none"
         self.refits = recipe.refit is not None and self.sparsity != "none"
 
-    def settle(self, lam: float, rounds: int = 10) -> None:
+    def settle(self, lam: float) -> None:
         """Update the coefficients and Sigma in turn, at one lam."""
-        for _ in range(rounds):
-            before, problem = self.sample, self.sample.problem
-            tol = self.recipe.search_tol(problem)
-            start = self._approach(lam) if self.first is None else self.first
-            self.coef = self.first = solve(problem, lam, self.recipe.solver, tol, start).coef
-            if self.refits:
-                self._refit(support_of(problem, self.first), is_final=False)
-            else:
-                self._whiten()
-            self.moved = whitener_change(before, self.sample)
-            if self.moved < 0.01:
+        for _ in range(_ROUNDS):
+            before = self.sample
+            self.update(lam)
+            if whitener_change(before, self.sample) < _SETTLED:
                 break
 
-    def _approach(self, lam: float) -> Floats:
-        """A start near the solution. With collinear regressors, coming down to lam is quicker than jumping."""
+    def update(self, lam: float) -> None:
         problem = self.sample.problem
-        if not lam or not runs_fast(problem, self.recipe.solver):
-            return self.coef
-        return solve_path(problem, lam * np.array([100, 20, 4]), self.recipe.solver, 1e-3).coef[-1]
+        start = self.coef if self.first is None and not lam else self.first
+        self.coef = self.first = solve(
+            problem, lam, self.recipe.solver, self.recipe.search_tol(problem), start
+        ).coef
+        if self.refits:
+            self._refit(support_of(problem, self.first), is_final=False)
+        else:
+            self._whiten()
 
     def finish(self, lam: float, selection: Selection | None) -> PenalisedFit:
         problem, stage = self.sample.problem, None
         assert self.first is not None
-        first = _solve_closely(problem, lam, self.recipe.solver, self.recipe.tol, self.first)
+        first = solve_closely(problem, lam, self.recipe.solver, self.recipe.tol, self.first)
         self.coef = first.coef
         if self.refits:
             stage = self._refit(support_of(problem, first.coef), is_final=True)
@@ -168,17 +164,19 @@ class _Fitter:
     def _refit(self, support: Mask, is_final: bool) -> Problem:
         """Iterated generalised least squares, or the same under the estimator's own loss."""
         recipe = self.recipe
-        for _ in range(20):
+        for _ in range(_ROUNDS):
             before = self.sample
             stage = second_stage(before.problem, recipe.refit == "gls").replace(support=support)
             if is_final:
-                solution = _solve_closely(stage, 0.0, recipe.refit_solver, recipe.tol, self.coef)
+                solution = solve_closely(stage, 0.0, recipe.refit_solver, recipe.tol, self.coef)
             else:
-                solution = solve(stage, 0.0, recipe.refit_solver, recipe.search_tol(stage), self.coef)
+                solution = solve(
+                    stage, 0.0, recipe.refit_solver, recipe.search_tol(stage, is_refit=True), self.coef
+                )
             self.coef = solution.coef
             self._whiten()
-            is_cheap = stage.loss.is_quadratic and not stage.constraints
-            if whitener_change(before, self.sample) < (1e-7 if is_final and is_cheap else 0.01):
+            is_cheap = stage.is_quadratic and not stage.constraints
+            if whitener_change(before, self.sample) < (_EXACTLY if is_final and is_cheap else _SETTLED):
                 break
         return stage
 
@@ -192,19 +190,3 @@ class _Fitter:
         self._count()
         untuned = self.sample.replace(loss=self.loss) if self.loss.needs_tuning else self.sample
         self.sample = whiten(untuned, self.coef, self.df_model)
-
-
-def _solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: float, start: Floats) -> Solution:
-    """As exactly as is cheap, so that the answer does not depend on the route taken to it."""
-    if not runs_fast(problem, solver):
-        return solve(problem, lam, solver, tol, start)
-    if has_kinks(problem.loss):
-        norms = norms_of(problem)
-        if norms is None or norms.groups or np.count_nonzero(start) > 1000:
-            return solve(problem, lam, solver, max(tol, ROUGH), start)
-        has_exact_finish = is_piecewise_linear(problem.loss) and not problem.constraints
-        return solve(problem, lam, solver, 1e-3 * tol if has_exact_finish else tol, start)
-    try:
-        return solve(problem, lam, "numba", tol * (1e-12 if problem.loss.is_quadratic else 1e-4), start)
-    except SolverError:
-        return solve(problem, lam, solver, tol, start)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
-from robust_svar.errors import SolverError
-from robust_svar.problems import L1, Norms, Problem
-from robust_svar.problems.memory import remembering
-from robust_svar.solvers import solve
-from robust_svar.solvers.canonical.penalty import norms_of
+from robust_svar.errors import SolverError, ignoring_warnings
+from robust_svar.problems import L1, Norms, Problem, remembering
+from robust_svar.solvers import norms_of, solve
 
 _A_DECADE = 8
+_JUST_ABOVE = 1.001  # so that a solver's rounding leaves the first fit empty
+_RIDGE_LEAVES = (
+    0.01  # a ridge term empties nothing; its grid starts where this share of a coefficient is left
+)
 
 
 def penalised_entries(problem: Problem) -> Mask:
@@ -39,22 +40,21 @@ def largest_lam(problem: Problem) -> float:
     free = ~penalised if problem.support is None else ~penalised & problem.support
     empty = solve(problem.replace(penalty=L1(), support=free, constraints=()), 0.0, tol=1e-4).coef
     residuals = problem.residuals(empty)
-    slope = _weighted_slope(problem, residuals)
-    pull = np.where(penalised, problem.X.T @ slope @ problem.W.T, 0.0)[: problem.penalised]
-    if not pull.any():
+    slope = problem.slopes(residuals)
+    descent = np.where(penalised, problem.X.T @ slope @ problem.W.T, 0.0)[: problem.penalised]
+    if not descent.any():
         return 0.0
     # One Newton step in each entry alone gives the size that coefficients would have without a penalty.
-    weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
-    curvature = abs(np.vdot(slope, residuals)) / np.vdot(weighted, residuals)
-    sizes = np.abs(pull) / (curvature * problem.entry_sizes + 1e-300)
+    curvature = abs(np.vdot(slope, residuals)) / np.vdot(problem.weighted(residuals), residuals)
+    sizes = np.abs(descent) / (curvature * problem.entry_sizes + 1e-300)
     norms = norms_of(problem)
     if norms is not None and norms.is_nested:
-        return 1.001 * _emptying_lam(norms, np.abs(pull), sizes)
+        return _JUST_ABOVE * _emptying_lam(norms, np.abs(descent), sizes)
     if problem.penalty.has_prox:
-        emptying = _least_lam(lambda lam: problem.penalty.prox(pull, problem.weights, lam))
-        if emptying < 1e6 * np.abs(pull).max():
-            return 1.001 * emptying
-    return 1.05 * _multiplier(problem, pull, sizes)
+        emptying = _least_lam(lambda lam: problem.penalty.prox(descent, problem.weights, lam))
+        if emptying < 1e6 * np.abs(descent).max():
+            return _JUST_ABOVE * emptying
+    return 1.05 * _multiplier(problem, descent, sizes)
 
 
 def lam_grid(problem: Problem, count: int | None = None, ratio: float | None = None) -> Floats:
@@ -74,24 +74,15 @@ def lam_grid(problem: Problem, count: int | None = None, ratio: float | None = N
     return largest * np.geomspace(1, ratio, count)
 
 
-def _weighted_slope(problem: Problem, residuals: Floats) -> Floats:
-    if problem.row_weights is None:
-        return problem.loss.slope(residuals)
-    if problem.loss.acts_on == "matrix":
-        root = np.sqrt(problem.row_weights)[:, None]
-        return root * problem.loss.slope(root * residuals)
-    return problem.row_weights[:, None] * problem.loss.slope(residuals)
-
-
-def _emptying_lam(norms: Norms, pull: Floats, sizes: Floats) -> float:
-    """The least lam whose prox takes the pull to zero. A ridge term counts as L1 at a hundredth of the size."""
-    entrywise = np.where(norms.l1 > 0, norms.l1, 0.02 * norms.l2 * sizes)
+def _emptying_lam(norms: Norms, descent: Floats, sizes: Floats) -> float:
+    """The least lam whose prox takes the negative gradient to zero. A ridge term counts as L1 near zero."""
+    entrywise = np.where(norms.l1 > 0, norms.l1, 2 * _RIDGE_LEAVES * norms.l2 * sizes)
     if not norms.groups:
-        return float(np.max(pull / np.where(entrywise > 0, entrywise, np.inf)))
+        return float(np.max(descent / np.where(entrywise > 0, entrywise, np.inf)))
     groups = sorted(norms.groups, key=lambda each: each.members.shape[1])
 
     def prox(lam: float) -> Floats:
-        left = np.maximum(pull - lam * entrywise, 0).ravel()
+        left = np.maximum(descent - lam * entrywise, 0).ravel()
         for members, weights in groups:
             lengths = np.linalg.norm(left[members], axis=1)
             left[members] *= np.maximum(1 - lam * weights / (lengths + 1e-150), 0)[:, None]
@@ -108,23 +99,23 @@ def _least_lam(prox: Callable[[float], Floats]) -> float:
     return 10**high
 
 
-def _multiplier(problem: Problem, pull: Floats, sizes: Floats) -> float:
+def _multiplier(problem: Problem, descent: Floats, sizes: Floats) -> float:
     """What a unit of penalty is worth when only a little is allowed: the dual variable of that bound."""
     import cvxpy as cp
 
-    unit, strongest = sizes.max(), np.abs(pull).max()
+    unit, strongest = sizes.max(), np.abs(descent).max()
     at_zero = problem.penalty.total(0 * sizes, problem.weights)
-    allowed = problem.penalty.total(sizes * np.sign(pull), problem.weights) - at_zero
+    allowed = problem.penalty.total(sizes * np.sign(descent), problem.weights) - at_zero
     if not 0 < allowed < np.inf:
         return float(100 * strongest)
-    b = cp.Variable(pull.shape)
+    b = cp.Variable(descent.shape)
     excess = (cp.sum(problem.penalty.expression(unit * b, problem.weights)) - at_zero) / allowed
-    bound = excess <= 1e-2 / pull.size
-    gain = cp.sum(cp.multiply(pull / strongest, b))
+    bound = excess <= 1e-2 / descent.size
+    gain = cp.sum(cp.multiply(descent / strongest, b))
     is_semidefinite = bool({cp.normNuc, cp.sigma_max} & set(excess.atoms()))  # where SCS is far quicker
     for solver in ("SCS", "CLARABEL") if is_semidefinite else ("CLARABEL", "ECOS", "SCS"):
-        with warnings.catch_warnings(), suppress(cp.SolverError):
-            warnings.simplefilter("ignore", UserWarning)  # an inaccurate answer is good enough for a grid
+        # An inaccurate answer is good enough for a grid.
+        with ignoring_warnings("Solution may be inaccurate"), suppress(cp.SolverError):
             cp.Problem(cp.Maximize(gain), [bound, cp.abs(b) <= 10]).solve(solver)
         if bound.dual_value is not None:
             return float(np.sum(bound.dual_value) * unit * strongest / allowed)

@@ -9,14 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from robust_svar.drivers.sample import BlockFolds
+from robust_svar.drivers.folds import BlockFolds
+from robust_svar.drivers.rules import RULES
 from robust_svar.errors import require, require_between, require_choice
 from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
-from robust_svar.solvers import Solver
-from robust_svar.solvers.canonical.loss import has_kinks
-from robust_svar.solvers.native.stopping import ROUGH
+from robust_svar.solvers import Solver, traits
 
-RULES = ("auto", "sparse", "min", "1se", "bic")
+# Fitting noise gains about m / n of the objective, so a search must resolve much less than that.
+_SHARE_OF_NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,10 @@ class Recipe:
         return self.cv if isinstance(self.cv, BlockFolds) else BlockFolds(self.cv)
 
     @property
+    def rule(self) -> str:
+        return self.lam if isinstance(self.lam, str) else "auto"
+
+    @property
     def fixed_lam(self) -> float | None:
         return float(self.lam) if isinstance(self.lam, Real) else None
 
@@ -67,11 +71,8 @@ class Recipe:
         """Least squares on a support is linear algebra, whichever solver takes the first stage."""
         return self.solver if self.refit == "loss" and not self.loss.is_quadratic else "auto"
 
-    def search_tol(self, problem: Problem) -> float:
-        rough = min(ROUGH, 0.05 * noise_share(problem))
-        return max(self.tol, rough) if has_kinks(problem.loss) else self.tol
-
-
-def noise_share(problem: Problem) -> float:
-    """About the share of the objective that fitting noise gains. A search must resolve less than that."""
-    return problem.shape[0] / len(problem.X)
+    def search_tol(self, problem: Problem, is_refit: bool = False) -> float:
+        """The gap while `lam` is chosen: wider than `tol` only where the solver would be slow to close it."""
+        noise = problem.shape[0] / len(problem.X)
+        rough = traits(problem, self.refit_solver if is_refit else self.solver).rough_tol
+        return max(self.tol, min(rough, _SHARE_OF_NOISE * noise))

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers.grid import lam_grid, penalised_entries
-from robust_svar.errors import SolverError
-from robust_svar.problems import L1, Problem, Sparsity, Squared
-from robust_svar.problems.memory import remembered
-from robust_svar.solvers import Fast, Solver, solve, solve_path
-from robust_svar.solvers.dispatch import constraint_test, runs_fast
+from robust_svar.problems import L1, Problem, Sparsity, Squared, remembered
+from robust_svar.solvers import Solver, solve, solve_path
 
 
 def sparsity_of(problem: Problem) -> Sparsity:
@@ -49,26 +44,3 @@ def refit(problem: Problem, coef: Floats, squared: bool = True, solver: str | So
     """Two-stage constrained least squares on the non-zeros of `coef`; or the same under the problem's loss."""
     stage = second_stage(problem, squared).replace(support=support_of(problem, coef))
     return solve(stage, 0.0, solver, 1e-8, coef).coef
-
-
-def open_refit(stage: Problem, solver: str | Solver, tol: float) -> Callable[[Mask, Floats], Floats]:
-    """A function from a support and a guess to the refit, for many supports in turn."""
-    # A refit that ignores the constraints is quicker, and is the answer if it meets them.
-    stages = [stage.replace(constraints=()), stage] if stage.constraints else [stage]
-    sessions = [Fast().open(s, tol) for s in stages if runs_fast(s, solver)]
-    is_feasible = constraint_test(stage)
-
-    def refitted(support: Mask, start: Floats) -> Floats:
-        for session in list(sessions):
-            try:
-                coef = session.restricted(support, start)
-                if session.hessian.problem.constraints or is_feasible(coef):
-                    return coef
-                if len(sessions) > 1:  # they will most likely bind for the next support too
-                    sessions.remove(session)
-            except SolverError:
-                if solver != "auto":
-                    raise
-        return solve(stage.replace(support=support), 0.0, solver, tol, start).coef
-
-    return refitted

@@ -56,7 +56,7 @@ class Rule:
 
     def scores(self, trials: Sequence[Trial]) -> Floats:
         """One for each trial, in order of falling `lam`."""
-        errors = np.array([np.sum(trial.errors) for trial in trials])
+        errors = np.sum([trial.errors for trial in trials], axis=1, dtype=float)
         parameters = np.array([trial.parameters for trial in trials])
         scores = errors + self.complexity * parameters
         if self.name != "auto":

@@ -1,8 +1,7 @@
-"""A problem whose rows are observations in time order, and its split into folds."""
+"""A problem whose rows are observations in time order."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.errors import require, require_count
 from robust_svar.problems import Problem
 
 
@@ -32,19 +30,35 @@ class Sample:
         return len(self.problem.X) - self.shared
 
     @property
+    def counts(self) -> Floats:
+        """For each response, the number of observations, or the sum of their weights."""
+        problem = self.problem
+        if problem.cell_weights is not None:
+            return problem.weighted(np.ones(problem.Y.shape))[: self.length].sum(axis=0)
+        rows = self.length if problem.row_weights is None else problem.row_weights[: self.length].sum()
+        return np.full(problem.shape[1], float(rows))
+
+    @property
     def rows(self) -> float:
-        """The number of observations, or the sum of their weights."""
-        weights = self.problem.row_weights
-        return float(self.length if weights is None else weights[: self.length].sum())
+        return float(self.counts.mean())
 
     def replace(self, **changes: Any) -> Sample:
         """The same rows in a changed problem."""
         return replace(self, problem=self.problem.replace(**changes))
 
     def residuals(self, coef: Floats) -> Floats:
-        """Y - X B on the observations that carry weight, not whitened."""
+        """Y - X B on the observations that carry weight, not whitened.
+
+        A cell without weight may hold anything, so another residual of its response stands in for it.
+        """
         problem, length = self.problem, self.length
         residuals = problem.Y[:length] - problem.X[:length] @ coef
+        if problem.cell_weights is not None:
+            kept = problem.weighted(np.ones(problem.Y.shape))[:length] > 0
+            longest = kept.sum(axis=0).max()
+            return np.column_stack(
+                [np.resize(r[mask], longest) for r, mask in zip(residuals.T, kept.T, strict=True)]
+            )
         return residuals if problem.row_weights is None else residuals[problem.row_weights[:length] > 0]
 
     def run(self, blocks: list[slice], moments: Floats) -> Problem:
@@ -66,58 +80,3 @@ class Sample:
         if self.shared and part.row_weights is not None:
             part.row_weights[-self.shared :] *= (len(part.X) - self.shared) / self.length
         return part
-
-
-@dataclass(frozen=True)
-class BlockFolds:
-    """Block cross-validation: each of `count` contiguous blocks is predicted from all the others."""
-
-    count: int = 10
-
-    def __post_init__(self) -> None:
-        require_count(self.count, "The number of folds", least=2)
-
-    def blocks(self, length: int) -> list[slice]:
-        require(length >= 4, f"Cross-validation needs at least 4 rows to fit, and there are {length}.")
-        return _cut(0, length, min(self.count, length))
-
-    def splits(self, blocks: int) -> Iterator[tuple[list[int], int]]:
-        """For each fold, which blocks train and which is held out."""
-        for held in range(blocks):
-            yield [block for block in range(blocks) if block != held], held
-
-
-@dataclass(frozen=True)
-class RollingFolds(BlockFolds):
-    """Rolling origin: each of `count` blocks in the later half is predicted from the rows before it only."""
-
-    def blocks(self, length: int) -> list[slice]:
-        require(
-            length >= 2 * self.count,
-            f"{self.count} rolling folds need at least {2 * self.count} rows to fit, and there are {length}.",
-        )
-        return [slice(0, length // 2), *_cut(length // 2, length, self.count)]
-
-    def splits(self, blocks: int) -> Iterator[tuple[list[int], int]]:
-        for held in range(1, blocks):
-            yield list(range(held)), held
-
-
-def _cut(start: int, stop: int, count: int) -> list[slice]:
-    return [slice(a, b) for a, b in pairwise(start + (stop - start) * at // count for at in range(count + 1))]
-
-
-def fold_problems(sample: Sample, folds: BlockFolds) -> Iterator[tuple[Problem, Problem, float]]:
-    """For each fold: the training problem, the held-out problem, and the training share of the rows."""
-    blocks = folds.blocks(sample.length)
-    parts = [sample.take([block]) for block in blocks]
-    for training, held in folds.splits(len(blocks)):
-        share = sum(parts[at].rows for at in training) / sample.problem.rows
-        if not (share and parts[held].rows):
-            continue
-        moments = np.sum([parts[at].moments for at in training], axis=0)
-        if sample.problem.loss.is_quadratic:  # the rows are then read once, however many folds there are
-            yield sample.problem.with_moments(moments), parts[held], share
-        else:
-            onward = sorted(training, key=lambda at: (at < held, at))
-            yield sample.run([blocks[at] for at in onward], moments), parts[held], share

@@ -1,27 +1,37 @@
-"""How the fits along a grid are scored: on which rows, under which loss, and after what refit."""
+"""How a problem's fits along a grid are scored: on which rows, under which loss, and after what refit."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
 from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.threads import map_on_threads
+from robust_svar.drivers.folds import Fold, shortened
 from robust_svar.drivers.grid import penalised_entries
+from robust_svar.drivers.pilot import Pilot
 from robust_svar.drivers.recipe import Recipe
-from robust_svar.drivers.refit import open_refit, second_stage, support_of
+from robust_svar.drivers.refit import second_stage, support_of
+from robust_svar.drivers.rules import Trial
 from robust_svar.drivers.sample import Sample
 from robust_svar.drivers.whitening import residual_scale
 from robust_svar.problems import Loss, Problem, Sparsity
-from robust_svar.solvers import open_path
-from robust_svar.solvers.canonical.penalty import norms_of
-from robust_svar.solvers.dispatch import runs_fast
+from robust_svar.solvers import Path, norms_of, open_path, open_supports, traits
+
+_HEAVY = 1_000_000  # products a step, from which a solve outweighs the Python around it
+_NORMAL_ROWS = 500  # of made-up noise, enough to take a loss's mean slope and curvature
+_LONG = 50  # rows a column, from which factoring a held-out block costs less than reading it for each lam
+_EXACT = 1e-9  # held-out error is of first order in a refit's error, so a cheap refit is solved this closely
 
 
 def dispersion(loss: Loss, shape: tuple[int, ...], scale: float = 1.0) -> float:
     """E slope² / (2 E slope') for normal noise of this scale: a useless coefficient lowers the loss by this."""
     if loss.is_quadratic:
         return loss.total(np.ones((1, 1))) * scale**2
-    rows, k = shape[0] if loss.acts_on == "matrix" else 500, shape[1]
+    rows, k = shape[0] if loss.acts_on == "matrix" else _NORMAL_ROWS, shape[1]
     normal = np.random.default_rng(0).permutation(ndtri((np.arange(rows * k) + 0.5) / (rows * k)))
     slope = loss.slope(scale * normal.reshape(rows, k)).ravel()
     return float(scale * slope.var() / (2 * np.mean(slope * normal) + 1e-300)) or 1.0
@@ -31,92 +41,122 @@ class Scoring:
     """What all folds share. The residuals of `start` put the loss on the scale of a deviance."""
 
     def __init__(
-        self, sample: Sample, recipe: Recipe, rule: str, sparsity: Sparsity, start: Floats | None
+        self, sample: Sample, recipe: Recipe, sparsity: Sparsity, pilot: Pilot, start: Floats | None
     ) -> None:
         problem = sample.problem
-        self.sample, self.recipe, self.sparsity = sample, recipe, sparsity
-        self.refits = recipe.refit is not None and sparsity != "none" and rule in ("auto", "sparse", "bic")
-        self.squared = self.refits and recipe.refit == "gls"
-        self.penalised, self.norms = penalised_entries(problem), norms_of(problem)
-        self.fitted = None if start is None else sample.residuals(start) @ problem.W
+        self.sample, self.recipe, self.sparsity, self.pilot = sample, recipe, sparsity, pilot
+        self.refits = recipe.refit is not None and sparsity != "none" and recipe.rule not in ("min", "1se")
+        self.penalised = penalised_entries(problem)
+        self.norms = norms_of(problem)
+        self.residuals = None if start is None else sample.residuals(start) @ problem.W
 
     def scored(self, problem: Problem) -> Problem:
         """The problem whose loss judges a fit: that of the last stage."""
-        return second_stage(problem, self.squared) if self.refits else problem
+        return second_stage(problem, self.recipe.refit == "gls") if self.refits else problem
 
     def dispersion(self, judge: Problem) -> float:
         """That of the judge's loss, for noise like the residuals."""
-        if judge.loss.is_quadratic:
-            fitted = None if self.sample.problem.loss.is_quadratic else self.fitted
-            scale = 1.0 if fitted is None else np.sqrt(_mean_square(fitted))
+        if self.residuals is None or self.sample.problem.loss.is_quadratic:
+            scale = 1.0
+        elif judge.loss.is_quadratic:
+            scale = float(np.sqrt(np.mean(self.residuals**2))) or 1.0
         else:
-            scale = 1.0 if self.fitted is None else residual_scale(self.fitted)
+            scale = residual_scale(self.residuals)
         return dispersion(judge.loss, judge.Y.shape, scale)
 
-    def choices(self, coef: Floats) -> int:
-        """How many separate decisions a fit has made to include something: entries, or groups."""
-        block = coef[: self.sample.problem.penalised]
+    def nonzero(self, coefs: Floats) -> Floats:
+        """How many penalised entries each fit of a stack keeps."""
+        return np.count_nonzero((coefs != 0) & self.penalised, axis=(-2, -1)).astype(float)
+
+    def parameters(self, coefs: Floats) -> Floats:
+        """How many separate decisions each fit of a stack has made to include something: entries, or groups."""
         if self.norms is None or not self.norms.groups:
-            return int(np.count_nonzero(coef[self.penalised])) if self.sparsity == "entries" else 0
-        groups = sum(np.count_nonzero(block.ravel()[each.members].any(axis=1)) for each in self.norms.groups)
-        return int(groups + np.count_nonzero(block[self.norms.l1 > 0])) if self.sparsity != "none" else 0
+            return self.nonzero(coefs) * (self.sparsity == "entries")
+        kept = coefs[..., : self.sample.problem.penalised, :].reshape(*coefs.shape[:-2], -1) != 0
+        groups = sum(kept[..., each.members].any(axis=-1).sum(axis=-1) for each in self.norms.groups)
+        return groups + kept[..., self.norms.l1.ravel() > 0].sum(axis=-1)
 
 
-class Fold:
-    """One training problem on its way down the grid, and the rows that judge it."""
+class Scorer:
+    """Scores pieces of the grid on some folds, as a `Search` asks for them.
 
-    def __init__(
-        self,
-        scoring: Scoring,
-        training: Problem,
-        held_out: Problem,
-        share: float,
-        start: Floats | None = None,
-        tol: float = 0.0,
-    ) -> None:
-        recipe = scoring.recipe
-        self.scoring, self.training, self.judge = scoring, training, shortened(scoring.scored(held_out), 50)
-        # The loss grows with the rows, and a norm of all residuals with their root.
-        self.share = np.sqrt(share) if training.loss.acts_on == "matrix" else share
-        path_tol = max(tol, recipe.search_tol(training))
-        # BIC counts non-zeros on one path, where a doubtful one would shift the whole search.
-        if share == 1 and training.loss.is_quadratic and runs_fast(training, recipe.solver):
-            path_tol *= 1e-3
-        self.path = open_path(training, recipe.solver, path_tol, start)
-        self.solutions: list[Floats] = []  # kept only on all rows, where they start the other folds
+    One fold that holds out its own training rows gives BIC. `starts` holds a guess at the solution for each
+    lam, and such a fold adds its own to them.
+    """
+
+    def __init__(self, scoring: Scoring, folds: Sequence[Fold], starts: dict[float, Floats]) -> None:
+        self.scoring, self.starts = scoring, starts
+        self.paths = [FoldPath(scoring, fold) for fold in folds]
+        self.dispersion = scoring.dispersion(self.paths[0].judge)
+        training = folds[0].training
+        (m, k), rows = training.shape, len(training.X)
+        is_heavy = (rows + m + k) * m * k >= _HEAVY
+        self.map = map_on_threads if is_heavy and traits(training, scoring.recipe.solver).thread_safe else map
+
+    def __call__(self, lams: Floats) -> list[Trial]:
+        scoring, start = self.scoring, self.starts.get(lams[0])
+        errors, paths = zip(*self.map(lambda path: path.advance(lams, start), self.paths), strict=True)
+        coefs = np.array(paths)  # fold by lam
+        nonzero = scoring.nonzero(coefs).mean(axis=0)
+        if self.paths[0].fold.held_out is self.paths[0].fold.training:
+            self.starts.update(zip(lams, coefs[0], strict=True))
+            parameters = nonzero
+        else:
+            parameters = scoring.parameters(coefs).mean(axis=0) * scoring.refits
+        is_full = scoring.refits & (nonzero == scoring.penalised.sum())
+        return list(map(Trial, np.transpose(errors) / self.dispersion, nonzero, parameters, is_full))
+
+    def lack_of_fit(self) -> float:
+        """The squared bias of the latest fits, as Mallows' Cp estimates it, taking the pilot to have none."""
+        excess = np.mean([path.excess() for path in self.paths]) / self.scoring.dispersion(
+            self.paths[0].stage
+        )
+        nonzero = np.mean([np.count_nonzero(path.latest) for path in self.paths])
+        unused = self.scoring.pilot.df_model * self.paths[0].stage.shape[1] - nonzero
+        return float(max(excess - max(unused, 0.0), 0.0))
+
+
+class FoldPath:
+    """One fold on its way along the grid."""
+
+    def __init__(self, scoring: Scoring, fold: Fold) -> None:
+        self.scoring, self.fold = scoring, fold
+        self.stage = scoring.scored(fold.training)
+        self.judge = shortened(scoring.scored(fold.held_out), _LONG)
+        self.session: Callable[[Floats], Path] | None = None
+        self.reached = 0.0  # the least lam that the session has solved
+        self.support: Mask | None = None
+        self.latest = np.zeros(fold.training.shape)  # the last fit that was scored
+        self.error = np.nan  # and its held-out error
         if scoring.refits:
-            stage = scoring.scored(training)
-            # Held-out error is of first order in the refit's error, and must not depend on the series' order.
-            is_cheap = stage.loss.is_quadratic and not stage.constraints and not tol
-            self.refit = open_refit(
-                stage, recipe.refit_solver, 1e-9 if is_cheap else max(tol, recipe.search_tol(stage))
-            )
-        self.last: tuple[Mask, Floats, float] | None = None
+            is_cheap = self.stage.is_quadratic and not self.stage.constraints
+            refit_tol = _EXACT if is_cheap else scoring.recipe.search_tol(self.stage, is_refit=True)
+            self.refit = open_supports(self.stage, scoring.recipe.refit_solver, refit_tol)
 
-    def advance(self, lams: Floats) -> list[tuple[float, int, int]]:
-        """For each lam: the error, the non-zeros and the choices."""
-        scoring, path = self.scoring, self.path(self.share * lams).coef
-        self.solutions.extend(path if self.share == 1 else ())
-        return [
-            (self._error(coef), int(np.count_nonzero(coef[scoring.penalised])), scoring.choices(coef))
-            for coef in path
-        ]
+    def advance(self, lams: Floats, start: Floats | None) -> tuple[list[float], Floats]:
+        """The held-out error and the penalised fit at each lam."""
+        training, share, recipe = self.fold.training, self.fold.share, self.scoring.recipe
+        if self.session is None or lams[0] > self.reached:
+            self.session = open_path(training, recipe.solver, recipe.search_tol(training), start)
+        self.reached = lams[-1]
+        # The loss grows with the rows, and a norm of all residuals with their root.
+        coefs = self.session(lams * (np.sqrt(share) if training.loss.acts_on == "matrix" else share)).coef
+        return [self._error(coef) for coef in coefs], coefs
+
+    def excess(self) -> float:
+        """How much worse than the pilot the latest fit is on the training rows, as if those were all rows."""
+        return (self.stage.objective(self.latest, 0.0) - self._pilots_loss) / self.fold.share
+
+    @cached_property
+    def _pilots_loss(self) -> float:
+        return self.stage.objective(self.scoring.pilot.coef, 0.0)
 
     def _error(self, coef: Floats) -> float:
-        if not self.scoring.refits:
-            return self.judge.objective(coef, 0.0)
-        support = support_of(self.training, coef, self.scoring.penalised)
-        if self.last is None or (support != self.last[0]).any():
-            refitted = self.refit(support, coef if self.last is None else self.last[1] * support)
-            self.last = support, refitted, self.judge.objective(refitted, 0.0)
-        return self.last[2]
-
-
-def shortened(problem: Problem, excess: int = 2) -> Problem:
-    """With a squared loss and `excess` times more rows than columns, an equal problem on fewer rows."""
-    is_long = problem.loss.is_quadratic and len(problem.X) > excess * sum(problem.shape)
-    return problem.with_moments(problem.moments) if is_long else problem
-
-
-def _mean_square(values: Floats) -> float:
-    return float(np.mean(values**2)) or 1.0
+        if self.scoring.refits:
+            support = support_of(self.stage, coef, self.scoring.penalised)
+            if self.support is not None and (support == self.support).all():
+                return self.error
+            coef = self.refit(support, coef if self.support is None else self.latest * support)
+            self.support = support
+        self.latest, self.error = coef, self.judge.objective(coef, 0.0)
+        return self.error

@@ -5,12 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar._base.scale import column_quantile
+from robust_svar._base.scale import robust_scale
 from robust_svar.drivers.sample import Sample
 
-_LEAST_VARIANCE = (
-    1e-6  # for whitening: an equation that fits exactly must not outweigh the others without end
-)
+# An equation that fits exactly must not outweigh the others without end.
+_LEAST_VARIANCE = 1e-6
 
 
 def residual_covariance(sample: Sample, coef: Floats, df_model: float) -> Floats:
@@ -19,9 +18,9 @@ def residual_covariance(sample: Sample, coef: Floats, df_model: float) -> Floats
     residuals = problem.Y - problem.X @ coef
     if not problem.loss.is_symmetric(problem.shape[1]):
         residuals[: sample.length] -= sample.residuals(coef).mean(axis=0)
-    weighted = residuals if problem.row_weights is None else residuals * problem.row_weights[:, None]
-    sigma = weighted.T @ residuals / max(sample.rows - df_model, 1.0)
-    return _floored(sample, sigma, 1e-14)
+    residuals *= np.sqrt(problem.weighted(np.ones((len(residuals), 1))))
+    df_resid = np.maximum(sample.counts - df_model, 1.0)
+    return _floored(sample, residuals.T @ residuals / np.sqrt(np.outer(df_resid, df_resid)), 1e-14)
 
 
 def _floored(sample: Sample, sigma: Floats, share: float) -> Floats:
@@ -36,7 +35,7 @@ def shrink_covariance(sigma: Floats, rows: float, floor: float = 0.01, rows_a_se
     """Shrink the correlations toward zero, where rows are few or the matrix is near singular.
 
     With under `rows_a_series` rows a series, the share of the squared correlations that is sampling noise is
-    taken off. Then the smallest eigenvalue of the correlation matrix is raised to `floor`.
+    taken off (Schäfer and Strimmer, 2005). Then the smallest eigenvalue of the correlation matrix is raised to `floor`.
     """
     k, deviations = len(sigma), np.sqrt(sigma.diagonal())
     correlation = sigma / deviations / deviations[:, None]
@@ -58,21 +57,21 @@ def inverse_root(sigma: Floats) -> Floats:
 
 def residual_scale(residuals: Floats) -> float:
     """The median over series of each one's median absolute residual, over 0.6745; one for normal noise."""
-    sizes = np.abs(residuals)
-    scale = float(column_quantile(column_quantile(sizes, 0.5)[:, None], 0.5)[0]) / 0.6745
-    if scale > 1e-6 * sizes.mean():
-        return scale
-    return float(sizes.mean()) or 1.0  # most residuals are tied at zero
+    scale, mean = float(np.median(robust_scale(residuals))), float(np.abs(residuals).mean())
+    return scale if scale > 1e-6 * mean else mean or 1.0  # or most residuals are tied at zero
 
 
 def whiten(sample: Sample, coef: Floats, df_model: float, correlated: bool = True) -> Sample:
     """The sample with the whitener that these coefficients call for, and its loss tuned to their residuals.
 
     The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Without `correlated`,
-    Sigma is taken to be diagonal. So it is for an asymmetric loss: a quantile of mixed residuals is no series' own.
+    Sigma is taken to be diagonal. So it is with cell weights or an asymmetric loss, since a weight or a
+    quantile of mixed residuals would be no series' own.
     """
     sigma = _floored(sample, residual_covariance(sample, coef, df_model), _LEAST_VARIANCE)
-    correlated = correlated and sample.problem.loss.is_symmetric(len(sigma))
+    correlated = (
+        correlated and sample.problem.cell_weights is None and sample.problem.loss.is_symmetric(len(sigma))
+    )
     sigma = shrink_covariance(sigma, sample.rows - df_model) if correlated else np.diag(sigma.diagonal())
     whitener, loss = inverse_root(sigma), sample.problem.loss
     if loss.needs_tuning or loss.has_scale:

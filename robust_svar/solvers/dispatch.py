@@ -61,10 +61,6 @@ def refusal_of(solver: Solver, problem: Problem) -> str | None:
     return solver.refusal(problem)
 
 
-def runs_fast(problem: Problem, solver: str | Solver) -> bool:
-    return traits(problem, solver).warm_starts
-
-
 def traits(problem: Problem, solver: str | Solver = "auto") -> Traits:
     """How the solver that will run behaves on this problem."""
     return choose_solver(problem, solver).solver.traits(problem)

@@ -11,6 +11,7 @@ from robust_svar.drivers import (
     Sample,
     adaptive_weights,
     fit_penalised,
+    fit_problem,
     inverse_root,
     largest_lam,
     pilot_fit,
@@ -21,8 +22,9 @@ from robust_svar.drivers import (
     standardise,
     whiten,
 )
+from robust_svar.drivers.folds import fold_problems
+from robust_svar.drivers.pilot import robust_pilot, sample_pilot
 from robust_svar.drivers.refit import sparsity_of
-from robust_svar.drivers.sample import fold_problems
 from robust_svar.problems import (
     L1,
     Absolute,
@@ -209,3 +211,42 @@ def test_more_coefficients_than_rows():
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         Recipe(**options)
+
+
+@pytest.mark.parametrize("loss", [Squared(), Huber()], ids=["squared", "Huber"])
+def test_what_a_cell_without_weight_holds_changes_nothing(loss):
+    X, Y = draw(300)
+    weights = (np.random.default_rng(1).random(Y.shape) > 0.3).astype(float)
+    fits = [
+        fit_problem(with_ones(X, np.where(weights, Y, filler), cell_weights=weights), Recipe(loss))
+        for filler in (0.0, 50.0)
+    ]
+    np.testing.assert_allclose(fits[0].coef, fits[1].coef, atol=1e-4)
+    np.testing.assert_array_equal(fits[1].coef[:-1] != 0, TRUE != 0)
+    np.testing.assert_allclose(fits[1].sigma.diagonal(), (MIX.T @ MIX).diagonal(), rtol=0.25)
+
+
+def test_with_cell_weights_the_pilot_and_the_refit_are_weighted_least_squares_by_equation():
+    X, Y = draw()
+    weights = np.random.default_rng(1).uniform(0, 1, Y.shape)
+    problem, roots = with_ones(X, Y, cell_weights=weights), np.sqrt(weights)
+    pilot, fit = sample_pilot(Sample(problem)), fit_problem(problem, Recipe())
+    for j in range(3):
+        for coef in (pilot.coef[:, j], fit.coef[:, j]):
+            expected = np.linalg.lstsq(roots[:, [j]] * problem.X[:, coef != 0], roots[:, j] * Y[:, j])[0]
+            np.testing.assert_allclose(coef[coef != 0], expected, atol=1e-5)
+    assert np.count_nonzero(fit.coef[:-1]) == 3
+
+
+def test_outliers_do_not_set_the_weights_of_a_robust_fit():
+    X, Y = draw(300)
+    Y[:12, 0] -= 25 * X[:12, 0]
+    plain = sample_pilot(sample := Sample(with_ones(X, Y, loss=Huber())))
+    assert plain.coef[0, 0] < 0
+    assert robust_pilot(sample, plain).coef[0, 0] == pytest.approx(1, abs=0.2)
+
+
+def test_pure_noise_gets_the_empty_model():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        assert not fit_penalised(rng.standard_normal((150, 4)), rng.standard_normal((150, 2))).coef.any()
