@@ -64,15 +64,18 @@ def residual_scale(residuals: Floats) -> float:
 def whiten(sample: Sample, coef: Floats, df_model: float, correlated: bool = True) -> Sample:
     """The sample with the whitener that these coefficients call for, and its loss tuned to their residuals.
 
-    The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Without `correlated`,
-    Sigma is taken to be diagonal. So it is with cell weights or an asymmetric loss, since a weight or a
-    quantile of mixed residuals would be no series' own.
+    The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Sigma is diagonal with cell
+    weights or an asymmetric loss, since a weight or a quantile of mixed residuals would be no series' own.
+    Without `correlated` it holds each series' own robust variance and no more.
     """
-    sigma = _floored(sample, residual_covariance(sample, coef, df_model), _LEAST_VARIANCE)
-    correlated = (
-        correlated and sample.problem.cell_weights is None and sample.problem.loss.is_symmetric(len(sigma))
-    )
-    sigma = shrink_covariance(sigma, sample.rows - df_model) if correlated else np.diag(sigma.diagonal())
+    problem = sample.problem
+    if correlated:
+        sigma = residual_covariance(sample, coef, df_model)
+    else:
+        sigma = np.diag([residual_scale(each[:, None]) ** 2 for each in sample.residuals(coef).T])
+    sigma = _floored(sample, sigma, _LEAST_VARIANCE)
+    mixes = correlated and problem.cell_weights is None and problem.loss.is_symmetric(len(sigma))
+    sigma = shrink_covariance(sigma, sample.rows - df_model) if mixes else np.diag(sigma.diagonal())
     whitener, loss = inverse_root(sigma), sample.problem.loss
     if loss.needs_tuning or loss.has_scale:
         whitened = sample.residuals(coef) @ whitener
