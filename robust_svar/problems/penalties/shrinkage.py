@@ -50,7 +50,7 @@ class Shrinkage(Penalty):
             is_valid = numbers.dtype.kind in "biuf" and np.isfinite(numbers).all()
             require(is_valid, f"Shrinkage's {name} must hold finite numbers only.")
         require(self.directions is None or np.ndim(self.directions) == 2, "directions must be a matrix.")
-        require(np.size(self.variances) and self._variances.min() >= 0, "variances must not be negative.")
+        require(not (self._variances < 0).sum(), "variances must not be negative.")
 
     def __repr__(self) -> str:
         if self.directions is None and not np.ndim(self.mean) and not np.ndim(self.variances):
