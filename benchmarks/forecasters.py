@@ -26,10 +26,11 @@ def errors(model, data: DataSet) -> tuple[float, float]:
     return np.mean(error**2), np.mean(np.abs(error))
 
 
-def coverage(model, data: DataSet, alpha: float) -> float:
+def coverage(model, data: DataSet, alpha: float) -> tuple[float, float]:
     inputs, targets = data.test_windows(model)
-    band = model.predict_interval(inputs, alpha)
-    return np.mean((band.lower <= targets) & (targets <= band.upper))
+    mean, lower, upper = model.predict_interval(inputs, alpha)
+    half_width = np.mean(upper - lower) / 2 / np.sqrt(np.mean((mean - targets) ** 2))
+    return np.mean((lower <= targets) & (targets <= upper)), half_width
 
 
 def main() -> None:
@@ -43,9 +44,16 @@ def main() -> None:
         for kind in LOOKBACKS:
             mse, mae = np.transpose([errors(build(kind, data, horizon), data) for horizon in data.horizons])
             print(f"{kind.__name__:12}", *(f"{each:.4f}" for each in (*mse, mse.mean(), mae.mean())))
-        blend = build(LinearBlend, data, data.horizons[0])
-        shares = (f"{1 - alpha:.0%} holds {coverage(blend, data, alpha):.1%}" for alpha in (0.2, 0.05))
-        print(f"LinearBlend's intervals at horizon {blend.horizon}:", ", ".join(shares))
+        print("Coverage of the intervals at each horizon, and their mean half-width over the RMSE")
+        for kind in NLinear, LinearBlend:
+            models = [build(kind, data, horizon) for horizon in data.horizons]
+            for alpha in 0.2, 0.05:
+                shares, widths = np.transpose([coverage(model, data, alpha) for model in models])
+                print(
+                    f"{kind.__name__:12} {1 - alpha:.0%}:",
+                    *(f"{each:.1%}" for each in shares),
+                    f"{widths.mean():.2f}",
+                )
 
 
 if __name__ == "__main__":

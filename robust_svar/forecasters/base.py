@@ -13,11 +13,11 @@ from robust_svar._base.limits import MAX_COLUMNS
 from robust_svar.errors import note, require, require_choice, require_count
 from robust_svar.estimator import Estimator
 from robust_svar.forecasters import preparation
-from robust_svar.forecasters.intervals import error_bounds, held_out_errors
+from robust_svar.forecasters.intervals import TRAINING_ROWS, IntervalMethod, PastErrors, window_summary
 from robust_svar.forecasters.origins import ForecastStart, LastRows
 from robust_svar.forecasters.preparation import PreparedSeries
 from robust_svar.forecasters.repair import fit_repairer
-from robust_svar.forecasters.windows.features import WindowMap, spread_of
+from robust_svar.forecasters.windows.features import WindowMap
 from robust_svar.series import ForecastInterval, Panel, align_exog, as_panel, row_windows
 
 CONTEXT = 200  # the fewest rows of history kept for repairs, however short the look-back
@@ -159,19 +159,20 @@ class Forecaster(Estimator):
         )
 
     def _remember(self, panel: Panel, exog: Panel | None, prepared: PreparedSeries) -> None:
-        """Keep the labels, the last rows to forecast from, and the held-out rows for intervals."""
+        """Keep the labels, the last rows to forecast from, and the rows that size the intervals."""
         context = max(self.lookback, CONTEXT)
         self.ending_ = LastRows.of(panel, exog, context)
         self.columns_, self.exog_columns_ = self.ending_.columns, self.ending_.exog_columns
-        first = max(0, prepared.border - context)
+        first = max(0, prepared.border - context - TRAINING_ROWS)
         kept = prepared.values[:, first:].copy(), prepared.missing[:, first:].copy()
         self.held_out_ = PreparedSeries(*kept, prepared.border - first, prepared.refit)
+        self.interval_method_: IntervalMethod = "history"
 
     def _ahead(self, windows: Floats, exog: Floats | None, steps: int) -> tuple[Floats, Floats]:
-        """Forecasts (n, steps, k) from windows (n, rows, k), and each window's sigma (n, k)."""
+        """Forecasts (n, steps, k) from windows (n, rows, k), and each channel's `window_summary`, (k, 3, n)."""
         (count, rows, channels), units = windows.shape, self.units_
         past, ahead = (None, None) if exog is None else (exog[:, :rows], exog[:, rows:])
-        forecasts, spreads = np.empty((channels, count, steps)), np.empty((count, channels))
+        forecasts, summaries = np.empty((channels, count, steps)), np.empty((channels, 3, count))
         for c, name in enumerate(self.columns_):
             inputs = (windows[:, :, c] - units.baseline(past, c)) / units.scale[c]
             if self.clean or np.isnan(inputs).any():
@@ -179,8 +180,8 @@ class Forecaster(Estimator):
                     note(f"Series {name!r} has no value in the last {rows} rows, so its mean stands in.")
                 inputs = self._repair(inputs, c)[0]
             forecasts[c] = self.map_.roll(inputs, steps, c) * units.scale[c] + units.baseline(ahead, c)
-            spreads[:, c] = spread_of(inputs[:, -self.lookback :])
-        return forecasts.transpose(1, 2, 0), spreads
+            summaries[c] = window_summary(inputs[:, -self.lookback :])
+        return forecasts.transpose(1, 2, 0), summaries
 
     def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in batches for a backtest.
@@ -195,16 +196,16 @@ class Forecaster(Estimator):
             [self._ahead(windows[at], known[at] if exog.size else None, steps)[0] for at in batches]
         )
 
-    def _with_bounds(self, mean: Floats, spreads: Floats, alpha: float) -> tuple[Floats, Floats, Floats]:
+    def _with_bounds(self, mean: Floats, summaries: Floats, alpha: float) -> tuple[Floats, Floats, Floats]:
         require(0 < alpha < 1, f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
         bounds = np.empty((2, *mean.shape))
         for c, name in enumerate(self.columns_):
-            errors, past_spreads = held_out_errors(self.held_out_, self.trial_map_, mean.shape[1], c)
+            past = PastErrors(self.held_out_, self.trial_map_, c, self.interval_method_)
+            bounds[..., c] = past.bounds(summaries[c], mean.shape[1], alpha) * self.units_.scale[c]
             require(
-                not np.isnan(errors).all(axis=0).any(),
+                not np.isnan(bounds[..., c]).any(),
                 f"Series {name!r} has too few values in the held-out rows for an interval. Drop it.",
             )
-            bounds[..., c] = error_bounds(errors, past_spreads, spreads[:, c], alpha) * self.units_.scale[c]
         return mean, mean + bounds[0], mean + bounds[1]
 
     def _repair(self, inputs: Floats, channel: int) -> tuple[Floats, Mask]:

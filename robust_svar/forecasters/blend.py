@@ -1,4 +1,4 @@
-"""The recommended forecaster: a weighted average of `NLinear` and three variants of it."""
+"""A weighted average of `NLinear` and three variants of it."""
 
 from dataclasses import replace
 

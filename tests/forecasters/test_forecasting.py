@@ -113,3 +113,33 @@ def test_the_plots_show_the_forecast_and_the_weights(frame):
     for each in ax, picture:
         each.figure.canvas.draw()
         plt.close(each.figure)
+
+
+def coverage(model, values):
+    windows = sliding_window_view(values, model.lookback + model.horizon, axis=0).mT
+    band, truth = model.predict_interval(windows[:, : model.lookback]), windows[:, model.lookback :]
+    return np.mean((band.lower < truth) & (truth < band.upper))
+
+
+def test_intervals_remember_rough_times_before_the_held_out_rows():
+    values = (
+        np.random.default_rng(0).standard_normal((1500, 3)) * np.repeat([1, 0.3, 1], [800, 200, 500])[:, None]
+    )
+    assert coverage(Linear(L, H).fit(values[:1000]), values[1000:]) > 0.92
+
+
+def test_intervals_follow_noise_that_grows_with_the_level():
+    level = np.exp(np.linspace(0, 3, 900))[:, None]
+    values = level * (1 + 0.1 * np.random.default_rng(0).standard_normal((900, 5)))
+    assert coverage(NLinear(L, H).fit(values[:600]), values[600:]) > 0.92
+
+
+def test_intervals_do_not_believe_the_small_errors_of_an_overfitted_model():
+    values = np.random.default_rng(0).standard_normal((400, 10))
+    assert (
+        coverage(
+            NLinear(60, 2, lam=1e-3, individual=True).fit(values[:150], validation=values[150:175]),
+            values[175:],
+        )
+        > 0.92
+    )

@@ -45,7 +45,7 @@ class Residuals:
             block *= unit
             yield block
 
-    def loss_and_pull(self, coef: Floats, loss: LossAndSlope) -> tuple[float, Floats]:
+    def loss_and_descent(self, coef: Floats, loss: LossAndSlope) -> tuple[float, Floats]:
         """The summed loss, and minus its gradient in B."""
         features, total = self.features, 0.0
         on_inputs = np.zeros((features.horizon, self.size // 2 + 1), dtype=complex)

@@ -10,13 +10,13 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import robust_scale
 from robust_svar.drivers import Rule, Search, Trial
 from robust_svar.errors import SolverError
-from robust_svar.forecasters.windows import descent
-from robust_svar.solvers import OperatorSolver, typical_curvature
+from robust_svar.forecasters.windows import operator
 from robust_svar.forecasters.windows.cutting import Windows, WindowSplit
 from robust_svar.forecasters.windows.moments import Spectrum, window_moments
 from robust_svar.forecasters.windows.objective import Objective
 from robust_svar.forecasters.windows.residuals import Residuals
 from robust_svar.problems import Problem
+from robust_svar.solvers import OperatorSolver, typical_curvature
 
 RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
 PILOT_RIDGE = 0.01
@@ -113,8 +113,10 @@ class _WindowProblem:
         return Spectrum(self.moments.xx, self.objective.features.intercept)
 
     @cached_property
-    def _descent(self) -> OperatorSolver:
-        return OperatorSolver(descent.WindowDesign(self.objective, self.windows, self.spectrum), self.objective.loss)
+    def _operator_solver(self) -> OperatorSolver:
+        return OperatorSolver(
+            operator.WindowDesign(self.objective, self.windows, self.spectrum), self.objective.loss
+        )
 
     @cached_property
     def _written_out(self) -> Problem:
@@ -133,9 +135,13 @@ class _WindowProblem:
         objective, moments = self.objective, self.moments
         if objective.needs_only_moments:
             return objective.solve_from_moments(self.spectrum, moments.xy, moments.yy, lam, start)
-        if objective.solver == "auto" and descent.takes(objective):
+        if objective.solver == "auto" and operator.takes(objective):
             try:
-                return self._descent.roughly(lam, start) if rough else self._descent.minimise(lam, start)
+                return (
+                    self._operator_solver.roughly(lam, start)
+                    if rough
+                    else self._operator_solver.minimise(lam, start)
+                )
             except SolverError:
                 pass  # too few windows for their loss to be nearly smooth, and so few enough to write out
         return objective.solve(self._written_out, lam, start)
@@ -150,7 +156,7 @@ class _WindowProblem:
         objective = self.objective
         if objective.needs_only_moments:
             return self.moments.squared_error(coef)
-        if not descent.takes(objective):
+        if not operator.takes(objective):
             return self._written_out.objective(coef, 0.0)
         blocks = Residuals(self.windows, objective.features, objective.step_scale).blocks(coef)
         return sum(objective.loss.total(block.T) for block in blocks)
@@ -162,7 +168,7 @@ class _WindowProblem:
         if objective.loss.acts_on == "matrix":
             residual = np.sqrt(max(self.moments.squared_error(pilot), 1e-12))
             weight = 0.5 / residual
-        elif descent.takes(objective):
+        elif operator.takes(objective):
             weight = typical_curvature(objective.loss, self.windows.horizon) / 2
         weight /= np.mean(objective.step_scale**2)
         if objective.has_plain_ridge:

@@ -21,6 +21,7 @@ def convert(model: Record) -> dict[str, Any]:
         "held_out_": Record(
             "prepared series", model["held_out_"].pick("values", "missing", "border", "refit")
         ),
+        "interval_method_": "held out",
         "repairers_": [None if each is None else _autoregression(each) for each in model["repairers_"]],
     }
     return unchanged(model, *fitted) | fitted

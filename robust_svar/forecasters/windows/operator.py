@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar.forecasters.windows.cutting import Windows
 from robust_svar.forecasters.windows.moments import Spectrum
 from robust_svar.forecasters.windows.objective import Objective
 from robust_svar.forecasters.windows.residuals import Residuals
-from robust_svar.forecasters.windows.cutting import Windows
 from robust_svar.problems import Squared
 from robust_svar.problems.penalties.concave import Concave
 from robust_svar.solvers import OperatorSolver
@@ -27,7 +27,7 @@ class WindowDesign:
         self.rows = len(windows)
         self.gram = spectrum.xx
         self.scale = objective.step_scale
-        self.loss_and_descent = Residuals(windows, objective.features, self.scale).loss_and_pull
+        self.loss_and_descent = Residuals(windows, objective.features, self.scale).loss_and_descent
         self.penalty = objective.penalty_at
         self._squared = replace(objective, loss=Squared())
         self._spectrum = spectrum
