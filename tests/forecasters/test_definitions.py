@@ -149,11 +149,11 @@ def test_moments_and_gradient_match_the_written_out_windows_across_gaps_and_piec
 
     B, scale = rng.standard_normal((7, H)), np.array([1.0, 2.0, 3.0])
     R = (Y - X @ B) / scale
-    total, pull = residuals.Residuals(windows, features, scale).loss_and_pull(
+    total, descent = residuals.Residuals(windows, features, scale).loss_and_descent(
         B, lambda r: (np.sum(r**4), r**3)
     )
     assert total == pytest.approx(np.sum(R**4))
-    np.testing.assert_allclose(pull, X.T @ R**3 / scale)
+    np.testing.assert_allclose(descent, X.T @ R**3 / scale)
 
 
 @pytest.mark.parametrize(
