@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,6 +96,25 @@ class Repair:
         return ", ".join(parts + [f"{shifts:,} shift(s) allowed for"] * bool(shifts))
 
 
+def join_repairs(repairs: list[Repair]) -> Repair:
+    """Those of recordings that lie one under the other. Forecasts go on with the last one's filter."""
+    if len(repairs) == 1:
+        return repairs[0]
+    flags, wordings, first = [], [], 0
+    for repair in repairs:
+        own = repair.flags
+        flags.append((own.rows + first, own.series, own.kinds, own.scores, own.reasons + len(wordings)))
+        wordings += own.wordings
+        first += len(repair.values)
+    rows, series, kinds, scores, reasons = map(np.concatenate, zip(*flags, strict=True))
+    stacked: Any = {
+        name: np.concatenate([getattr(each, name) for each in repairs])
+        for name, value in vars(repairs[-1]).items()
+        if isinstance(value, np.ndarray)
+    }
+    return replace(repairs[-1], flags=Flags(rows, series, kinds, scores, reasons, wordings), **stacked)
+
+
 class CleaningResults:
     """The attributes that cleaning gives an estimator which keeps its table in `data_`."""
 
@@ -132,6 +151,7 @@ def flag_table(panel: Panel, repair: Repair | None) -> pd.DataFrame:
     at = flags.rows, flags.series
     return pd.DataFrame(
         {
+            **({"recording": np.searchsorted(panel.borders, flags.rows, "right")} if panel.borders else {}),
             "time": panel.index[flags.rows],
             "series": panel.columns[flags.series],
             "observed": panel.values[at],

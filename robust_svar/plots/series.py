@@ -33,7 +33,7 @@ def plot_series(model: SparseVAR, series: Any = None) -> Figure:
     cleaned, is_few = np.asarray(model.cleaned_), len(chosen) <= 4
     figure, axes = panels(len(chosen), 1 if is_few else 2, 9.5 if is_few else 4.75, 1.55)
     for ax, at in zip(axes, chosen, strict=True):
-        times, values = time_axis(ax, model.data_.index), cleaned[:, at]
+        times, values = time_axis(ax, model.data_.labels), cleaned[:, at]
         ax.plot(times, np.where(gaps[:, at], np.nan, values), c="0.3", lw=0.7, label="cleaned series")
         if gaps[:, at].any():
             joined = np.convolve(gaps[:, at], [1, 1, 1], "same") > 0
@@ -72,7 +72,7 @@ def plot_flags(model: SparseVAR) -> Figure:
     """Every error, shock and gap, with one line of the map for each series."""
     marks, k = _marks(model), len(model.columns_)
     figure, (ax,) = panels(1, 1, 9.5, min(0.6 + 0.115 * k, 8))
-    times = time_axis(ax, model.data_.index)
+    times = time_axis(ax, model.data_.labels)
     for cells, colour, label in zip(marks, (_ERROR, _SHOCK, _GAP), ("error", "shock", "gap"), strict=True):
         rows, columns = np.nonzero(cells)
         ax.plot(
@@ -112,7 +112,10 @@ def plot_forecast(
     origin, intervals = model._fan(steps, [1 - level for level in ordered], **options)
     bands = dict(zip(ordered, np.array(intervals), strict=True))
     past = np.asarray(model.cleaned_) if options.get("history") is None else origin.history.values
-    past, chosen = past[-max(4 * steps, 24) :], _chosen(model, series, np.zeros(len(model.columns_)))
+    past, chosen = (
+        past[-min(max(4 * steps, 24), len(origin.history.values)) :],
+        _chosen(model, series, np.zeros(len(model.columns_))),
+    )
     index = origin.history.index[-len(past) :].append(origin.index)
     truth = None if actual is None else as_panel(actual, name="actual", columns=model.columns_).values[:steps]
     figure, axes = panels(len(chosen), 3, max(3.2, 7 / len(chosen)), 2.0)

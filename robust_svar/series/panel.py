@@ -1,7 +1,8 @@
 """One checked form for whatever table of series a user passes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,34 @@ class Panel:
         """(T,): the rows that the user gave, as against skipped dates."""
         return self.source_rows >= 0
 
+    @property
+    def spans(self) -> list[slice]:
+        """The rows of each recording."""
+        return [slice(*ends) for ends in pairwise([0, *self.borders, len(self.values)])]
+
+    @property
+    def labels(self) -> pd.Index:
+        """The index for results: with several recordings, each row's recording and then its time."""
+        if not self.borders:
+            return self.index
+        recordings = np.searchsorted(self.borders, np.arange(len(self.values)), side="right")
+        return pd.MultiIndex.from_arrays(
+            [recordings, self.index], names=["recording", self.index.name or "time"]
+        )
+
+    def recording(self, at: int) -> "Panel":
+        """One of the recordings, or the whole panel if it has no borders."""
+        if not self.borders:
+            return self
+        rows = self.spans[at]
+        source = self.source_rows[rows]
+        source = np.where(source < 0, -1, source - source[source >= 0].min())
+        return replace(self, values=self.values[rows], index=self.index[rows], source_rows=source, borders=())
+
     def within(self, lags: int) -> Mask:
-        """(T,): False in the rows whose last `lags` rows reach back across a border."""
+        """(T,): False in the rows whose last `lags` rows reach back across a border, or before the first row."""
         within = np.ones(len(self.values), dtype=bool)
-        for border in self.borders:
+        for border in (0, *self.borders):
             within[border : border + lags] = False
         return within
 
@@ -44,7 +69,7 @@ class Panel:
         """Label (rows, k) values as the user's table was, with another index if one is given."""
         if not self.labelled:
             return values
-        return pd.DataFrame(values, index=self.index if index is None else index, columns=self.columns)
+        return pd.DataFrame(values, index=self.labels if index is None else index, columns=self.columns)
 
     def place(self, row: int, column: int) -> str:
         """A cell as it is named in messages."""

@@ -12,6 +12,8 @@ import pandas as pd
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.stored import stored
 from robust_svar.errors import InputError, require
+from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.lag_design import LagDesign
 from robust_svar.series.panel import Panel, positions
 
 # name: what is taken of the series, and how many times it is then differenced. FRED's codes number the first 7.
@@ -39,14 +41,13 @@ class Transform:
     names: tuple[str, ...]
 
     @staticmethod
-    def of(given: Any, columns: pd.Index) -> Transform:
-        """From one name or code for all series, or a mapping from some series to theirs."""
-        if not isinstance(given, Mapping | pd.Series):
-            return Transform((_name(given, "transform"),) * len(columns))
-        names = ["none"] * len(columns)
-        for series, each in given.items():
+    def of(given: Any, columns: pd.Index) -> Transform | None:
+        """From one name or code for all series, or a mapping from some to theirs; None if nothing is changed."""
+        by_series = isinstance(given, Mapping | pd.Series)
+        names = [_name(None if by_series else given, "transform")] * len(columns)
+        for series, each in given.items() if by_series else ():
             names[positions([series], columns)[0]] = _name(each, f"The transform of {series!r}")
-        return Transform(tuple(names))
+        return None if set(names) == {"none"} else Transform(tuple(names))
 
     @property
     def logged(self) -> Mask:
@@ -70,10 +71,14 @@ class Transform:
         """The first rows, in which some transformed series has no value."""
         return int(self.reach.max())
 
+    def is_undefined(self, values: Floats) -> Mask:
+        """The values that have no log, or that the next row cannot grow from."""
+        undefined = (values <= 0) & self.logged
+        undefined[..., :-1, :] |= (values[..., :-1, :] == 0) & self.grown
+        return undefined
+
     def check(self, panel: Panel, name: str = "data") -> None:
-        """Refuse a value that has no log, or that nothing can grow from."""
-        undefined = (panel.values <= 0) & self.logged
-        undefined[:-1] |= (panel.values[:-1] == 0) & self.grown
+        undefined = self.is_undefined(panel.values)
         if undefined.any():
             row, column = np.argwhere(undefined)[0]
             raise InputError(
@@ -95,6 +100,26 @@ class Transform:
             found[..., chosen] -= _earlier(found[..., chosen])
         return found
 
+    def of_recordings(self, values: Floats, spans: list[slice]) -> Floats:
+        """`apply` to each recording's rows. A value that has no log gives NaN."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            found = np.vstack([self.apply(values[rows]) for rows in spans])
+        return np.where(np.isinf(found), np.nan, found)
+
+    def kept_positive(self, values: Floats, data: Floats) -> Floats:
+        """A filled value that has no log becomes half the least in the data."""
+        least = np.min(data, axis=0, where=data > 0, initial=np.inf)
+        return np.where(self.logged & (values <= 0), least / 2, values)
+
+    def undifferenced(self, dynamics: Dynamics) -> Dynamics:
+        """The lags and noise of the rescaled series, from the dynamics of their differences."""
+        k, polynomial = len(self.names), np.concatenate([[np.eye(len(self.names))], -dynamics.coef])
+        for order in range(1, self.differences.max() + 1):
+            polynomial = np.concatenate([polynomial, np.zeros((1, k, k))])
+            polynomial[1:] -= polynomial[:-1] * (self.differences >= order)
+        design = LagDesign(k, len(polynomial) - 1, intercept=False)
+        return Dynamics(design, -polynomial[1:].swapaxes(1, 2).reshape(-1, k), dynamics.sigma)
+
     def least_over_reach(self, cells: Any) -> Any:
         """(T, k): for each transformed value, the least of `cells` among the values that it is made from."""
         found = np.array(cells)
@@ -104,7 +129,7 @@ class Transform:
         return found
 
     def summed(self, paths: Floats, before: Floats | None = None) -> Floats:
-        """Undo the differences: from zero, or from the `lost` rows of data `before` the paths."""
+        """Undo the differences: from zero, or from the rows of data `before` the paths."""
         found = np.array(paths)
         for order in range(self.differences.max(), 0, -1):
             chosen = self.differences >= order
@@ -114,7 +139,7 @@ class Transform:
         return found
 
     def unscaled(self, paths: Floats, before: Floats) -> Floats:
-        """Undo the logs and the growth, after the `lost` rows of data `before` the paths."""
+        """Undo the logs and the growth, after the rows of data `before` the paths."""
         found, logged, grown = np.array(paths), self.logged, self.grown
         with np.errstate(over="ignore"):
             found[..., logged] = np.exp(paths[..., logged])
@@ -123,7 +148,7 @@ class Transform:
         return found
 
     def undo(self, paths: Floats, before: Floats) -> Floats:
-        """Transformed paths in the data's units, after the `lost` rows of data `before` them."""
+        """Transformed paths in the data's units, after the rows of data `before` them."""
         return self.unscaled(self.summed(paths, before), before)
 
 

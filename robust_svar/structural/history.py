@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -80,16 +79,14 @@ def decompose(
         inputs, labels = np.concatenate([inputs, [noise - inputs.sum(axis=0)]]), [*labels, OTHER_SHOCKS]
     parts, baseline = np.zeros(inputs.shape), basis.values.copy()
     start, drift = dynamics.design.start, dynamics.drift(basis.exog)
-    for first, stop in pairwise([0, *data.borders, rows]):
-        if first + start < stop:
-            later = slice(first + start, stop)
-            parts[:, later] = dynamics.run(np.zeros((start, k)), inputs[:, later])
-            baseline[later] = dynamics.run(basis.values[first : first + start], drift[later])
+    for first, stop in np.flatnonzero(np.diff(basis.within, append=False)).reshape(-1, 2) + 1:
+        parts[:, first:stop] = dynamics.run(np.zeros((start, k)), inputs[:, first:stop])
+        baseline[first:stop] = dynamics.run(basis.values[:first], drift[first:stop])
     found = [*(parts * scaling.scale)]
     aside = np.nan_to_num(scaling.apply(data.values) - basis.values)
     if np.abs(aside).max() > 1e-9:
         found, labels = [*found, aside * scaling.scale], [*labels, SET_ASIDE]
     values = np.stack([*found, scaling.undo(baseline)], axis=-1)
     return HistoricalDecomposition(
-        values, data.index, data.columns, pd.Index([*labels, BASELINE], name="part")
+        values, data.labels, data.columns, pd.Index([*labels, BASELINE], name="part")
     )

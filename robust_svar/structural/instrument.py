@@ -32,7 +32,7 @@ class Instrument:
 
     Args:
         values: one series, NaN where it is not known. With dates it is matched by time, and may be shorter than
-            the data; without, it needs a value for each row.
+            the data; without, it needs a value for each row. Several recordings take a list.
         target: the series whose innovation it instruments.
         size: how far the shock moves `target` at once, or "deviation" for a shock of one standard deviation.
         name: of the shock; by default that of `target`.
@@ -163,10 +163,13 @@ def _first_stage(instrument: Floats, residuals: Floats) -> FirstStage:
 
 def _aligned(values: Any, data: Panel) -> Floats:
     """(T,): the instrument in each row of the data."""
+    if data.borders and isinstance(values, list | tuple) and len(values) == len(data.spans):
+        return np.concatenate([_aligned(each, data.recording(at)) for at, each in enumerate(values)])
     given = as_panel(values, name="the instrument")
     require(len(given.columns) == 1, f"The instrument must be one series, not {len(given.columns)}.")
     dated = is_time(given.index) and is_time(data.index)
-    if dated or (given.labelled and data.labelled and not is_time(given.index) and not is_time(data.index)):
+    numbered = given.labelled and data.labelled and not (is_time(given.index) or is_time(data.index))
+    if dated or (numbered and not data.borders):
         return take_rows(given.values, look_up(data.index, given.index))[:, 0]
     count, rows = np.count_nonzero(given.given), data.source_rows.max() + 1
     require(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -35,7 +36,9 @@ class Shocks:
     _default_draws = 0
 
     def __init__(self, model: AnalysedVAR, names: Any) -> None:
-        self._basis, self._data, self._scaling = model._inference_basis(), model.data_, model.scaling_
+        self._basis, self._scaling = model._inference_basis(), model.scaling_
+        self._data = replace(model.data_, values=model._transformed(model.data_.values))
+        self._undefined = np.isnan(model._modelled)
         self._fit = Draws.of_fit(self._basis)
         self.names, self.columns = pd.Index(names, name="shock"), model.columns_
 
@@ -58,7 +61,7 @@ class Shocks:
         """
         values = innovations(self._basis) @ np.linalg.solve(self._basis.dynamics.sigma, self._impact)
         values[self._basis.unknown.all(axis=1)] = np.nan
-        return pd.DataFrame(values / self._size, self._data.index, self.names)
+        return pd.DataFrame(values / self._size, self._data.labels, self.names)
 
     def irf(
         self,
@@ -109,7 +112,9 @@ class Shocks:
 
     def history(self) -> HistoricalDecomposition:
         """The data as a sum: what would have happened with no shocks, and what each shock added."""
-        return decompose(self._basis, self._data, self._scaling, self._impact, self.names)
+        found = decompose(self._basis, self._data, self._scaling, self._impact, self.names)
+        found.values[self._undefined] = np.nan
+        return found
 
     def _plan(self, steps: int, least: int, draws: int | None, alpha: float, seed: int) -> Resampling | None:
         require_count(steps, "steps", least)

@@ -14,9 +14,12 @@ from robust_svar.series.lag_design import LagDesign
 _LEAST_ROWS = 5
 
 
-def check_size(rows: int, design: LagDesign, unpenalised: bool) -> None:
+def check_size(panel: Panel, lost: int, design: LagDesign, unpenalised: bool) -> None:
+    """`lost` is the number of first rows that a transform uses up."""
+    rows = len(panel.values)
     check_design(rows, design.width, design.series, "Use fewer series or lags.")
-    needed = design.start + (design.width + 1 if unpenalised else _LEAST_ROWS)
+    needed = np.count_nonzero(~panel.within(design.start + lost)) if panel.borders else design.start + lost
+    needed += design.width + 1 if unpenalised else _LEAST_ROWS
     shorten = "exog_lags" if design.start > design.lags else "lags"
     kind = "An unpenalised" if unpenalised else "A"
     require(
@@ -83,3 +86,12 @@ def complete_exog(exog: Panel, fills: bool) -> Floats:
         raise InputError(f"A value is missing from exog in {place}, with none before it to carry forward.")
     note(f"{missing.sum():,} missing exogenous value(s) were filled with the last value before them.")
     return np.take_along_axis(exog.values, rows, axis=0)
+
+
+def check_transformed(values: Floats, panel: Panel) -> None:
+    """Refuse a series that its transform leaves constant, as a difference does a straight line."""
+    spread = np.fmax.reduce(values, axis=0) - np.fmin.reduce(values, axis=0)
+    for name in panel.columns[~(spread > 1e-10 * np.fmax.reduce(np.abs(values), axis=0))]:
+        raise InputError(
+            f"Series {name!r} is constant after its transform. Drop it, or use another transform."
+        )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.stored import stored
 from robust_svar.drivers import PenalisedFit, Selection, residual_scale, shrink_covariance
 from robust_svar.drivers.scoring import dispersion
@@ -85,7 +85,7 @@ class DenseVAR:
         B, df_model = solution.coef.copy(), float(prior.df_model.mean())
         if data.design.intercept and problem.loss.is_quadratic:
             B[-1] += self._skew(data.Y - data.X @ B)
-        sigma = self._covariance(data.Y - data.X @ B, df_model)
+        sigma = known_covariance(data.Y - data.X @ B, data.row_trust > 0, df_model)
         scores = np.array([-2 * prior.log_evidence(multiple) for multiple in _MULTIPLES])
         lams, nonzero = chosen * _MULTIPLES, np.count_nonzero(B[: problem.penalised])
         selection = Selection(
@@ -133,10 +133,10 @@ class DenseVAR:
         mean, variance = weighted.sum(axis=0), np.sum(weighted**2, axis=0)
         return mean * np.maximum(1 - (SKEW_EVIDENCE**2 * variance / (mean**2 + 1e-300)) ** 2, 0)
 
-    def _covariance(self, residuals: Floats, df_model: float) -> Floats:
-        """With the shocks at full weight, and without the cells that were filled in."""
-        known = self.data.row_trust > 0
-        free = np.maximum(known.sum(axis=0) * (1 - df_model / len(known)), 1.0)
-        scaled = known * residuals / np.sqrt(free)
-        sigma = scaled.T @ scaled + 1e-14 * np.eye(len(free))
-        return shrink_covariance(sigma, float(free.mean()), floor=1e-10, rows_a_series=1)
+
+def known_covariance(residuals: Floats, known: Mask, df_model: float) -> Floats:
+    """With the shocks at full weight, and without the cells that were filled in."""
+    free = np.maximum(known.sum(axis=0) * (1 - df_model / len(known)), 1.0)
+    scaled = known * residuals / np.sqrt(free)
+    sigma = scaled.T @ scaled + 1e-14 * np.eye(len(free))
+    return shrink_covariance(sigma, float(free.mean()), floor=1e-10, rows_a_series=1)

@@ -14,6 +14,7 @@ from robust_svar._base.scale import Scaling
 from robust_svar.cleaning.filter import Filter
 from robust_svar.errors import require, require_count
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index, row_windows
+from robust_svar.series.transforms import Transform
 from robust_svar.var.checks import complete_exog
 from robust_svar.var.phase import with_calendar
 from robust_svar.var.results import VARResults
@@ -23,26 +24,31 @@ class Origin(NamedTuple):
     """Where a forecast starts, and how to label its result.
 
     Attributes:
-        recent: the last rows, cleaned.
+        levels: the last rows, cleaned.
+        recent: the last rows as the dynamics take them: `levels`, transformed.
         fixed: (steps, columns): each step's exogenous terms, calendar terms and intercept, standardised.
         drift: (steps, k): what those add to each step.
         exog: the exogenous columns, for the history and the steps.
     """
 
+    levels: Floats
     recent: Floats
     fixed: Floats
     drift: Floats
     exog: Floats
     index: pd.Index
     history: Panel
-    filter: Filter | None = None
+    filter: Filter | None
+    transform: Transform | None
 
-    def restore(self, values: Floats) -> Floats:
-        """The dynamics' values (..., steps, k) as they would be recorded: with the spikes that are to be expected."""
+    def as_recorded(self, values: Floats) -> Floats:
+        """Values (..., steps, k) in the data's units, with the spikes that are to be expected."""
         return values if self.filter is None else self.filter.restore(values, self.index)
 
     def wrap(self, values: Floats) -> Any:
-        return self.history.wrap(self.restore(values), self.index)
+        """The dynamics' values (steps, k) as the user gets them."""
+        values = values if self.transform is None else self.transform.undo(values, self.levels)
+        return self.history.wrap(self.as_recorded(values), self.index)
 
 
 class FittedVAR(VARResults):
@@ -55,22 +61,12 @@ class FittedVAR(VARResults):
         """
         panel = self._history(series, complete=slice(0, -1))
         given, _ = self._exog_for(panel, exog, steps=0)
-        start, predictions = self.dynamics_.design.start, np.full(panel.values.shape, np.nan)
+        start, predictions = self._first_row, np.full(panel.values.shape, np.nan)
         if len(given) > start:
             earlier = replace(panel, values=panel.values[:-1], index=panel.index[:-1])
             steps = self._steps_after(earlier, given, len(given) - start, panel.index[start:])
             predictions[start:] = steps[:, 0]
         return panel.wrap(predictions[panel.given], panel.index[panel.given])
-
-    def forecast(self, steps: int, exog: Any = None) -> Any:
-        """(steps, k): the rows after the fitted data. `exog` holds the exogenous values for those rows."""
-        origin = self.origin(steps, exog)
-        return origin.wrap(self.dynamics_.run(origin.recent, origin.drift))
-
-    def forecast_from(self, history: Any, steps: int, exog: Any = None) -> Any:
-        """(steps, k): the rows after `history`, without refitting. `exog` covers the history and the steps."""
-        origin = self.origin(steps, exog, history)
-        return origin.wrap(self.dynamics_.run(origin.recent, origin.drift))
 
     def origin(self, steps: int, exog: Any = None, history: Any = None) -> Origin:
         """What any forecast of `steps` rows needs, from the end of `history` or of the fitted data."""
@@ -78,36 +74,42 @@ class FittedVAR(VARResults):
         require_count(steps, "steps")
         check_cells(steps * len(self.columns_), "The forecast", "Use fewer steps.")
         design = self.dynamics_.design
-        panel = self.data_ if history is None else self._history(history, complete=slice(-design.lags, None))
+        last_rows = slice(-design.lags - self._lost, None)
+        panel = self.data_.recording(-1) if history is None else self._history(history, complete=last_rows)
         rows = len(panel.values)
         require(
-            rows >= design.start, f"The forecast needs {design.start} rows of history, and there are {rows}."
+            rows >= self._first_row,
+            f"The forecast needs {self._first_row} rows of history, and there are {rows}.",
         )
         if history is None and len(self.exog_columns_):
             ahead = future_exog(exog, panel.index, steps, self.exog_columns_)
-            given, index = np.vstack([self.exog_.values, ahead.values]), ahead.index
+            given, index = np.vstack([self.exog_.values[-rows:], ahead.values]), ahead.index
         else:
             given, index = self._exog_for(panel, exog, steps)
         last = self._with_calendar(panel, given[rows - design.start :], index)
         fixed, drift = design.fixed(self.exog_scaling_.apply(last)), self.dynamics_.drift(last)
-        recent = self._recent(panel, given[:rows], 1, design.lags)[0]
-        return Origin(recent, fixed[-steps:], drift[-steps:], given, index, panel, self._filter(panel))
+        (levels,), (recent,) = self._recent(panel, given[:rows], 1, design.lags)
+        live = self._filter(panel)
+        return Origin(
+            levels, recent, fixed[-steps:], drift[-steps:], given, index, panel, live, self.transform_
+        )
 
     def recent_residuals(self, origin: Origin, rows: int) -> tuple[Floats, Floats]:
         """The residuals of up to `rows` rows before a forecast, NaN where a value is missing, and their predictions."""
         history, start = origin.history, self.dynamics_.design.start
-        rows = min(rows + start, len(history.values))
+        rows = min(rows + start, len(history.values) - self._lost)
         exog = self._with_calendar(history, origin.exog[-len(origin.drift) - rows :], origin.index)[:rows]
-        values = self._recent(history, origin.exog[: len(history.values)], 1, rows)[0]
+        _, (values,) = self._recent(history, origin.exog[: len(history.values)], 1, rows)
         predictions = self.dynamics_.predict(values, exog)[start:]
-        return np.where(np.isnan(history.values[-rows:]), np.nan, values)[start:] - predictions, predictions
+        missing = np.isnan(self._transformed(history.values[-rows - self._lost :], [slice(None)])[-rows:])
+        return np.where(missing, np.nan, values)[start:] - predictions, predictions
 
     def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in one pass for a backtest.
 
         `exog` and `index` run `steps` rows past `values`.
         """
-        history = replace(self.data_, values=values, index=index[: len(values)])
+        history = replace(self.data_, borders=(), values=values, index=index[: len(values)])
         return self._steps_after(history, exog, count, index[len(values) - count + 1 :])
 
     def _steps_after(self, history: Panel, exog: Floats, count: int, times: pd.Index) -> Floats:
@@ -115,7 +117,10 @@ class FittedVAR(VARResults):
         rows, steps, live = len(history.values), len(times) - count + 1, self._filter(history)
         every = self._with_calendar(history, exog, times[count - 1 :])
         drift = row_windows(self.dynamics_.drift(every)[rows - count + 1 :], steps)
-        forecasts = self.dynamics_.run(self._recent(history, exog[:rows], count, self.lags_), drift)
+        levels, recent = self._recent(history, exog[:rows], count, self.lags_)
+        forecasts = self.dynamics_.run(recent, drift)
+        if self.transform_ is not None:
+            forecasts = self.transform_.undo(forecasts, levels)
         return forecasts if live is None else live.restore(forecasts, times)
 
     def _filter(self, history: Panel) -> Filter | None:
@@ -124,9 +129,19 @@ class FittedVAR(VARResults):
         )
 
     def _with_calendar(self, history: Panel, exog: Floats, ahead: pd.Index) -> Floats:
-        return with_calendar(self.calendar_, self.dynamics_, self.data_, history, exog, ahead)
+        return with_calendar(self.calendar_, self.dynamics_, self.data_.recording(-1), history, exog, ahead)
 
-    def _recent(self, history: Panel, exog: Floats, count: int, rows: int) -> Floats:
+    def _recent(self, history: Panel, exog: Floats, count: int, rows: int) -> tuple[Floats, Floats]:
+        """`_cleaned` rows with those before them that a transform needs, and then the rows transformed."""
+        levels, transform = self._cleaned(history, exog, count, rows + self._lost), self.transform_
+        if transform is None:
+            return levels, levels
+        if transform.is_undefined(levels).any():
+            transform.check(history, "the history")
+            levels = transform.kept_positive(levels, self.data_.values)
+        return levels, transform.apply(levels)[:, self._lost :]
+
+    def _cleaned(self, history: Panel, exog: Floats, count: int, rows: int) -> Floats:
         """(count, rows, k): the latest rows, cleaned, as they stood after each of the last `count` rows."""
         live, design = self._filter(history), self.dynamics_.design
         if live is None:

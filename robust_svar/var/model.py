@@ -10,16 +10,17 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from robust_svar._base.arrays import Floats
 from robust_svar._base.threads import one_thread
 from robust_svar.cleaning import Cleaning, as_rules
 from robust_svar.drivers import BlockFolds, Recipe
 from robust_svar.errors import require, require_choice, require_count
 from robust_svar.problems import L1, Loss, Penalty, Shrinkage, Squared
 from robust_svar.problems.memory import remembering
-from robust_svar.series import Panel, align_exog, as_panel
+from robust_svar.series import Panel
 from robust_svar.series.calendar import Calendar
 from robust_svar.series.lag_design import LagDesign, exog_terms
+from robust_svar.series.recordings import as_recordings
+from robust_svar.series.transforms import Transform
 from robust_svar.series.volatility import Noise, fit_noise
 from robust_svar.shrinkage import default_lags, fastest_growth
 from robust_svar.solvers import Solver
@@ -27,7 +28,7 @@ from robust_svar.var import checks
 from robust_svar.var.analysis import AnalysedVAR
 from robust_svar.var.convex import ConvexFit, ConvexVAR, own_first_lags
 from robust_svar.var.dense import Choice, DenseVAR
-from robust_svar.var.order import default_max_lags, lag_scores
+from robust_svar.var.order import default_max_lags, lag_scores, most_lags
 from robust_svar.var.prepared import Prepared
 from robust_svar.var.restrictions import as_list
 
@@ -66,6 +67,8 @@ class SparseVAR(AnalysedVAR):
         refit: the second stage: the estimator's own "loss", "gls", or None.
         max_lags: a limit on the automatic order.
         solver: "auto", "numba", the name of a CVXPY solver, or a `Solver`.
+        transform: what to model in place of the series: "log", "diff", "diff2", "logdiff", "logdiff2", "growth",
+            "growthdiff" or a FRED code, for all series or as a mapping by name. Forecasts are in the data's units.
     """
 
     _follows_paper = False
@@ -87,6 +90,7 @@ class SparseVAR(AnalysedVAR):
         refit: Literal["loss", "gls"] | None = "loss",
         max_lags: int | None = None,
         solver: str | Solver = "auto",
+        transform: Any = None,
     ) -> None:
         self.lags = lags
         self.loss = loss
@@ -102,16 +106,23 @@ class SparseVAR(AnalysedVAR):
         self.refit = refit
         self.max_lags = max_lags
         self.solver = solver
+        self.transform = transform
 
     @one_thread()
     @remembering()
     def fit(self, series: Any, exog: Any = None) -> Self:
-        """Fit to a table with one row a time and one column a series. The input is never changed."""
-        panel, rules = as_panel(series), as_rules(self.clean)
-        outside = align_exog(exog, panel) if exog is not None else _no_exog(panel)
+        """Fit to a table with one row a time and one column a series. The input is never changed.
+
+        A list of tables holds several recordings of one system. No lag crosses their borders, and forecasts
+        continue the last. `exog` is then a list too, or one dated table.
+        """
+        panel, outside = as_recordings(series, exog)
+        rules, transform = as_rules(self.clean), Transform.of(self.transform, panel.columns)
         convex = self._convex(panel, outside)
-        design = self._longest_design(panel, outside, convex.recipe)
-        data = Prepared(panel, outside, rules, design, None if self.lags == "auto" else design.lags)
+        design = self._longest_design(panel, outside, convex.recipe, transform)
+        data = Prepared(
+            panel, outside, rules, design, None if self.lags == "auto" else design.lags, transform
+        )
         if self._learns_prior:
             self._keep(data, self._learned(convex, data, design))
         else:
@@ -135,10 +146,12 @@ class SparseVAR(AnalysedVAR):
         calendar, lags = data.calendar(), design.lags
         if self.lags == "auto":
             lags = default_lags(len(data.values), design.series, calendar.seasons)
-            lags = max(min(lags, self.max_lags or lags), design.lags if self.constraints else 1)
+            lags = max(
+                min(lags, self.max_lags or most_lags(data.panel)), design.lags if self.constraints else 1
+            )
         regression = data.regression(replace(design, lags=lags), calendar)
         convex.check(regression.design)
-        checks.check_size(len(data.values), regression.design, unpenalised=convex.recipe.fixed_lam == 0)
+        checks.check_size(data.panel, data.lost, regression.design, unpenalised=convex.recipe.fixed_lam == 0)
         dense = DenseVAR(convex, regression)
         choice = dense.choice(np.nan if self._insists_on_prior else dense.prior.sparse_advantage(design.lags))
         if choice.is_sparse:
@@ -158,8 +171,7 @@ class SparseVAR(AnalysedVAR):
             design = replace(design, lags=int(scores.idxmin()))
             imputed = data.imputed(design)
         dynamics, fit = convex.fit(design, imputed, data.terms, data.scaling.scale)
-        if data.cleaned is not None:
-            dynamics = data.cleaned.with_noise(dynamics, imputed, data.terms, fit.df_model)
+        dynamics = data.with_noise(dynamics, imputed, fit.df_model)
         return _Estimate(ConvexFit(dynamics, fit), scores, Calendar(), None)
 
     def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
@@ -172,14 +184,20 @@ class SparseVAR(AnalysedVAR):
         targets = own_first_lags(self.shrink_to, panel.columns)
         return ConvexVAR(recipe, as_list(self.constraints), targets, panel.columns, exog.columns)
 
-    def _longest_design(self, panel: Panel, exog: Panel, recipe: Recipe) -> LagDesign:
+    def _longest_design(
+        self, panel: Panel, exog: Panel, recipe: Recipe, transform: Transform | None
+    ) -> LagDesign:
         """The design at the given order, or at the longest one to try, after checking that the data allow it."""
         (rows, k), lags = panel.values.shape, self.lags
         if lags == "auto":
-            lags = default_max_lags(rows, k) if self.max_lags is None else self.max_lags
+            lags = (
+                min(default_max_lags(rows, k), most_lags(panel)) if self.max_lags is None else self.max_lags
+            )
         require_count(lags, "max_lags" if self.lags == "auto" else 'lags, unless it is "auto",')
         design = LagDesign(k, int(lags), exog_terms(self.exog_lags, exog.columns), bool(self.intercept))
-        checks.check_size(rows, design, unpenalised=recipe.fixed_lam == 0)
+        checks.check_size(
+            panel, 0 if transform is None else transform.lost, design, unpenalised=recipe.fixed_lam == 0
+        )
         if not self.clean:
             panel.require_complete("Fill it in, or use clean=True, which fits through gaps.")
         checks.check_variation(panel, "Series", "Drop it.")
@@ -190,7 +208,7 @@ class SparseVAR(AnalysedVAR):
     def _keep(self, data: Prepared, estimate: _Estimate) -> None:
         (dynamics, self.fit_), self.lag_scores_, self.calendar_, self.choice_ = estimate
         self.data_, self.exog_ = data.panel, data.exog
-        self.repair_ = None if data.cleaned is None else data.cleaned.repair
+        self.repair_, self.transform_ = data.repair, data.transform
         self.scaling_, self.exog_scaling_ = data.scaling, data.regressor_scaling(dynamics.design)
         self.dynamics_ = dynamics.in_units(self.scaling_, self.exog_scaling_)
         self.noise_ = None if self._follows_paper else self._fitted_noise(data)
@@ -198,13 +216,8 @@ class SparseVAR(AnalysedVAR):
     def _fitted_noise(self, data: Prepared) -> Noise:
         values, start = data.scaling.undo(data.values), self.dynamics_.design.start
         levels = self.dynamics_.design.times(values, self.regressors_, self.dynamics_.B)
-        is_seen = ((data.trust > 0) & data.panel.within(start)[:, None])[start:]
+        is_seen = ((data.trust > 0) & data.usable(self.dynamics_.design)[:, None])[start:]
         residuals = np.where(is_seen, values[start:] - levels, np.nan)
         return fit_noise(
             residuals, levels, (values >= -1e-9 * data.scaling.scale).all(axis=0), self.fit_.df_model
         )
-
-
-def _no_exog(panel: Panel) -> Panel:
-    values: Floats = np.empty((len(panel.values), 0))
-    return replace(panel, values=values, columns=pd.RangeIndex(0))

@@ -5,12 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints
+from robust_svar.series import Panel
 from robust_svar.series.lag_design import LagDesign
 
 
 def default_max_lags(rows: int, series: int) -> int:
     """Up to 8 lags, while an equation keeps three rows a lag coefficient and at most 300 of those."""
     return max(1, min(8, rows // (3 * series + 1), 300 // series))
+
+
+def most_lags(panel: Panel) -> int:
+    """Every lag costs a row of each recording, so an automatic order keeps three quarters of a typical one."""
+    rows = len(panel.values)
+    return max(rows // (4 * len(panel.spans)), 1) if panel.borders else rows
 
 
 def lag_scores(moments: Floats, rows: float, design: LagDesign, sparse: bool) -> Floats:

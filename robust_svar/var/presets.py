@@ -32,6 +32,7 @@ class _Preset(SparseVAR):
         refit: Literal["loss", "gls"] | None = "gls",
         max_lags: int | None = None,
         solver: str | Solver = "auto",
+        transform: Any = None,
     ) -> None:
         self._take(locals())
 
@@ -77,6 +78,7 @@ class LassoVAR(_Preset):
         cv: int | BlockFolds = 10,
         max_lags: int | None = None,
         solver: str | Solver = "auto",
+        transform: Any = None,
     ) -> None:
         self._take(locals())
 
@@ -96,5 +98,6 @@ class OLSVAR(_Preset):
         exog_lags: Any = 0,
         constraints: Any = (),
         max_lags: int | None = None,
+        transform: Any = None,
     ) -> None:
         self._take(locals())

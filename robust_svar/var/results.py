@@ -16,12 +16,16 @@ from robust_svar.problems import Problem
 from robust_svar.series import Panel
 from robust_svar.series.calendar import Calendar
 from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.transforms import Transform
 from robust_svar.series.volatility import Noise
 from robust_svar.var.dense import Choice
 
 
 class VARResults(CleaningResults, Estimator):
-    """Results are in the data's units, and labelled if the data were. `problem_` is in standardised units."""
+    """Results are in the data's units, and labelled if the data were. `problem_` is in standardised units.
+
+    With a transform, the coefficients and residuals are those of the transformed series.
+    """
 
     data_: Panel
     exog_: Panel
@@ -33,6 +37,7 @@ class VARResults(CleaningResults, Estimator):
     calendar_: Calendar = Calendar()
     noise_: Noise | None = None
     choice_: Choice | None = None
+    transform_: Transform | None = None
 
     @property
     def coef_(self) -> Floats:
@@ -85,7 +90,7 @@ class VARResults(CleaningResults, Estimator):
         """(T, k): what the calendar terms add to each row's equation."""
         design, index = self.dynamics_.design, self.data_.index
         coef = self.dynamics_.B[design.lagged + len(design.exog_terms) :][: design.calendar_terms]
-        return pd.DataFrame(self.calendar_.terms(index) @ coef, index, self.columns_)
+        return pd.DataFrame(self.calendar_.terms(index) @ coef, self.data_.labels, self.columns_)
 
     @property
     def regressors_(self) -> Floats:
@@ -95,8 +100,34 @@ class VARResults(CleaningResults, Estimator):
     @property
     def residuals_(self) -> Any:
         """(T, k): the innovations of the cleaned series; NaN in the first rows."""
+        values = self._modelled
+        residuals = values - self.dynamics_.predict(values, self.regressors_)
+        residuals[~self.data_.within(self._first_row)] = np.nan
+        return self.data_.wrap(residuals)
+
+    @property
+    def _lost(self) -> int:
+        """The first rows of a recording that the transform uses up."""
+        return 0 if self.transform_ is None else self.transform_.lost
+
+    @property
+    def _first_row(self) -> int:
+        """The first row of a recording that can be predicted."""
+        return self.dynamics_.design.start + self._lost
+
+    @property
+    def _modelled(self) -> Floats:
+        """(T, k): the series as the fit saw them, cleaned and transformed."""
         values = self.data_.values if self.repair_ is None else self.repair_.modelled
-        return self.data_.wrap(values - self.dynamics_.predict(values, self.regressors_))
+        if self.transform_ is not None:
+            values = self.transform_.kept_positive(values, self.data_.values)
+        return self._transformed(values)
+
+    def _transformed(self, values: Floats, spans: list[slice] | None = None) -> Floats:
+        """For the fitted rows, unless `spans` gives those of other recordings."""
+        if self.transform_ is None:
+            return values
+        return self.transform_.of_recordings(values, spans or self.data_.spans)
 
     def summary(self) -> Any:
         """The model, the choice of lam, what was repaired and the non-zero coefficients, as text."""

@@ -45,9 +45,12 @@ def summarise(model: Any) -> Summary:
 def _facts(model: Any) -> dict[str, str]:
     data, fit, scores = model.data_, model.fit_, model.lag_scores_
     span = f", {show_time(data.index[0])} to {show_time(data.index[-1])}" if data.labelled else ""
+    span = f" in {len(data.spans):,} recordings" if data.borders else span
     by_bic = scores is not None and scores.name == "BIC"
     return {
         "Data": f"{len(data.columns)} series, {len(data.values):,} rows{span}",
+        **_transforms(model),
+        **({"Identities": "; ".join(map(str, found))} if (found := model.identities()) else {}),
         "Lags": f"{model.lags_}" + (f", by BIC among 1 to {len(scores)}" if by_bic else ""),
         "Objective": f"{fit.problem.loss!r}"
         + (f" + {model.penalty or fit.problem.penalty!r}" if fit.lam else ""),
@@ -55,6 +58,17 @@ def _facts(model: Any) -> dict[str, str]:
         "Solver": fit.first_stage.solver
         + (f", gap {fit.first_stage.gap:.0e}" if fit.first_stage.gap > 0 else ""),
     }
+
+
+def _transforms(model: Any) -> dict[str, str]:
+    if model.transform_ is None:
+        return {}
+    names = model.transform_.names
+    places = {
+        name: tuple(at for at, each in enumerate(names) if each == name) for name in names if name != "none"
+    }
+    listed = "; ".join(f"{name} of {_names(model, each)}" for name, each in places.items())
+    return {"Transforms": f"{listed}. The equations are for the transformed series."}
 
 
 def _sparse_facts(model: Any) -> dict[str, str]:

@@ -6,9 +6,9 @@ from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.lag_design import LagDesign
 from robust_svar.studies import VARScenario, sparse_process
 from robust_svar.var.analysis.basis import Basis
+from robust_svar.var.analysis.forecasting.resampling import _Refitter, innovations_of
 from robust_svar.var.analysis.gaps import regression_through_gaps
 from robust_svar.var.analysis.inference.debiasing import _overlaps
-from robust_svar.var.analysis.resampling import _Refitter, innovations_of
 
 PROCESS = sparse_process(3, 2)
 DYNAMICS = Dynamics(LagDesign(3, 2, intercept=False), np.vstack(PROCESS.coef.swapaxes(1, 2)), PROCESS.sigma)

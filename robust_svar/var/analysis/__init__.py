@@ -4,7 +4,7 @@ from robust_svar.series import ForecastInterval
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness
 from robust_svar.var.analysis.diagnostics import Whiteness
 from robust_svar.var.analysis.error_correction import ErrorCorrection
-from robust_svar.var.analysis.forecasts import Paths
+from robust_svar.var.analysis.forecasting.intervals import Paths
 from robust_svar.var.analysis.identities import Identity
 from robust_svar.var.analysis.impulses import ImpulseResponses, VarianceDecomposition
 from robust_svar.var.analysis.inference.granger import GrangerTest

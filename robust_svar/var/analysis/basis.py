@@ -21,10 +21,10 @@ class Basis:
     """What tests and resampling start from.
 
     Attributes:
-        values: (T, k), cleaned and standardised.
+        values: (T, k), cleaned, transformed and standardised.
         unknown: (T, k), the cells that were repaired or filled. They are never imputed.
-        weights: (T,), below one in rows with a shock.
-        within: (T,), False in rows whose lags belong to another recording.
+        weights: (T,), below one in rows with a shock, and zero outside `within`.
+        within: (T,), False in the first rows of each recording, which lack their lags.
         is_robust: whether the fit gave less weight to outlying or turbulent cells.
     """
 
@@ -40,15 +40,17 @@ class Basis:
     @staticmethod
     def of(model: FittedVAR) -> Basis:
         model._require_fitted()
-        unknown, repair = np.isnan(model.data_.values), model.repair_
+        believed, repair = model.data_.values, model.repair_
+        believed = believed if repair is None else np.where(repair.set_aside, np.nan, believed)
+        within = model.data_.within(model._first_row)
         return Basis(
             standardised_dynamics(model),
             model.fit_,
-            model.scaling_.apply(model.data_.values if repair is None else repair.modelled),
+            np.nan_to_num(model.scaling_.apply(model._modelled)),
             model.exog_scaling_.apply(model.regressors_),
-            unknown if repair is None else unknown | repair.set_aside,
-            np.ones(len(unknown)) if repair is None else repair.weights,
-            model.data_.within(model.dynamics_.design.start),
+            np.isnan(model._transformed(believed)),
+            within * (1.0 if repair is None else repair.weights),
+            within,
             repair is not None or model.fit_.problem.cell_weights is not None,
         )
 

@@ -143,14 +143,21 @@ class WindowFits:
             moments, _ = imputed.moments(design, exog)
             B = gram_inverse(moments[:m, :m])[0] @ moments[:m, m:]
         elif isinstance(basis.fit.problem.penalty, Shrinkage):
+            trust = ~basis.unknown[rows] * basis.within[rows, None] * 1.0
             groups = ("terms",) * (m - design.lagged - design.intercept)
-            B = DenseVAR(self.convex, Regression(design, values, exog, (), groups)).fit(self.scale).dynamics.B
+            B = (
+                DenseVAR(self.convex, Regression(design, values, exog, (), groups, trust))
+                .fit(self.scale)
+                .dynamics.B
+            )
         else:
             # This keeps the t-statistic that a coefficient needs to enter the same as in the whole sample.
             lam = basis.fit.lam * (self.window / len(basis.values)) ** ((1 - self.convex.recipe.gamma) / 2)
             convex = replace(self.convex, recipe=replace(self.convex.recipe, lam=lam))
             B = convex.fit(design, imputed, exog, self.scale).dynamics.B
-        residuals = values[design.start :] - design.matrix(values, exog) @ B
+        residuals = (values[design.start :] - design.matrix(values, exog) @ B)[
+            basis.within[rows][design.start :]
+        ]
         sigma = residuals.T @ residuals + 1e-12 * np.eye(design.series)  # shares ignore the divisor
         is_thin = len(residuals) < m + design.series
         return B, shrink_covariance(sigma, len(residuals), 1e-6, 1) if is_thin else sigma

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,13 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import note, require, require_choice, require_count
-from robust_svar.series import ForecastInterval, Panel
-from robust_svar.var.analysis import forecasts
+from robust_svar.series import Panel
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
 from robust_svar.var.analysis.diagnostics import Whiteness, whiteness_test
 from robust_svar.var.analysis.error_correction import ErrorCorrection, error_correction
-from robust_svar.var.analysis.forecasts import Paths, check_alpha
+from robust_svar.var.analysis.forecasting.intervals import check_alpha
+from robust_svar.var.analysis.forecasting.model import ForecastingVAR
 from robust_svar.var.analysis.identities import Identity, named_identities
 from robust_svar.var.analysis.impulses import (
     ImpulseResponses,
@@ -31,9 +31,7 @@ from robust_svar.var.analysis.inference.intervals import coefficient_intervals
 from robust_svar.var.analysis.propagation import impact_of, impulse_kind, moving_average, variance_shares
 from robust_svar.var.analysis.unit_roots import adf_tests
 from robust_svar.var.convex import ConvexVAR
-from robust_svar.var.fitted import FittedVAR, Origin
 
-Method = Literal["auto", "gaussian", "bootstrap"]
 Identified = TypeVar("Identified", covariant=True)
 
 
@@ -43,70 +41,11 @@ class Scheme(Protocol[Identified]):
     def identify(self, model: AnalysedVAR) -> Identified: ...
 
 
-class AnalysedVAR(FittedVAR):
+class AnalysedVAR(ForecastingVAR):
     """The analysis of a fitted VAR. `seed` fixes a result, whatever `n_jobs` or Dask `client` computes it."""
 
     def _convex(self, panel: Panel, exog: Panel) -> ConvexVAR:
         raise NotImplementedError
-
-    def forecast_interval(
-        self,
-        steps: int,
-        alpha: float = 0.05,
-        exog: Any = None,
-        history: Any = None,
-        *,
-        method: Method = "auto",
-        draws: int = 200,
-        seed: int = 0,
-        n_jobs: int = 1,
-        client: Any = None,
-    ) -> ForecastInterval:
-        """The forecast and its 1 - alpha bounds, each (steps, k), wider if the last rows were filled or repaired.
-
-        "auto" allows for the present volatility, the noise's tails and the coefficients' uncertainty; for the
-        paper's estimators it is "gaussian", which takes the coefficients as known. "bootstrap" resamples the
-        residuals, and adds the error of `draws` refits. With `history`, `exog` covers it and the steps.
-        """
-        plan = {"draws": draws, "seed": seed, "n_jobs": n_jobs, "client": client}
-        return self._fan(steps, [alpha], exog, history, method, **plan)[1][0]
-
-    def _fan(
-        self,
-        steps: int,
-        alphas: list[float],
-        exog: Any = None,
-        history: Any = None,
-        method: Method = "auto",
-        **plan: Any,
-    ) -> tuple[Origin, list[ForecastInterval]]:
-        """`forecast_interval` at several levels, which share one origin and one bootstrap."""
-        for alpha in alphas:
-            check_alpha(alpha)
-        require_choice(method, "method", ("auto", "gaussian", "bootstrap"))
-        origin = self.origin(steps, exog, history)
-        if method == "bootstrap":
-            return origin, forecasts.bootstrap_intervals(self, origin, alphas, Resampling(**plan))
-        if method == "auto" and self.noise_ is not None:
-            return origin, forecasts.predictive_intervals(self, origin, alphas)
-        return origin, forecasts.gaussian_intervals(self, origin, alphas)
-
-    def simulate(
-        self,
-        steps: int,
-        paths: int = 1000,
-        exog: Any = None,
-        history: Any = None,
-        *,
-        method: Method = "auto",
-        seed: int = 0,
-    ) -> Paths:
-        """Futures of the fitted system, (paths, steps, k), with the same methods as `forecast_interval`."""
-        require_count(paths, "paths")
-        require_count(seed, "seed", least=0)
-        require_choice(method, "method", ("auto", "gaussian", "bootstrap"))
-        origin = self.origin(steps, exog, history)
-        return forecasts.simulate_paths(self, origin, paths, method, seed)
 
     def irf(
         self,
@@ -184,7 +123,7 @@ class AnalysedVAR(FittedVAR):
             )
         if lags is None and not (self.fit_.lam and self.get_params()["lags"] == "auto"):
             lags = self.lags_
-        labels = self.data_.index, self.columns_
+        labels = self.data_.labels, self.columns_
         return error_correction(Basis.of(self), self.scaling_, labels, rank, lags, alpha, drift)
 
     def connectedness(self, steps: int = 10, generalised: bool = True) -> Connectedness:
@@ -209,7 +148,7 @@ class AnalysedVAR(FittedVAR):
         fits = WindowFits(Basis.of(self), self._convex(self.data_, self.exog_), self.scaling_.scale, window)
         ends = np.arange(len(self.data_.values), window - 1, -stride)[::-1]
         tables = fits.tables(ends, steps, generalised, n_jobs, client)
-        return RollingConnectedness(tables, self.data_.index[ends - 1], self.columns_)
+        return RollingConnectedness(tables, self.data_.labels[ends - 1], self.columns_)
 
     def conf_int(self, alpha: float = 0.05, *, robust: bool = True) -> pd.DataFrame:
         """`coef_table(zeros=True)` with debiased estimates, standard errors, 1 - alpha bounds and p-values.
@@ -262,13 +201,15 @@ class AnalysedVAR(FittedVAR):
         return whiteness_test(Basis.of(self), self.columns_, lags)
 
     def adf(self, regression: str = "c", max_lags: int | None = None) -> pd.DataFrame:
-        """`adf_tests` of the cleaned series, each from its first observed row to its last."""
+        """`adf_tests` of the cleaned and transformed series, each from its first observed row to its last.
+
+        Of several recordings, the longest is tested.
+        """
         self._require_fitted()
-        seen = ~np.isnan(self.data_.values)
+        rows = max(self.data_.spans, key=lambda span: span.stop - span.start)
+        seen = ~np.isnan(self._transformed(self.data_.values)[rows])
         within = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
-        values = np.where(
-            within, self.data_.values if self.repair_ is None else self.repair_.modelled, np.nan
-        )
+        values = np.where(within, self._transformed((self.repair_ or self.data_).values)[rows], np.nan)
         return adf_tests(pd.DataFrame(values, columns=self.columns_), regression, max_lags)
 
     def _inference_basis(self) -> Basis:

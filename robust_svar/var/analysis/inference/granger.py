@@ -155,9 +155,8 @@ def cross_order(equations: Equations, allowed: Mask) -> int:
 def _persistent(basis: Basis) -> Ints:
     """The series whose first autocorrelation is too close to one to rule out a unit root."""
     values = basis.values - basis.values.mean(axis=0)
-    joined = (basis.within[1:] | ~basis.within[:-1])[:, None]  # no step across a border
-    steps = np.sum(joined * np.diff(values, axis=0) ** 2, axis=0)
-    return np.flatnonzero(len(values) * steps < 2 * _NEAR_UNIT_ROOT * np.sum(values**2, axis=0))
+    steps = np.mean(np.diff(values, axis=0)[basis.within[1:]] ** 2, axis=0)
+    return np.flatnonzero(len(values) * steps < 2 * _NEAR_UNIT_ROOT * np.mean(values**2, axis=0))
 
 
 def _wald(

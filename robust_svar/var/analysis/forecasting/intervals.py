@@ -1,4 +1,4 @@
-"""Forecast intervals and simulated paths."""
+"""Forecast intervals, and the errors that they are made of."""
 
 from __future__ import annotations
 
@@ -16,12 +16,13 @@ from robust_svar._base.limits import check_cells
 from robust_svar.errors import require
 from robust_svar.series import ForecastInterval
 from robust_svar.series.dynamics import Dynamics
+from robust_svar.series.lag_design import LagDesign
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
+from robust_svar.var.analysis.forecasting.predictive import Predictive
+from robust_svar.var.analysis.forecasting.resampling import innovations_of, refitted_draws
 from robust_svar.var.analysis.gaps import regression_through_gaps
 from robust_svar.var.analysis.inference.draws import Resampling
-from robust_svar.var.analysis.predictive import Predictive
 from robust_svar.var.analysis.propagation import covariance_root, moving_average
-from robust_svar.var.analysis.resampling import innovations_of, refitted_draws
 from robust_svar.var.fitted import FittedVAR, Origin
 
 _PATHS = 10_000  # behind a bootstrap interval, shared among the refits
@@ -79,11 +80,9 @@ def bootstrap_intervals(
 ) -> list[ForecastInterval]:
     """Quantiles of the error that a refitted model makes where the fitted one is the truth."""
     dynamics, (steps, k) = model.dynamics_, origin.drift.shape
-    check_cells(plan.draws * (steps + dynamics.design.width + k) * k, "The bootstrap", "Use fewer draws.")
-    basis, rng = Basis.of(model), np.random.default_rng(plan.seed)
-    mean, pool = dynamics.run(origin.recent, origin.drift), innovations_of(basis, rng).rows
-    misses = mean - _forecasts_of(model, origin, refitted_draws(basis, plan).B)
-    doubts, paths = _start_doubts(model, origin), max(_PATHS, plan.draws)
+    misses, rng = refit_errors(model, origin, plan), np.random.default_rng(plan.seed)
+    mean, pool = dynamics.run(origin.recent, origin.drift), innovations_of(Basis.of(model), rng).rows
+    doubts, paths = start_doubts(model, origin, model.dynamics_), max(_PATHS, plan.draws)
     carried = dynamics.run(doubts, np.zeros((len(doubts), steps, k)))
     pool, starts = pool * model.scaling_.scale, rng.standard_normal((paths, len(doubts)))
     noise, refits = np.zeros((paths, k)), np.arange(paths) % plan.draws
@@ -105,7 +104,7 @@ def bootstrap_intervals(
 def _other_variance(model: FittedVAR, origin: Origin) -> Floats:
     """(steps, k): what filled or repaired last rows add to the forecast's variance, and spikes that recur."""
     variance = np.zeros(origin.drift.shape)
-    if len(doubts := _start_doubts(model, origin)):
+    if len(doubts := start_doubts(model, origin, model.dynamics_)):
         variance += np.sum(model.dynamics_.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
     return variance if origin.filter is None else variance + origin.filter.spikes.variance
 
@@ -114,38 +113,46 @@ def _around(origin: Origin, mean: Floats, middle: Floats, half: Floats) -> Forec
     return ForecastInterval(*map(origin.wrap, (mean, middle - half, middle + half)))
 
 
-def simulate_paths(model: FittedVAR, origin: Origin, paths: int, method: str, seed: int) -> Paths:
-    dynamics, rng, (steps, k) = model.dynamics_, np.random.default_rng(seed), origin.drift.shape
-    check_cells(paths * (steps + dynamics.design.lags) * k, "The simulation", "Use fewer paths or steps.")
+def innovation_draws(
+    model: FittedVAR, origin: Origin, paths: int, method: str, rng: np.random.Generator
+) -> Floats:
+    """(paths, steps, k): what to add to each step of the recursion."""
+    steps, k = origin.drift.shape
     if method == "bootstrap":
-        noise = rng.choice(innovations_of(Basis.of(model), rng).rows, (paths, steps)) * model.scaling_.scale
-    elif method == "auto" and model.noise_ is not None:
-        noise = Predictive(model, origin).innovations(paths, rng)
-    else:
-        noise = rng.standard_normal((paths, steps, k)) @ covariance_root(standardised_dynamics(model).sigma).T
-        noise *= model.scaling_.scale
-    doubts = _start_doubts(model, origin)
-    starts = origin.recent + np.tensordot(rng.standard_normal((paths, len(doubts))), doubts, axes=1)
-    values = dynamics.run(starts, noise + origin.drift)
-    if origin.filter is not None:
-        values += origin.filter.spikes.draw(rng, (paths, steps))
-    return Paths(origin.restore(values), origin.index, model.columns_)
+        return rng.choice(innovations_of(Basis.of(model), rng).rows, (paths, steps)) * model.scaling_.scale
+    if method == "auto" and model.noise_ is not None:
+        return Predictive(model, origin).innovations(paths, rng)
+    root = covariance_root(standardised_dynamics(model).sigma) * model.scaling_.scale[:, None]
+    return rng.standard_normal((paths, steps, k)) @ root.T
 
 
-def _start_doubts(model: FittedVAR, origin: Origin) -> Floats:
-    """(count, lags, k): independent errors, each of one deviation, in last rows that were filled or repaired."""
-    given, scale, (lags, k) = origin.history.values, model.scaling_.scale, origin.recent.shape
-    changed = ~(np.abs(given[-lags:] - origin.recent) < 1e-3 * scale)
+def refit_errors(model: FittedVAR, origin: Origin, plan: Resampling) -> Floats:
+    """(draws, steps, k): how far each refitted model's forecast misses the fitted one's."""
+    (steps, k), dynamics = origin.drift.shape, model.dynamics_
+    check_cells(plan.draws * (steps + dynamics.design.width + k) * k, "The bootstrap", "Use fewer draws.")
+    refits = _forecasts_of(model, origin, refitted_draws(Basis.of(model), plan).B)
+    return dynamics.run(origin.recent, origin.drift) - refits
+
+
+def start_doubts(model: FittedVAR, origin: Origin, dynamics: Dynamics) -> Floats:
+    """(count, lags, k): independent errors, each of one deviation, in last rows that were filled or repaired.
+
+    `dynamics` are the model's or, if it takes differences, those of the undifferenced series.
+    """
+    (k, lags), scale = (dynamics.design.series, dynamics.design.lags), model.scaling_.scale
+    since_seen = np.argmax(~np.isnan(origin.history.values[::-1]), axis=0).max()
+    given, recent = origin.history.values[-(since_seen + 11 * lags) :], origin.levels
+    if origin.transform is not None:
+        with np.errstate(invalid="ignore", divide="ignore"):  # an error may have no log
+            given, recent = origin.transform.rescaled(given), origin.transform.rescaled(recent)
+    changed = ~(np.abs(given[-lags:] - recent[-lags:]) < 1e-3 * scale) & ~np.isnan(recent[-lags:])
     if not changed.any():
         return np.empty((0, lags, k))
-    dynamics = standardised_dynamics(model)
-    since_seen = np.argmax(~np.isnan(given[::-1]), axis=0).max()
-    unknown = np.isnan(given[-(since_seen + 10 * lags + dynamics.design.start) :])
-    unknown[-lags:] = changed
-    exog = np.zeros(
-        (len(unknown), len(model.exog_scaling_.scale))
-    )  # the covariance does not depend on the values
-    doubt = regression_through_gaps(dynamics, np.zeros(unknown.shape), exog, unknown).last
+    unknown = np.vstack([np.isnan(given[:-lags]), changed])
+    B = dynamics.B[: lags * k] * np.tile(scale, lags)[:, None] / scale
+    alone = Dynamics(LagDesign(k, lags, intercept=False), B, dynamics.sigma / np.outer(scale, scale))
+    zeros = np.zeros(unknown.shape)  # the covariance does not depend on the values
+    doubt = regression_through_gaps(alone, zeros, zeros[:, :0], unknown).last
     doubts = np.zeros((len(doubt.columns), lags * k))
     doubts[:, doubt.columns] = covariance_root(doubt.covariance).T
     return doubts.reshape(-1, lags, k)[:, ::-1] * scale

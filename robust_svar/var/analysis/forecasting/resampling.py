@@ -43,7 +43,7 @@ def innovations_of(basis: Basis, rng: np.random.Generator) -> Innovations:
     A repaired cell's residual is only a conditional mean, so it gets back the noise that it lacks.
     """
     dynamics, start = basis.dynamics, basis.dynamics.design.start
-    used = ~basis.unknown[start:].all(axis=1)
+    used = (~basis.unknown.all(axis=1) & basis.within)[start:]
     require(used.any(), f"No row after the first {start} was observed, so there is nothing to resample.")
     rows = (basis.values - dynamics.predict(basis.values, basis.exog))[start:][used]
     unknown, precision = basis.unknown[start:][used], np.linalg.inv(dynamics.sigma)

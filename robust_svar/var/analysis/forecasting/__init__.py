@@ -1,0 +1,1 @@
+"""Forecasts with their uncertainty: intervals, simulated paths, and scenarios."""
