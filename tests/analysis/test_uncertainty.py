@@ -22,7 +22,8 @@ def model():
 
 def test_missing_last_rows_widen_the_interval_like_further_steps(model):
     gap = np.vstack([DRAW.clean, np.full((3, 6), np.nan)])
-    longer, after = model.forecast_interval(7, history=DRAW.clean), model.forecast_interval(4, history=gap)
+    longer = model.forecast_interval(7, history=DRAW.clean, method="gaussian")
+    after = model.forecast_interval(4, history=gap, method="gaussian")
     assert_allclose(after.upper - after.lower, (longer.upper - longer.lower)[3:], rtol=1e-8)
 
 

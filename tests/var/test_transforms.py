@@ -64,7 +64,7 @@ def test_the_default_predicts_backtests_and_is_saved_in_the_data_s_units(tmp_pat
     mean, lower, upper = model.forecast_interval(8)
     assert ((lower < mean) & (mean < upper)).all(axis=None)
     assert ((lower < LEVELS[180:188]) & (LEVELS[180:188] < upper)).mean(axis=None) > 0.8
-    assert backtest(OLSVAR(2, transform=CODES), LEVELS, test=10, steps=2).mape < 0.05 * 100
+    assert backtest(OLSVAR(2, transform=CODES), LEVELS, test=10, steps=2).mape < 0.05
 
 
 def test_a_wrong_or_missing_level_is_one_cell_and_does_not_move_the_forecast():
