@@ -2,6 +2,7 @@
 
 from robust_svar.regression.convex import ConvexRegression
 from robust_svar.regression.inference import FTest, JointRegion
+from robust_svar.regression.noise.model import NoiseModel
 from robust_svar.regression.robust import PredictionInterval, RobustRegression
 from robust_svar.regression.summary import RegressionSummary
 
@@ -11,6 +12,7 @@ __all__ = [
     "ConvexRegression",
     "FTest",
     "JointRegion",
+    "NoiseModel",
     "PredictionInterval",
     "RegressionSummary",
     "RobustRegression",

@@ -1,11 +1,10 @@
 """How far each row lies from the bulk of the predictors: the outlier map of Rousseeuw and van Zomeren (1990)."""
 
-import warnings
-
 import numpy as np
 from scipy import special
 
 from robust_svar._base.arrays import Floats
+from robust_svar.errors import ignoring_warnings
 from robust_svar.regression.core.sample import ScaledRows
 
 
@@ -21,8 +20,8 @@ def robust_distances(X: Floats, seed: int) -> tuple[Floats, float]:
     columns = [j for j in range(1, sample.q) if sample.continuous[j] and len(np.unique(some[:, j])) > 2]
     if not columns:
         return np.zeros(len(X)), np.inf
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it warns of rounding in its own search, which does not matter here
+    # It warns of rounding in its own search, and of collinear halves, neither of which matters here.
+    with ignoring_warnings("Determinant has increased|The covariance matrix associated"):
         bulk = MinCovDet(random_state=seed).fit(some[:, columns])
     return np.sqrt(bulk.mahalanobis(sample.rows[:, columns])), float(
         special.chdtri(len(columns), 0.025) ** 0.5

@@ -1,6 +1,7 @@
 """High-breakdown linear regression with tests, intervals and regions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
@@ -10,13 +11,15 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, note, require, require_choice, require_count
 from robust_svar.problems import Problem
-from robust_svar.regression.core.sample import ScaledRows
+from robust_svar.regression.core.sample import ScaledRows, canonical_order
 from robust_svar.regression.distances import robust_distances
 from robust_svar.regression.identifiability import require_independent, require_rows
-from robust_svar.regression.inference import FTest, JointRegion, Uncertainty
+from robust_svar.regression.inference import FTest, JointRegion, Uncertainty, t_quantile
 from robust_svar.regression.linear import LinearModel
 from robust_svar.regression.methods import METHODS, STARTS, Methods
-from robust_svar.regression.summary import RegressionSummary, exact_fit_text
+from robust_svar.regression.noise.model import NoiseModel
+from robust_svar.regression.plan import plan_inference
+from robust_svar.regression.summary import RegressionSummary, exact_fit_text, summarise
 
 
 class PredictionInterval(NamedTuple):
@@ -31,15 +34,21 @@ class RobustRegression(LinearModel):
     """Linear regression that withstands outliers in almost half of the rows, in X or in y.
 
     Args:
-        method: "auto" sets rows aside only on evidence, and is least squares otherwise. The others are
+        method: "auto" is least squares without the rows that no ordinary noise explains. The others are
             "wste", "rwste", "lms", "lts", "s", "mm", and "wls": least squares on the rows near `start`.
         start: for "wls", one of "wste", "lms", "lts", "s" and "mm".
         cutoff: WSTE's c: inliers have |r| < c median(|r|) / 0.6745.
         seed: for the searches' random starts.
+        covariance: for the method "auto". "hc3" lets each row have its own variance; "hac" also lets rows in
+            time order be correlated; "cluster" lets rows of one group be correlated; "classical" assumes one
+            variance. "auto" is "cluster" if `fit` is given groups, and "hc3" otherwise.
+        cosines: for "hac", how many of the slowest cosines to average. Fewer allow for longer memory, and give
+            wider intervals. By default 0.4 n^(2/3).
 
     Attributes:
         coef_, intercept_: the fit. `params_`, `stderr_`, `t_values_` and `p_values_` put the intercept first.
-        scale_: the deviation of the noise; 0 for an exact fit.
+        scale_: the deviation of the noise, over all kept rows; 0 for an exact fit.
+        noise_: the kind of noise that "auto" found in the kept rows.
         outliers_: boolean (n,): the rows flagged as outliers.
         suspects_: boolean (n,): rows that "auto" kept, although setting them aside was a close call.
         weights_: (n,): the row weights with which least squares gives this fit.
@@ -47,29 +56,55 @@ class RobustRegression(LinearModel):
     """
 
     def __init__(
-        self, method: str = "auto", *, start: str = "wste", cutoff: float = 3.7, seed: int = 0
+        self,
+        method: str = "auto",
+        *,
+        start: str = "wste",
+        cutoff: float = 3.7,
+        seed: int = 0,
+        covariance: str = "auto",
+        cosines: int | None = None,
     ) -> None:
         self.method = method
         self.start = start
         self.cutoff = cutoff
         self.seed = seed
+        self.covariance = covariance
+        self.cosines = cosines
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit y (n,) on X (n, p) and an intercept. A DataFrame's text and category columns become dummies."""
-        self._check_options()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit y (n,) on X (n, p) and an intercept. A DataFrame's text and category columns become dummies.
+
+        `groups` (n,) labels the clusters of a clustered covariance, such as the firms of a panel.
+        """
+        self._check_options(groups)
         encoding, matrix, response = self._read(X, y)
         require_rows(len(matrix), matrix.shape[1] + 1, self.method)
-        sample = ScaledRows.standardise(matrix, response)
+        auto = self.method == "auto"
+        plan = plan_inference(self.covariance, self.cosines, groups, X, len(matrix)) if auto else None
+        order = canonical_order(matrix, response) if auto else np.arange(len(matrix))
+        sample = ScaledRows.standardise(matrix, response, order)
         require_independent(sample, encoding.names)
-        estimate = self._methods(sample).estimate(self.method, self.start)
+        estimate = self._methods(sample).estimate(self.method, self.start).unsorted(order)
+        if plan and plan.clusters is not None:
+            several = np.ptp(plan.clusters[~estimate.outliers]) > 0
+            require(
+                several, "All rows but the outliers are in one group. A clustered covariance needs several."
+            )
         self._remember(encoding, estimate.coefs[0], estimate.coefs[1:])
         self.X_, self.y_ = matrix, response
         self.index_ = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
         self.scale_, self.weights_, self.outliers_ = estimate.scale, estimate.weights, estimate.outliers
-        self.suspects_ = np.zeros(len(matrix), dtype=bool) if estimate.suspects is None else estimate.suspects
+        self.suspects_ = estimate.suspects
         self.own_inference_ = estimate.inference
+        self.plan_ = replace(plan, rivals=estimate.rivals) if plan and not self.exact_fit_ else None
         self._note_if_exact()
         return self
+
+    @property
+    def noise_(self) -> NoiseModel | None:
+        """None for an exact fit, and for the methods that take the noise to be normal."""
+        return self.plan_ and self.plan_.noise(self.X_, self.y_, ~self.outliers_, self.encoding_.names)
 
     @property
     def exact_fit_(self) -> bool:
@@ -96,13 +131,14 @@ class RobustRegression(LinearModel):
     def inference_(self) -> Uncertainty:
         """The covariance behind every test and interval.
 
-        WSTE, LMS, LTS and S take that of "auto", widened by their distance from it, so asking refits "auto".
+        WSTE, LMS, LTS and S take that of the default's first stage, widened by their distance from it.
         """
+        if self.plan_ and self.plan_.covariance != "classical":
+            return self.plan_.uncertainty(self.X_, self.y_, ~self.outliers_)
         if self.own_inference_ is not None:
             return self.own_inference_
-        reference = self._methods(ScaledRows.standardise(self.X_, self.y_)).estimate("auto")
-        assert reference.inference is not None
-        return reference.inference.around(np.asarray(self.params_))
+        reference = self._methods(ScaledRows.standardise(self.X_, self.y_)).under_normal_noise()
+        return reference.around(np.asarray(self.params_))
 
     @property
     def stderr_(self) -> Any:
@@ -146,20 +182,30 @@ class RobustRegression(LinearModel):
     def predict_interval(self, X: Any, alpha: float = 0.05, *, of_mean: bool = False) -> PredictionInterval:
         """Intervals for a new response that is not an outlier or, with `of_mean`, for the plane itself."""
         self._note_if_exact()
-        mean, margins = (
-            self.predict(X),
-            self.inference_.prediction_margins(self._encode(X), alpha, not of_mean),
-        )
-        return PredictionInterval(mean, mean - margins, mean + margins)
+        mean, matrix, inference = self.predict(X), self._encode(X), self.inference_
+        if of_mean:
+            margins = inference.plane_margins(matrix, alpha)
+            return PredictionInterval(mean, mean - margins, mean + margins)
+        margins = t_quantile(inference.df, alpha) * inference.plane_errors(matrix)
+        low = high = t_quantile((self.own_inference_ or inference).df, alpha) * inference.sigma
+        bounds = (-np.inf, np.inf)
+        if (noise := self.noise_) and noise.findings:
+            (low, high), bounds = noise.reach(matrix, np.asarray(mean), alpha), noise.bounds
+        lower, upper = mean - np.hypot(low, margins), mean + np.hypot(high, margins)
+        return PredictionInterval(mean, lower.clip(*bounds), upper.clip(*bounds))
 
     def diagnostics(self) -> pd.DataFrame:
         """For each fitted row: residual, standardised residual, robust distance in X, weight and flags."""
         self._require_fitted()
         distance, limit = robust_distances(self.X_, self.seed)
+        fitted, noise = self.y_ - self.residuals_, self.noise_
+        deviation: Floats | float = self.scale_ or self.inference_.sigma
+        if noise and noise.factors:
+            deviation = noise.deviation(self.X_, fitted)
         columns = {
-            "fitted": self.y_ - self.residuals_,
+            "fitted": fitted,
             "residual": self.residuals_,
-            "standardised": self.residuals_ / (self.scale_ or self.inference_.sigma),
+            "standardised": self.residuals_ / deviation,
             "distance": distance,
             "leverage": distance > limit,
             "weight": self.weights_,
@@ -173,35 +219,22 @@ class RobustRegression(LinearModel):
     def summary(self, alpha: float = 0.05) -> RegressionSummary:
         """The coefficient table and the flagged rows. Print it, or read its fields."""
         self._require_fitted()
-        inference, slopes = self.inference_, list(range(1, len(self.names_)))
-        columns = [inference.coefs, inference.stderr, inference.t_values, inference.p_values]
-        table = pd.DataFrame(
-            np.column_stack([*columns, inference.intervals(alpha)]),
-            index=self.names_,
-            columns=["coef", "stderr", "t", "p", "lower", "upper"],
-        )
-        return RegressionSummary(
-            method=f"wls after {self.start}" if self.method == "wls" else self.method,
-            table=table,
-            alpha=alpha,
-            rows=len(self.y_),
-            scale=self.scale_,
-            slopes_test=inference.region(slopes, self.names_, alpha).f_test(np.zeros(len(slopes))),
-            outliers=self.row_labels_[self.outliers_],
-            suspects=self.row_labels_[self.suspects_],
-            numbered=self.row_labels_ is not self.index_,
-        )
+        return summarise(self, alpha)
 
     def _methods(self, sample: ScaledRows) -> Methods:
         return Methods(sample, self.cutoff, self.seed)
 
-    def _check_options(self) -> None:
+    def _check_options(self, groups: Any) -> None:
         require_choice(self.method, "method", METHODS)
         require_choice(self.start, "start", STARTS)
         require(self.start == "wste" or self.method == "wls", "start applies to method='wls' only.")
         valid = isinstance(self.cutoff, Real) and 1 <= self.cutoff < np.inf
         require(valid, f"cutoff must be a number of deviations, at least 1, not {self.cutoff!r}.")
         require_count(self.seed, "seed", least=0)
+        require(
+            self.method == "auto" or (self.covariance == "auto" and self.cosines is None and groups is None),
+            f"covariance, cosines and groups apply to method='auto' only: {self.method!r} has its own covariance.",
+        )
 
     def _note_if_exact(self) -> None:
         self._require_fitted()

@@ -1,4 +1,4 @@
-"""Tests and intervals: exactly those of least squares when no row is flagged."""
+"""Tests and intervals: with the classical covariance, exactly those of least squares when no row is flagged."""
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ def table():
 
 @pytest.fixture(scope="module")
 def fit(table):
-    return RobustRegression().fit(table[["g", "a", "b"]], table["y"])
+    return RobustRegression(covariance="classical").fit(table[["g", "a", "b"]], table["y"])
 
 
 @pytest.fixture(scope="module")

@@ -14,13 +14,13 @@ _WILDEST = 1e50  # a marker such as 1e300 is as much an outlier here, and its pr
 
 
 @kernel
-def standardised_rows(X: Floats, y: Floats, centre: Floats, scale: Floats) -> Floats:
+def standardised_rows(X: Floats, y: Floats, order: Ints, centre: Floats, scale: Floats) -> Floats:
     """(value - centre) / scale for the columns 1, X and y, in one pass over a table that may be long."""
     n, p = X.shape
     rows = np.empty((n, p + 2))
     for i in range(n):
         for j in range(p + 2):
-            value = 1.0 if j == 0 else X[i, j - 1] if j <= p else y[i]
+            value = 1.0 if j == 0 else X[order[i], j - 1] if j <= p else y[order[i]]
             rows[i, j] = max(-_WILDEST, min((value - centre[j]) / scale[j], _WILDEST))
     return rows
 

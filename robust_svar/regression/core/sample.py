@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import lapack
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.scale import column_quantile, robust_scale
@@ -16,6 +17,7 @@ from robust_svar.regression.core.kernels import (
 )
 
 _ROWS_FOR_SCALES = 2000  # centres and scales only condition the arithmetic, so some of the rows will do
+_ROWS_A_QR = 2000
 _BATCH_CELLS = 250_000  # of a (fits, rows) work array, which then stays in the cache
 
 
@@ -34,10 +36,11 @@ class ScaledRows:
     grain: float  # the step between values of a response such as a count or a rating; otherwise 0
 
     @classmethod
-    def standardise(cls, X: Floats, y: Floats) -> "ScaledRows":
-        """Centre each column at its median and divide by its robust scale."""
-        step = 1 + len(y) // _ROWS_FOR_SCALES
-        some = np.column_stack([np.ones(len(y[::step])), X[::step], y[::step]])
+    def standardise(cls, X: Floats, y: Floats, order: Ints | None = None) -> "ScaledRows":
+        """Centre each column at its median and divide by its robust scale. Rows are taken in `order`."""
+        order = np.arange(len(y)) if order is None else order
+        spaced = order[:: 1 + len(y) // _ROWS_FOR_SCALES]
+        some = np.column_stack([np.ones(len(spaced)), X[spaced], y[spaced]])
         centre = column_quantile(some, 0.5)
         scale = robust_scale(some - centre)
         continuous = scale > 0
@@ -46,7 +49,7 @@ class ScaledRows:
             deviations = (X[:, column - 1] if column <= X.shape[1] else y) - centre[column]
             (untied,) = robust_scale(deviations[:, None], ties=False)
             scale[column] = untied if untied > 0 else abs(centre[column]) or 1.0
-        rows = standardised_rows(np.ascontiguousarray(X), np.ascontiguousarray(y), centre, scale)
+        rows = standardised_rows(np.ascontiguousarray(X), np.ascontiguousarray(y), order, centre, scale)
         resolution = 1e-11 + 1e-15 * float((np.abs(centre) / scale).sum())
         steps = np.diff(np.sort(some[:, -1]))
         grain = steps[steps > 0].min() / scale[-1] if 0 < np.count_nonzero(steps) < len(steps) / 2 else 0.0
@@ -76,6 +79,12 @@ class ScaledRows:
         scaled[0] -= self.centre[:-1] @ scaled
         return scaled
 
+    def coefs_in_data_units(self, coefs: Floats) -> Floats:
+        """The intercept and the slopes for the data as they were given."""
+        coefs = self.in_data_units(coefs)
+        coefs[0] += self.centre[-1]
+        return coefs
+
     def take(self, chosen: Mask | Ints) -> "ScaledRows":
         return replace(self, rows=self.rows[chosen])
 
@@ -96,6 +105,20 @@ class ScaledRows:
     def fit(self, weights: Floats | Mask) -> Floats:
         """Weighted least squares. A column that the weighted rows do not determine gets 0."""
         return solve_grams(self.grams(weights))[0].reshape(*weights.shape[:-1], self.q)
+
+    def accurate_fit(self, weights: Floats) -> tuple[Floats, Floats, float]:
+        """Coefficients, a root of (X'WX)^-1, and the weighted sum of squares.
+
+        By QR, which is accurate for nearly collinear columns where the searches' normal equations are rough.
+        """
+        (used,), q = weights.nonzero(), self.q
+        triangle, size = np.zeros((q + 1, q + 1)), max(_ROWS_A_QR, 4 * q)
+        for first in range(0, len(used), size):
+            rows = used[first : first + size]
+            stacked = np.concatenate([triangle, self.rows[rows] * np.sqrt(weights[rows])[:, None]])
+            triangle = np.triu(lapack.dgeqrf(stacked)[0][: q + 1])
+        root = lapack.dtrtri(triangle[:q, :q])[0]
+        return root @ triangle[:q, q], root, triangle[q, q] ** 2
 
     def residuals(self, coefs: Floats) -> Floats:
         planes = np.ones((*coefs.shape[:-1], self.q + 1))
@@ -152,6 +175,21 @@ class ScaledRows:
         for fit in np.flatnonzero(solve_grams(self.grams(repaired))[1] < self.q):
             repaired[fit] = self.spanning(repaired[fit])
         return repaired
+
+
+def canonical_order(X: Floats, y: Floats) -> Ints:
+    """An order of the rows that depends only on their values: by the response, and ties by the predictors."""
+    order = np.argsort(y)
+    if np.diff(y[order]).all():
+        return order
+    # A sum of the predictors, free of their units, with irrational weights so that only equal rows tie.
+    keys = np.zeros(len(y))
+    for place, column in enumerate(X.T):
+        offsets = column - np.partition(column, len(y) // 2)[len(y) // 2]
+        sizes = np.abs(offsets[offsets != 0])
+        if len(sizes):
+            keys += offsets / np.partition(sizes, len(sizes) // 2)[len(sizes) // 2] * np.sqrt(place + np.pi)
+    return np.lexsort([keys, y])
 
 
 def smallest(values: Floats, count: int) -> Mask:

@@ -1,13 +1,13 @@
 """Each method as a choice of row weights, and the weighted least-squares stage that they all end in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
-from robust_svar._base.arrays import Floats, Mask
-from robust_svar.regression.auto.search import best_split, variance_inflation
+from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar.regression.auto.normal_search import best_split, variance_inflation
+from robust_svar.regression.auto.review import screen
 from robust_svar.regression.core.sample import ScaledRows
 from robust_svar.regression.inference import Uncertainty
 from robust_svar.regression.methods.bisquare import m_scale, mm_estimate, mm_variance, s_estimate
@@ -17,7 +17,6 @@ from robust_svar.regression.methods.wste import SelfTunedFit, wste
 STARTS = ("wste", "lms", "lts", "s", "mm")
 METHODS = ("auto", "rwste", "wls", *STARTS)
 _KEEP_WITHIN = 2.5  # deviations: the rows that WLS and RWSTE use
-_ROWS_A_QR = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,21 @@ class Estimate:
     outliers: Mask
     scale: float
     inference: Uncertainty | None
-    suspects: Mask | None = None
+    suspects: Mask
+    rivals: tuple[Mask, ...] = ()  # other sets of rows that the default nearly kept
+
+    def unsorted(self, order: Ints) -> "Estimate":
+        """The same fit for the rows as they were before they were taken in `order`."""
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        by_row = (
+            self.weights[places],
+            self.outliers[places],
+            self.scale,
+            self.inference,
+            self.suspects[places],
+        )
+        return Estimate(self.coefs, *by_row, tuple(rival[places] for rival in self.rivals))
 
 
 class Methods:
@@ -46,37 +59,42 @@ class Methods:
         if method in ("auto", "rwste", "mm"):
             return {"auto": self._auto, "rwste": self._rwste, "mm": self._mm}[method]()
         weights = self._weights(start if method == "wls" else method)
-        coefs = _least_squares(self.sample, weights)[0]
+        coefs = self.sample.accurate_fit(weights)[0]
         kept = self.sample.within(coefs, _KEEP_WITHIN)
         if method == "wls":
             return self._on_rows(kept)
         scale = self._s_scale if method == "s" else self.sample.residual_scale(self.sample.residuals(coefs))
         return self._estimate(coefs, weights, kept, scale, None)
 
-    def _auto(self) -> Estimate:
-        split, suspects = best_split(self.sample, self.seed)
-        return self._on_rows(split.kept, variance_inflation(split), suspects)
+    def under_normal_noise(self) -> Uncertainty:
+        """That of least squares on the bulk of the rows, which the methods without their own borrow."""
+        split, _ = best_split(self.sample, self.seed)
+        inference = self._on_rows(split.kept, variance_inflation(split)).inference
+        assert inference is not None
+        return inference
 
-    def _on_rows(self, kept: Mask, inflation: float = 1.0, suspects: Mask | None = None) -> Estimate:
+    def _auto(self) -> Estimate:
+        kept, suspects, rivals = screen(self.sample, self.seed)
+        return replace(self._on_rows(kept), suspects=suspects, rivals=tuple(rivals))
+
+    def _on_rows(self, kept: Mask, inflation: float = 1.0) -> Estimate:
         weights, df = kept.astype(float), int(kept.sum()) - self.sample.q
-        coefs, root, squares = _least_squares(self.sample, weights)
+        coefs, root, squares = self.sample.accurate_fit(weights)
         sigma = max(np.sqrt(squares / df), self.sample.resolution)
-        return self._estimate(
-            coefs, weights, kept, sigma, (root * (sigma * np.sqrt(inflation)), df), suspects
-        )
+        return self._estimate(coefs, weights, kept, sigma, (root * (sigma * np.sqrt(inflation)), df))
 
     def _rwste(self) -> Estimate:
         sample, tuned = self.sample, self._wste
-        coefs = _least_squares(sample, tuned.weights)[0]
+        coefs = sample.accurate_fit(tuned.weights)[0]
         kept = sample.within(coefs, _KEEP_WITHIN)
         weights, df = tuned.tuning * kept / tuned.tuning[kept].mean(), int(kept.sum()) - sample.q
         sigma = max(np.sqrt(weights[kept] @ sample.residuals(coefs)[kept] ** 2 / df), sample.resolution)
-        root = _least_squares(sample, weights)[1]
+        root = sample.accurate_fit(weights)[1]
         return self._estimate(coefs, tuned.weights, kept, sigma, (root * sigma, df))
 
     def _mm(self) -> Estimate:
         sample, weights, scale = self.sample, self._weights("mm"), self._s_scale
-        coefs, root, _ = _least_squares(sample, weights)
+        coefs, root, _ = sample.accurate_fit(weights)
         deviation = max(np.sqrt(mm_variance(sample, sample.residuals(coefs), scale)), sample.resolution)
         kept = sample.within(coefs, _KEEP_WITHIN)
         return self._estimate(coefs, weights, kept, scale, (root * deviation, sample.n - sample.q))
@@ -109,29 +127,12 @@ class Methods:
         kept: Mask,
         scale: float,
         root_and_df: tuple[Floats, int] | None,
-        suspects: Mask | None = None,
     ) -> Estimate:
         """Carry a fit back to the data's units. A scale that is only rounding error becomes 0."""
         sample, unit, inference = self.sample, float(self.sample.scale[-1]), None
-        coefs = sample.in_data_units(coefs)
-        coefs[0] += sample.centre[-1]
+        coefs = sample.coefs_in_data_units(coefs)
         if root_and_df is not None:
             root, df = root_and_df
             inference = Uncertainty(coefs, sample.in_data_units(root), df, float(scale * unit))
         noise = float(scale * unit) if scale > sample.resolution else 0.0
-        return Estimate(coefs, weights, ~kept, noise, inference, suspects)
-
-
-def _least_squares(sample: ScaledRows, weights: Floats) -> tuple[Floats, Floats, float]:
-    """Coefficients, a root of (X'WX)^-1, and the weighted sum of squares.
-
-    By QR, which is accurate for nearly collinear columns where the searches' normal equations are rough.
-    """
-    (used,), q = weights.nonzero(), sample.q
-    triangle, size = np.zeros((q + 1, q + 1)), max(_ROWS_A_QR, 4 * q)
-    for first in range(0, len(used), size):
-        rows = used[first : first + size]
-        stacked = np.concatenate([triangle, sample.rows[rows] * np.sqrt(weights[rows])[:, None]])
-        triangle = np.triu(lapack.dgeqrf(stacked)[0][: q + 1])
-    root = lapack.dtrtri(triangle[:q, :q])[0]
-    return root @ triangle[:q, q], root, triangle[q, q] ** 2
+        return Estimate(coefs, weights, ~kept, noise, inference, suspects=np.zeros(sample.n, dtype=bool))

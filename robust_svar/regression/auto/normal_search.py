@@ -1,4 +1,4 @@
-"""The default: search for the split into bulk and outliers that has the shortest description."""
+"""The default's first stage: the split into a normal bulk and outliers that has the shortest description."""
 
 import math
 from collections.abc import Iterator
@@ -17,12 +17,12 @@ from robust_svar.regression.core.starts import (
     random_fits,
     spreads,
 )
+from robust_svar.regression.noise.tails import CLOSE_CALL
 
 _CUT = 2.6  # deviations: low enough to leave out mild outliers, which the descent then judges
 _MOST_MOVES = 30
 _HOPELESS = 15.0  # nats behind the shortest split so far
 _SINGLE_ROWS_MATTER_BELOW = 5000
-_CLOSE = 2.0  # nats: odds of 1 to 7
 
 
 def best_split(sample: ScaledRows, seed: int) -> tuple[RowSplit, Mask]:
@@ -72,7 +72,7 @@ def _search(sample: ScaledRows, seed: int) -> tuple[RowSplit, Mask]:
         start, search = search.ranked()[0], _LocalSearch(sample)
         search.descend(_bulks(sample, start.coefs[None]))
     best, *others = search.ranked()
-    rivals = (best.kept & ~rival.kept for rival in others if rival.length < best.length + _CLOSE)
+    rivals = (best.kept & ~rival.kept for rival in others if rival.length < best.length + CLOSE_CALL)
     return best, next((rows for rows in rivals if rows.any()), np.zeros(sample.n, dtype=bool))
 
 

@@ -1,0 +1,163 @@
+"""The default's second stage: of the rows that normal noise cannot explain, keep all that ordinary noise can."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar.regression.auto.mdl import RowSplit, describe
+from robust_svar.regression.auto.normal_search import best_split
+from robust_svar.regression.auto.remote import follows_the_slope, joint_verdict, no_rows, remote_rows
+from robust_svar.regression.core.sample import ScaledRows
+from robust_svar.regression.noise.spread import fit_spread, spread_at
+from robust_svar.regression.noise.structure import (
+    fit_curve,
+    jitter,
+    lack_of_fit,
+    replicate_cells,
+    response_step,
+)
+from robust_svar.regression.noise.tails import Apart, standing_apart
+
+_MOST_ROUNDS = 4
+_SPREAD_EVIDENCE = 1.0  # low, since a spread that is missed costs good rows, and a false one costs little
+_ROWS_FOR_SPREAD = 2000
+_NEIGHBOURING = 1.5  # steps of a response with few values: the next value is never an outlier
+_USUAL_REACH = 3.0  # deviations that noise may reach, though few rows have not shown it
+
+
+class Screening(NamedTuple):
+    """The rows to fit; those among them that may be outliers; and the other choices that were nearly as good."""
+
+    kept: Mask
+    suspects: Mask
+    rivals: list[Mask]
+
+
+class _Errors(NamedTuple):
+    """Each row's error from the `bulk`'s plane: less what a wrong plane explains, and then over its spread."""
+
+    bulk: RowSplit
+    excused: Floats
+    scaled: Floats
+
+
+def screen(sample: ScaledRows, seed: int) -> Screening:
+    """Decide which rows are outliers. They must come in the order of `canonical_order`."""
+    split, suspects = best_split(sample, seed)
+    kept, rivals = review(sample, split)
+    if np.array_equal(kept, split.kept):
+        return Screening(kept, suspects | _doubted(kept, rivals), rivals)
+    return Screening(kept, _doubted(kept, rivals), rivals)
+
+
+def _doubted(kept: Mask, rivals: list[Mask]) -> Mask:
+    return kept & ~np.logical_and.reduce([kept, *rivals])
+
+
+def review(sample: ScaledRows, split: RowSplit) -> tuple[Mask, list[Mask]]:
+    """The rows to keep and the close rivals, from the best `split` under normal noise."""
+    step = response_step(sample)
+    if split.sigma <= sample.resolution and not step:
+        return split.kept, []
+    cells = replicate_cells(sample)
+    remote = remote_rows(sample, split.kept, cells is not None)
+    if split.kept.all() and not remote.possibly.any():
+        return split.kept, []
+    kept, rivals = _Reviewer(sample, remote, cells, step).judge(split)
+    if follows_the_slope(sample, kept, remote.possibly & ~kept):
+        kept, rivals = _Reviewer(sample, no_rows(sample.n), cells, step).judge(split)
+    return kept, [rival for rival in rivals if not np.array_equal(rival, kept)]
+
+
+def _at_most(excuses: Floats, errors: Floats) -> Floats:
+    """An excuse may bring an error nearer to zero, but never past it or further away."""
+    return np.minimum(np.maximum(excuses, np.minimum(errors, 0)), np.maximum(errors, 0))
+
+
+class _Reviewer:
+    """Judges errors against the noise of the rows that are near the others in X."""
+
+    def __init__(self, sample: ScaledRows, remote: Apart, cells: Ints | None, step: float) -> None:
+        self.sample, self.remote, self.cells, self.step = sample, remote, cells, step
+        self.near = ~remote.possibly
+        self.jitter = jitter(sample.n, step) if step else 0.0
+
+    def judge(self, split: RowSplit) -> tuple[Mask, list[Mask]]:
+        """The rows to keep and the rivals: first among the near rows, and then among the remote ones."""
+        errors, rivals = self._judge_near_rows(split)
+        kept = errors.bulk.kept
+        plausible = self.remote.possibly & ~kept
+        if np.array_equal(kept, split.kept & self.near):
+            # The noise is normal, so the search's verdict stands, where a gap in X bears it out.
+            plausible &= split.kept | ~self.remote.surely
+        if plausible.any():
+            sizes = np.abs(errors.scaled)
+            plausible &= sizes <= max(sizes[kept].max(), _USUAL_REACH * errors.scaled[kept].std())
+        if plausible.any():
+            residuals = self.sample.residuals(errors.bulk.coefs) - self._misfit(errors.bulk)
+            verdict = joint_verdict(self.sample, errors.bulk, plausible, residuals)
+            if verdict != "off":
+                unknown = plausible & self.remote.likely & (verdict == "unknown")
+                return kept | plausible, [
+                    (kept | plausible) & ~unknown,
+                    *(rival | plausible for rival in rivals),
+                ]
+        return kept, rivals
+
+    def _judge_near_rows(self, split: RowSplit) -> tuple[_Errors, list[Mask]]:
+        """Refit and cut in turn, until the same rows stand apart."""
+        sample, near, count = self.sample, self.near, np.count_nonzero(self.near)
+        if np.array_equal(split.kept, near):
+            return self._errors(split), []
+        start = split.kept & near
+        if np.count_nonzero(start) < max(
+            count / 2, sample.q + 2
+        ):  # the search's plane ran through remote rows
+            start = near
+        errors = self._errors(describe(sample, start))
+        for _ in range(_MOST_ROUNDS):
+            most, kept, fewest = choices = np.tile(near, (3, 1))
+            limit = min((count - 1) // 2, count - 2 * sample.q)
+            choices[:, near] = np.logical_not(standing_apart(errors.scaled[near], limit))
+            choices |= near & (np.abs(errors.bulk.deletion) < _NEIGHBOURING * self.step)
+            if np.array_equal(kept, errors.bulk.kept):
+                break
+            errors = self._errors(describe(sample, kept))
+        rivals = [rival for rival in (most, fewest) if not np.array_equal(rival, kept)]
+        return errors, [*rivals, self._unlike_the_outliers(errors)]
+
+    def _misfit(self, bulk: RowSplit) -> Floats:
+        """The part of each left-out row's residual that a curve in the bulk, or its replicates, account for."""
+        misfit, excusable = np.zeros(self.sample.n), ~bulk.kept & ~self.remote.surely
+        if not excusable.any():
+            return misfit
+        residuals = self.sample.residuals(bulk.coefs)
+        if curve := fit_curve(self.sample, bulk.kept, bulk.coefs):
+            misfit = _at_most(curve[1], residuals)
+        if self.cells is not None:
+            misfit += lack_of_fit(self.cells, bulk.kept, residuals - misfit)
+        return misfit * excusable
+
+    def _errors(self, bulk: RowSplit) -> _Errors:
+        rows, errors = self.sample.rows, bulk.deletion + self.jitter
+        errors -= _at_most(self._misfit(bulk), bulk.deletion)
+        errors -= np.median(errors[bulk.kept])
+        columns = rows[:, :-1].T.copy()
+        columns[0] = bulk.coefs @ columns
+        # Left-out rows have a say, or a noisy group would stay out. Beyond the bulk they would excuse themselves.
+        voters = bulk.kept
+        if (self.near & ~voters).any():
+            inside = columns[:, voters]
+            within = (columns >= inside.min(axis=1)[:, None]) & (columns <= inside.max(axis=1)[:, None])
+            voters = self.near & within.all(axis=0)
+        some = np.flatnonzero(voters)[:: 1 + self.sample.n // _ROWS_FOR_SPREAD]
+        factors = fit_spread(columns[:, some], errors[some], _SPREAD_EVIDENCE)
+        return _Errors(bulk, errors, errors / spread_at(factors, columns))
+
+    def _unlike_the_outliers(self, errors: _Errors) -> Mask:
+        """The bulk without rows as far out as the outliers are, which may be more of them in a noisy group."""
+        sizes, outliers = np.abs(errors.excused), self.near & ~errors.bulk.kept
+        if np.count_nonzero(outliers) <= 3:
+            return errors.bulk.kept
+        return errors.bulk.kept & (sizes < np.quantile(sizes[outliers], 0.1))
