@@ -91,7 +91,7 @@ VALUES = [
     ["object", "L1", {}],
 ]
 OPTIONS = [
-    *[{}] * 8,
+    *[{}] * 24,
     *({"header_row": row} for row in (0, 1, 2, 5)),
     *[{"series": False}, {"decimal": ","}, {"date_order": "dmy"}, {"transform": True}, {"start": "2001"}],
     *[
@@ -154,6 +154,10 @@ def _changed_text(content: bytes, rng: random.Random) -> bytes:
     for _ in range(rng.choice([1, 1, 2, 5])):
         at, span = rng.randrange(len(parts) + 1), rng.choice([1, 1, 1, 9, 60, 10_000])
         token = rng.choice(TOKENS).encode()
+        if rng.random() < 0.6:  # one cell and no separator, so that the table keeps its shape
+            at = 2 * rng.randrange(min(len(parts), rng.choice([12, 1000])) // 2 + 1)
+            parts[at : at + 1] = [token]
+            continue
         parts[at : at + span] = rng.choice([[token], [token], [], parts[at : at + span] * 2])
     return b"".join(parts)
 
@@ -198,7 +202,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the first case")
     parser.add_argument("--samples", type=Path, help="a folder of further small tables to damage")
     options = parser.parse_args()
-    more = [path.read_bytes()[:4000] for path in sorted(options.samples.iterdir())] if options.samples else []
+    more = (
+        [b"".join(path.read_bytes().splitlines(True)[:60]) for path in sorted(options.samples.iterdir())]
+        if options.samples
+        else []
+    )
     tables, models = sample_tables() + more, [path.read_bytes() for path in sorted(MODELS.glob("*/*.svar"))]
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGPROF, signal.default_int_handler)  # which no reader catches

@@ -72,36 +72,31 @@ def read_table(
     )
     timed, ids, values = (_find_names(names, list(cells.columns)) for names in (time, id, value))
     frame = read_across(cells, ids, date_order, decimal) if series and not timed and not values else None
-    if frame is None:
+    if frame is not None:
+        frame = _chosen(frame, columns)
+    else:
         others = [name for name in cells.columns if name not in ids + values]
         timed = timed or find_time_columns(cells, others, numbers=series)
-        others = [name for name in others if name not in timed]
         index = read_times(cells, timed, date_order, decimal) if timed else pd.RangeIndex(len(cells.rows))
-        if series and timed and not ids and (ids := find_ids(cells, index, others)):
-            note(f"Read the table as long form, with a series for each {listing(map(repr, ids))}.")
+        others = [name for name in others if name not in timed]
+        ids = ids or (find_ids(cells, index, others) if series and timed else [])
         require(ids or not values, f"A value column goes with {option('id', 'NAME')}, for long form.")
-        if not ids:
-            asked = _find_names(columns, list(cells.columns))
-            frame = (
-                _series(cells, index, timed, others, asked, decimal)
-                if series
-                else _observations(cells, index, asked or others, decimal)
-            )
-            return _finished(frame, cells, transform, start, end)
-        require(timed, f"A table in long form needs a time column. Name it with {option('time', 'NAME')}.")
-        frame = read_long(cells, index, ids, values or [name for name in others if name not in ids], decimal)
-    frame = frame if columns is None else frame[_find_names(columns, list(frame.columns))]
-    return _finished(frame, cells, transform, start, end)
-
-
-def _finished(
-    frame: pd.DataFrame, cells: Sheet, transform: bool, start: str | int | None, end: str | int | None
-) -> pd.DataFrame:
+        require(timed or not ids, f"Long form needs a time column. Name it with {option('time', 'NAME')}.")
+        if ids:
+            candidates = values or [name for name in others if name not in ids]
+            frame = _chosen(read_long(cells, index, ids, candidates, decimal), columns)
+        else:
+            read = _series if series else _observations
+            frame = read(cells, index, others, _find_names(columns, list(cells.columns)), decimal)
     if transform:
         frame = apply_transforms(frame, cells.transforms)
     elif cells.transforms:
         note(f"The row of transform codes was not applied. To apply it, use {option('transform', True)}.")
     return _between(frame, start, end)
+
+
+def _chosen(frame: pd.DataFrame, columns: Name | Sequence[Name] | None) -> pd.DataFrame:
+    return frame if columns is None else frame[_find_names(columns, list(frame.columns))]
 
 
 def _find_names(wanted: Name | Sequence[Name] | None, names: list[str]) -> list[str]:
@@ -113,9 +108,9 @@ def _find_names(wanted: Name | Sequence[Name] | None, names: list[str]) -> list[
 
 
 def _series(
-    cells: Sheet, index: pd.Index, timed: list[str], others: list[str], asked: list[str], decimal: str | None
+    cells: Sheet, index: pd.Index, others: list[str], asked: list[str], decimal: str | None
 ) -> pd.DataFrame:
-    if not timed and cells.rows[-1] - cells.rows[0] >= len(cells.rows):
+    if isinstance(index, pd.RangeIndex) and cells.rows[-1] - cells.rows[0] >= len(cells.rows):
         note("Skipped empty rows between the data. To count one as missing values, write NA in it.")
     kept = read_series(cells, asked or [name for name in others if not is_bookkeeping(cells, name)], decimal)
     left = [name for name in asked or others if name not in kept and not _is_padding(cells, name)]
@@ -128,7 +123,7 @@ def _series(
         note(f"Left out {listing(map(repr, left))}: text, empty, or only dating or numbering the rows.")
     frame = pd.DataFrame(np.array(list(kept.values())).T, index, list(kept), copy=False)
     if not index.is_unique and (frame := in_local_zone(frame)) is None:
-        raise repeated_time(cells, index, timed, others)
+        raise repeated_time(cells, index, others)
     if not frame.index.is_monotonic_increasing:
         note("The rows of the file were not in time order, and have been sorted.")
         return frame.sort_index()
@@ -140,8 +135,10 @@ def _is_padding(cells: Sheet, name: str) -> bool:
     return bool(re.fullmatch(r"column\d+", name) and matches(trimmed(cells.columns[name]), "").all())
 
 
-def _observations(cells: Sheet, index: pd.Index, names: list[str], decimal: str | None) -> pd.DataFrame:
-    found = read_numbers(cells, [name for name in names if not _is_padding(cells, name)], decimal)
+def _observations(
+    cells: Sheet, index: pd.Index, others: list[str], asked: list[str], decimal: str | None
+) -> pd.DataFrame:
+    found = read_numbers(cells, [name for name in asked or others if not _is_padding(cells, name)], decimal)
     for name, values in found.items():
         if values is None:
             text = trimmed(cells.columns[name])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -69,10 +70,13 @@ class Sheet:
         return self._plain[name]
 
     def labels(self, name: str) -> Labels:
-        """The column as labels."""
+        """The column as labels. Text that differs only in how its letters are encoded is one label."""
         text = trimmed(self.columns[name])
         distinct = text.unique()
-        return Labels(np.asarray(pc.index_in(text, distinct)), distinct.to_pylist())
+        codes, names = pd.factorize(
+            np.array([normalize("NFC", each) for each in distinct.to_pylist()], object)
+        )
+        return Labels(codes[np.asarray(pc.index_in(text, distinct))], names.tolist())
 
     def keep(self, rows: Mask) -> "Sheet":
         """The sheet with only the marked rows."""

@@ -58,7 +58,9 @@ def steady_clock(index: pd.Index) -> pd.Index:
         return index if index.tz is None or within_day else wall_clock(index)
     if len(index) < 2 or index[1] - index[0] < DAY - MOST_DRIFT:
         return index
-    local = wall_clock(index)
+    local = index if index.tz is None else wall_clock(index)
+    if not (np.diff(local.to_numpy()) % np.timedelta64(1, "D")).any():
+        return local
     last = local[-1]
     if index.tz is not None:
         unmoved = local[-2] + (last - local[-2]).round("D")

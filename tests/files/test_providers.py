@@ -369,3 +369,45 @@ def test_an_unknown_transform_code_leaves_that_series_alone():
 def test_a_quote_that_is_not_closed_swallows_no_rows(text):
     with pytest.raises(InputError, match="quote that is not closed"):
         read([text])
+
+
+def test_numbered_series_that_pass_through_the_years_are_not_times():
+    values = np.sin(np.arange(3 * 2300)).reshape(3, 2300).round(3)
+    np.testing.assert_array_equal(read([range(2300), *values]), values)
+
+
+def test_rising_values_near_2000_under_a_header_of_years():
+    values = 1900 + np.arange(60)[:, None] * [1, 2]
+    check(read([["land", *YEARS], *rows("AB", values.T)]), YEARS, "AB", values)
+    with pytest.raises(InputError, match="no rows of data"):
+        read([["land", *YEARS]])
+
+
+def test_a_second_row_of_names_may_be_numbers():
+    frame = read(["Kind,Yield,Yield,Spread,Spread", "Years,2,10,2,10", "Date,,,,", *rows(DAYS)])
+    check(frame, DAYS, ["Yield 2", "Yield 10", "Spread 2", "Spread 10"], VALUES)
+
+
+def test_columns_lined_up_under_comments_have_no_names():
+    frame = read(["# Monthly means of a gas, as measured on a hill", "#   year  mean", *rows(YEARS)], "   ")
+    check(frame, YEARS, [f"column{position}" for position in range(2, 6)], VALUES)
+
+
+@pytest.mark.parametrize("header", ["date,A,B", "date,A,B,C,D,zone"])
+def test_the_advice_on_a_header_that_does_not_fit_works(header):
+    with pytest.raises(InputError, match="header_row=0"):
+        read([header, *rows(DAYS)])
+    np.testing.assert_array_equal(read([header, *rows(DAYS)], header_row=0), VALUES)
+
+
+def test_numbered_periods_of_a_day_are_times_and_not_series():
+    times = pd.date_range("2021-01-13", periods=60, freq="30min")
+    cells = [f"{time:%d-%b-%Y},{2 * time.hour + time.minute // 30 + 1}" for time in times]
+    check(read([["DATE", "SETTLEMENT_PERIOD", *"ABCD"], *rows(cells)]), times, "ABCD", VALUES)
+
+
+def test_ids_that_are_nearly_alike_are_pointed_out():
+    lines = long_rows()
+    lines[1][1] = "aa"
+    with pytest.warns(Note, match="'aa RENT' and 'AA RENT' were taken as two series"):
+        read(lines)

@@ -1,7 +1,6 @@
 """Telling the rows of names from titles above them, and from units and data below them."""
 
 import re
-from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
 
@@ -36,11 +35,13 @@ def read_header(head: list[list[str]], given: int | None, skipped: int) -> Heade
     if row is None:
         row = _row_of_names(head, valued, skipped)
     if row < 0:
-        return Header([], [], 0, valued)
+        first = _first_data(head, valued)
+        return Header([], [], first if first < len(head) else 0, valued)
     if len(across := time_positions(head[row])) > len(valued) / 2:
         valued = across  # early years may be empty, so a sample of the columns would not do
-    start = row + 1
-    while start < len(head) and _describes_columns(head[start], valued):
+    start, first = row + 1, _first_data(head, valued)
+    is_dated = first < len(head) and bool(re.fullmatch(rf"[12]\d\d\d|{ANY_TIME}", head[first][0], re.I))
+    while start < len(head) and _describes_columns(head[start], valued, is_dated and start < first):
         start += 1
     titles, rows = _stacked(head, row, start, valued)
     return Header(titles, rows, start, valued)
@@ -61,7 +62,7 @@ def is_fred_row(row: list[str]) -> bool:
 def _value_columns(head: list[list[str]]) -> list[int]:
     """The columns that hold mostly numbers or dates, judged by the later rows."""
     filled = [row for row in head if any(row)]
-    later = filled[1:] or filled
+    later = filled[1 :: len(filled) // 30 + 1] or filled
     # Titles and footnotes hold a number here and there, and rows of data hold many.
     found = [sum(bool(VALUE.fullmatch(cell)) for cell in row[:SAMPLE_COLUMNS]) for row in later]
     sample = [row for row, count in zip(later, found, strict=True) if 2 * count > max(found)][-15:] or later
@@ -72,16 +73,29 @@ def _value_columns(head: list[list[str]]) -> list[int]:
     return [column for column, (values, words) in enumerate(counts) if values > words]
 
 
-def _describes_columns(row: list[str], valued: list[int]) -> bool:
-    """Whether a row below the header holds units, codes or further names. One with any value in it is data."""
-    return not any(row) or is_fred_row(row) or (bool(valued) and count_kinds(row, valued)[0] == 0)
+def _first_data(head: list[list[str]], valued: list[int]) -> int:
+    """The first row with values and no words where the values belong."""
+    counts = (count_kinds(row, valued) for row in head)
+    return next((row for row, (values, words) in enumerate(counts) if values and not words), len(head))
+
+
+def _describes_columns(row: list[str], valued: list[int], above_dates: bool) -> bool:
+    """Whether a row below the header holds units, codes or further names.
+
+    One with any value in it is data, unless it has a word where the rows below have their dates.
+    """
+    if not any(row) or is_fred_row(row) or (above_dates and re.fullmatch(r"\D+", row[0]) and 0 in valued):
+        return True
+    return bool(valued) and count_kinds(row, valued)[0] == 0
 
 
 def _row_of_times(head: list[list[str]]) -> int | None:
-    """The first row that dates the columns, unless those columns have names above it or are times throughout."""
+    """The first row that dates the columns, unless those columns have names above it or are dates throughout."""
     filled = [position for position, row in enumerate(head) if any(row)]
-    for position, below in pairwise(filled):
-        if (columns := time_positions(head[position])) and time_positions(head[below]) != columns:
+    for position in filled:
+        columns = time_positions(head[position])
+        below = next((head[later] for later in filled if later > position), [])
+        if columns and not all(column < len(below) and is_time_text(below[column]) for column in columns):
             return position
         cells = [cell for cell in head[position] if cell]
         # A whole row of names or of data ends the search. Titles are shorter than the table.
@@ -92,23 +106,25 @@ def _row_of_times(head: list[list[str]]) -> int | None:
 
 def _row_of_names(head: list[list[str]], valued: list[int], skipped: int) -> int:
     """The position of the row that best names the columns, or -1 if the file starts with its data."""
-    counts = (count_kinds(row, valued) for row in head)
-    first = next((row for row, (values, words) in enumerate(counts) if values and not words), len(head))
+    first = _first_data(head, valued)
     above = [row for row in range(first) if any(head[row]) and not re.match(r"sep=|```", head[row][0])]
     if not above:
         return first if _are_column_numbers(head, first) else _no_header()
     # Titles, group names and units leave cells empty or repeat them. Export details end with a blank row.
+    data = head[min(first, len(head) - 1)]
     needed = [column for column in valued if column > 0] or [0]
     complete = [row for row in above if len(head[row]) > needed[-1] and head[row][needed[-1]]]
     plain = [row for row in complete if not re.fullmatch("#.*|.*:", head[row][0])] or complete
+    plain = [row for row in plain if head[row][0] != "#" or len(head[row]) == len(data)]
     blanks = [row for row in range(plain[-1]) if not any(head[row])] if plain else []
     block = [row for row in plain if row > max(blanks, default=-1) and not is_fred_row(head[row])]
+    if not block and all(head[row][0].startswith("#") for row in above):
+        return _no_header()
     require(
         block,
-        f"No row above row {skipped + first + 1} names all of its columns. Check the separators, or give the row "
-        f"of names with {option('header_row', skipped + above[-1] + 1)}; 0 means none.",
+        f"No row above row {skipped + first + 1} names all of its columns. Check the separators, and give "
+        f"{option('decimal', ',')} if commas are decimal marks. Or do without names: {option('header_row', 0)}.",
     )
-    data = head[min(first, len(head) - 1)]
     time = next((column for column, cell in enumerate(data) if is_time_text(cell)), 0)
 
     def merit(row: int) -> tuple[bool, int, bool]:

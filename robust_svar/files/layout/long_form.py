@@ -18,7 +18,10 @@ def find_ids(sheet: Sheet, index: pd.Index, others: list[str]) -> list[str]:
     """The columns of text that say which series a row belongs to; none unless the table is in long form."""
     if long_form.ID in others:
         return [long_form.ID]
-    return [] if index.is_unique else _text_keys(sheet, index, [], others)
+    keys = [] if index.is_unique else _text_keys(sheet, index, [], others)
+    if keys:
+        note(f"Read the table as long form, with a series for each {listing(map(repr, keys))}.")
+    return keys
 
 
 def read_long(
@@ -55,15 +58,15 @@ def _text_keys(sheet: Sheet, index: pd.Index, known: list[str], others: list[str
     return long_form.find_keys(index, {name: sheet.labels(name) for name in known + text})
 
 
-def repeated_time(sheet: Sheet, index: pd.Index, timed: list[str], others: list[str]) -> InputError:
+def repeated_time(sheet: Sheet, index: pd.Index, others: list[str]) -> InputError:
     """The refusal of a time that recurs, with the options that would tell its rows apart."""
     first, second = long_form.first_repeat(index)
     advice = repeat_advice(index)
     keys = long_form.find_keys(index, {name: sheet.labels(name) for name in others[:MOST_KEYS]})
-    if len(keys) == 1 and is_time_name(keys[0]):
-        advice = f"If {keys[0]!r} is the hour of the day, use {option('time', [*timed, *keys])}."
-    elif keys:
+    if keys and not any(map(is_time_name, keys)):
         advice = f"If the table is in long form, use {option('id', keys)} and {option('value', 'NAME')}."
+    elif keys:
+        advice = f"{listing(map(repr, keys))} is no time of day. Write whole times, as in 2024-01-31 18:00."
     return InputError(
         f"The time {show_time(index[first])} is repeated, in rows {sheet.rows[first]} "
         f"and {sheet.rows[second]}. {advice}"

@@ -6,12 +6,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from robust_svar._base.arrays import Ints
-from robust_svar._base.text import listing, matches, trimmed
+from robust_svar._base.text import listing, matches, option, trimmed
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.layout.ending import data_rows
 from robust_svar.files.layout.header import is_fred_row, read_header
 from robust_svar.files.sheet import HEAD_ROWS, Cells, Sheet, unique_names
 
+HEAD_CELLS = 40_000  # a table of thousands of columns is judged by fewer rows
 NAME_ROWS = 3  # above a row of names, the most that may belong to it
 
 
@@ -20,8 +21,9 @@ def find_table(cells: Cells, header_row: int | None) -> Sheet:
     require(not cells.is_blank.all(), "The file is empty.")
     require((header_row or 0) <= len(cells.widths), f"The file has only {len(cells.widths):,} rows.")
     top = max((header_row - 1 if header_row else _after_comments(cells)) - NAME_ROWS, 0)
-    head = cells.rows(top, HEAD_ROWS)
-    require(any(map(any, head)), f"The file has no table in the {HEAD_ROWS} rows from row {top + 1}.")
+    affordable = np.count_nonzero(np.cumsum(cells.widths[top : top + HEAD_ROWS]) <= HEAD_CELLS)
+    head = cells.rows(top, max(int(affordable), HEAD_ROWS // 4))
+    require(any(map(any, head)), f"The file has no table in the {len(head)} rows from row {top + 1}.")
     header = read_header(head, None if header_row is None else max(header_row - 1 - top, -1), top)
     names = unique_names([title for title, _ in zip_longest(header.titles, cells.columns, fillvalue="")])
     start, repeatable = top + header.start, head[header.rows[0]] if header.rows else []
@@ -61,6 +63,11 @@ def _require_even(sheet: Sheet, widths: Ints, titles: list[str]) -> None:
     uneven = widths < named
     for column in list(sheet.columns.values())[max(named, len(titles)) :]:
         uneven |= ~matches(trimmed(column), "")
+    require(
+        not uneven.all() or widths.min() < widths.max(),
+        f"The header names {named} columns, but every row has {widths[0]} field(s). Correct the header, or do "
+        f"without it: {option('header_row', 0)}.",
+    )
     if uneven.any():
         row = int(uneven.argmax())
         raise InputError(

@@ -50,8 +50,8 @@ def time_positions(row: list[str]) -> list[int]:
         return []
     if all(text.isdecimal() for text in across.times.values()):
         steps = np.diff([int(text) for text in across.times.values()])
-        is_ordered = len(steps) > FEWEST and ((steps > 0).all() or (steps < 0).all())
-        if not is_ordered and not (len(set(steps)) == 1 and abs(steps[0]) <= 10):
+        # A few rising numbers near 2000 are years only if they are evenly spaced.
+        if len(steps) <= FEWEST and (len(set(steps)) > 1 or abs(steps[0]) > 10):
             return []
     return [position for position, cell in enumerate(row) if cell in across.times]
 
@@ -88,26 +88,40 @@ def read_across(sheet: Sheet, ids: list[str], order: str | None, decimal: str | 
 
 def _commonest_kind(names: list[str]) -> Across | None:
     """Times must be a good share of the names. Of years beside quarters, or months beside totals, the commoner win."""
-    dated = [
-        name for name in names if re.search(r"^\d|^\w{1,7} ?\d|^[adfjmnos][aceopu]", name, re.IGNORECASE)
-    ]
-    found: dict[str, dict[str, str]] = {}
-    for name in dated if len(dated) >= FEWEST else []:
-        kind, match = next(
-            ((kind, m) for kind, each in _KINDS.items() if (m := each.fullmatch(name))), ("", None)
-        )
-        if match:
-            # Whole times differ in frequency as they differ in spelling: 2020Q1, 2020M01, 2020-01-31.
-            spelling = re.sub(rf"\d+|{MONTH}", "", match["time"].lower()) if kind == "whole" else ""
-            found.setdefault(f"{kind}|{spelling}", {})[name] = match["time"]
-    if not found:
+    sample = names[
+        :: len(names) // 100 + 1
+    ]  # a quick look first, since a table may have thousands of columns
+    if sum(_kind_of(name) is not None for name in sample) < max(FEWEST, len(set(sample)) / 10):
         return None
+    found: dict[str, dict[str, str]] = {}
+    for name in names:
+        if named := _kind_of(name):
+            kind, text = named
+            # Whole times differ in frequency as they differ in spelling: 2020Q1, 2020M01, 2020-01-31.
+            spelling = re.sub(rf"\d+|{MONTH}", "", text.lower()) if kind == "whole" else ""
+            found.setdefault(f"{kind}|{spelling}", {})[name] = text
     kind, times = max(found.items(), key=lambda item: len(item[1]))
     kind = kind.partition("|")[0]
     if kind == "hour" and max(map(int, times.values())) > 25:  # households, perhaps
         return None
+    if kind == "year" and not _are_years(times, names):
+        return None
     is_enough = len(times) >= max(_PARTS.get(kind, FEWEST), len(set(names)) / 5)
     return Across(kind, times) if is_enough and len(set(times.values())) == len(times) else None
+
+
+def _kind_of(name: str) -> tuple[str, str] | None:
+    """What kind of time a name gives, and its text."""
+    return next(
+        ((kind, found["time"]) for kind, each in _KINDS.items() if (found := each.fullmatch(name))), None
+    )
+
+
+def _are_years(times: dict[str, str], names: list[str]) -> bool:
+    """Years run one way. Numbered series, as 0 to 2499 are, only pass through them."""
+    steps = np.diff([int(text) for text in times.values()])
+    others = sum(name.isdecimal() and name not in times for name in names)
+    return abs(np.sign(steps).sum()) == len(steps) and others <= len(times) / 5
 
 
 def _numbered_months(names: list[str]) -> Across | None:

@@ -22,6 +22,7 @@ DATE_NAME = (
     r"([a-z]+[ _]|sas)?(date|datetime|timestamp)( ?\(.*\))?|datum|fecha|yyyymm(dd)?|날짜|일자|일시|日期"
 )
 CLOCK_NAME = r"time([ _]?\(.*\))?|h(ou)?r|he|hhmm|(uhr)?zeit|heure|h?ora|시간"
+SLOT_NAME = r"([a-z]+[ _]?)?(period|interval|slot)|half[ _-]?hour"
 COUNTER_NAME = (
     r"time([ _]?(\(.*\)|period))?|t|ds|period|step|year|yr|quarter|month|(epi|year)?_?week|day|hour|epoch"
 )
@@ -40,11 +41,12 @@ SHORT_PARTS = {
     "doy": ("doy|yday|day[ _]of[ _]year", 1, 366),
     "hour": ("hr|hh", 0, 24),
 }
+_SHORT_NAME = re.compile("|".join(pattern for pattern, _, _ in SHORT_PARTS.values()), re.IGNORECASE)
 
 
 def is_time_name(name: str) -> bool:
     """Whether a name is one that columns of times have."""
-    return _called(f"{DATE_NAME}|{CLOCK_NAME}|{COUNTER_NAME}", name)
+    return _called(f"{DATE_NAME}|{CLOCK_NAME}|{SLOT_NAME}|{COUNTER_NAME}", name)
 
 
 def is_bookkeeping(sheet: Sheet, name: str) -> bool:
@@ -87,7 +89,7 @@ def find_time_columns(sheet: Sheet, names: list[str], *, numbers: bool) -> list[
     named = [name for name in names if _called(f"{COUNTER_NAME}|{DECIMAL_YEAR_NAME}", name)]
     counters = [name for name in named if _runs_one_way(sheet.columns[name])]
     counters = counters or [name for name in names[:1] if _counts_rows(sheet.columns[name], name)]
-    return (clocks or counters or [name for name in named if _is_long_form_time(sheet, name)])[:1]
+    return (clocks or counters or [name for name in named + names[:1] if _has_years(sheet, name)])[:1]
 
 
 def read_times(sheet: Sheet, names: list[str], order: str | None, decimal: str | None) -> pd.Index:
@@ -109,7 +111,7 @@ def _parts(sheet: Sheet, names: list[str]) -> dict[str, str]:
     short = {
         part: name
         for name in names
-        if len(name) < 12
+        if _SHORT_NAME.fullmatch(name)
         for part, (pattern, low, high) in SHORT_PARTS.items()
         if _called(pattern, name)
         if _are_whole(values := _plain_numbers(sheet.columns[name])) and _lie_within(values, low, high)
@@ -127,7 +129,18 @@ def _time_of_day_columns(
         return clocks[:1]
     named = [name for name in others if _called(CLOCK_NAME, name)]
     spelt = [name for name in named if hours_of_day(_plain_numbers(sheet.columns[name])) is not None]
-    return _chain(parts, "hour", "minute", "second") or spelt[:1]
+    slots = [name for name in others if _slot_minutes(sheet, name)]
+    return _chain(parts, "hour", "minute", "second") or (spelt + slots)[:1]
+
+
+def _slot_minutes(sheet: Sheet, name: str) -> int | None:
+    """The length of the periods of a day that a column numbers from 1, as power markets do."""
+    if not _called(SLOT_NAME, name):
+        return None
+    values = _plain_numbers(sheet.columns[name])
+    # The day on which the clocks go back has an hour more.
+    lengths = [minutes for minutes in (60, 30, 15, 10, 5) if values.max() * minutes in (1440, 1500)]
+    return lengths[0] if lengths and _are_whole(values) and values.min() == 1 else None
 
 
 def _called(pattern: str, name: str) -> bool:
@@ -180,11 +193,11 @@ def _lie_within(values: Floats, low: float, high: float) -> bool:
     return bool(((values >= low) & (values <= high)).all())
 
 
-def _is_long_form_time(sheet: Sheet, name: str) -> bool:
-    """Years that start again for each series, however few of them there are."""
-    return _called("time.*|ds|period", name) and bool(
-        matches(trimmed(sheet.columns[name]), rf"[12]\d\d\d|{YEAR_SPAN}|{ANY_TIME}").all()
-    )
+def _has_years(sheet: Sheet, name: str) -> bool:
+    """Years that do not run one way: they start again for each series, or stand beside quarters or months."""
+    if not _called("time.*|ds|period", name) and sheet.plain_numbers(name) is not None:
+        return False
+    return bool(matches(trimmed(sheet.columns[name]), rf"[12]\d\d\d|{YEAR_SPAN}|{ANY_TIME}").all())
 
 
 def _runs_one_way(column: Column) -> bool:
@@ -229,6 +242,8 @@ def _time_since(sheet: Sheet, name: str) -> pd.TimedeltaIndex:
     if isinstance(sheet.times.get(name), pd.TimedeltaIndex) or _holds_times_of_day(sheet, name):
         return _read_column(sheet, name, None, None)
     values = _plain_numbers(sheet.columns[name])
+    if minutes := _slot_minutes(sheet, name):
+        return pd.to_timedelta((values - 1) * minutes, "min").as_unit("us")
     values = _complete_numbers(sheet, name, ".") if np.isnan(values).any() else values
     require(np.abs(values).max() < 1e6, f"Column {name!r} holds numbers too large for a time of day.")
     if _called(SHORT_PARTS["doy"][0], name):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Ints
 from robust_svar._base.limits import check_cells
-from robust_svar.errors import InputError, require
+from robust_svar.errors import InputError, note, require
 from robust_svar.series.spacing import show_time
 from robust_svar.series.tables.daylight_saving import in_local_zone, repeat_advice
 
@@ -86,6 +87,10 @@ def widen(times: pd.Index, series: Labels, values: Any, rows: Sequence[int] | In
     require(
         names.is_unique, f"Two series would be called {names[names.duplicated().argmax()]!r}. Rename one."
     )
+    plain = pd.Index([re.sub(r"[\s.]", "", normalize("NFKC", str(name))).casefold() for name in names])
+    if not plain.is_unique and all(isinstance(name, str) for name in names):
+        one, other = names[list(first_repeat(plain))]
+        note(f"{one!r} and {other!r} were taken as two series. If they are one, spell them alike.")
     positions, distinct = times.factorize(sort=True)
     check_cells(len(distinct) * len(names), "The table in wide form", "Check the id and time columns.")
     cells = pd.Index(positions * len(names) + series.codes)
