@@ -8,6 +8,7 @@ import typer
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.options import Json
+from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
 from robust_svar.cli.terminal import show, show_json
 from robust_svar.errors import require, require_between
@@ -17,6 +18,7 @@ def cointegrate(
     table: TableOptions,
     choice: ModelOptions,
     inputs: ExogOptions,
+    shape: ShapeOptions,
     rank: Annotated[
         int | None, typer.Option(help="The number of relations. By default it is tested.", metavar="N")
     ] = None,
@@ -29,7 +31,7 @@ def cointegrate(
     json: Json = False,
 ) -> None:
     """Find the long-run relations among series in levels, and how fast the series return to them."""
-    from robust_svar.cli.inputs import read_inputs
+    from robust_svar.cli.inputs import read_model_inputs
     from robust_svar.files import write_table
     from robust_svar.plots import plot_relations
     from robust_svar.plots.output import check_figure_path, save_figure
@@ -40,7 +42,7 @@ def cointegrate(
     require(choice.is_var, "Long-run relations are found in a VAR only.")
     require_between(alpha, "--alpha", 0, 1, strictly=True)
     model = choice.build()
-    found = read_inputs(table, inputs).fit(model).error_correction(rank, alpha=alpha)
+    found = read_model_inputs(model, table, inputs, shape).fit(model).error_correction(rank, alpha=alpha)
     if json:
         names = ("relations", "relations_se", "adjustment", "adjustment_se", "pi")
         record = {"series": model.columns_, "rank": found.rank, "lags": found.lags}

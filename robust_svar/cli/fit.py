@@ -9,6 +9,7 @@ from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.flags import flag_excerpt
 from robust_svar.cli.options import Json, Save
+from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
 from robust_svar.cli.terminal import show, show_json
 from robust_svar.errors import require
@@ -22,6 +23,7 @@ def fit(
     table: TableOptions,
     choice: ModelOptions,
     inputs: ExogOptions,
+    shape: ShapeOptions,
     holdout: Annotated[
         int | None,
         typer.Option(help="Fit without the last N rows, and score forecasts of them.", metavar="N"),
@@ -36,13 +38,13 @@ def fit(
     json: Json = False,
 ) -> None:
     """Fit a sparse VAR, or a long-horizon forecaster, and describe it."""
-    from robust_svar.cli.inputs import read_inputs
+    from robust_svar.cli.inputs import read_model_inputs
     from robust_svar.files import write_table
 
     table.check_outputs(output, report, save, inputs=(inputs.exog_file,))
     require(choice.is_var or not (output or report), "--output and --report apply to a VAR only.")
     model = choice.build()
-    data = read_inputs(table, inputs)
+    data = read_model_inputs(model, table, inputs, shape)
     rows = len(data.series)
     require(holdout is None or 0 < holdout < rows, f"--holdout must be from 1 to {rows - 1}, not {holdout}.")
     data.fit(model, holdout or 0)
@@ -67,7 +69,7 @@ def _score(model: Any, data: "Inputs", rows: int, is_var: bool) -> "Backtest":
     if not is_var:
         return backtest(model, data.series, test=rows, steps=min(model.horizon, rows), exog=data.exog)
     # One pass gives every one-step forecast, so the model need not be fitted again.
-    predicted, actual = model.predict(*data).iloc[-rows:], data.series.iloc[-rows:]
+    predicted, actual = model.predict(data.series, data.exog).iloc[-rows:], data.series.iloc[-rows:]
     return Backtest(predicted.to_numpy()[:, None], actual.to_numpy()[:, None], actual.index, actual.columns)
 
 

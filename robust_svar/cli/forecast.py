@@ -8,6 +8,7 @@ import typer
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.options import Json, Save
+from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
 from robust_svar.cli.terminal import show, show_json
 from robust_svar.errors import require, require_count
@@ -22,10 +23,17 @@ def forecast(
     table: TableOptions,
     choice: ModelOptions,
     inputs: ExogOptions,
+    shape: ShapeOptions,
     steps: Annotated[int, typer.Option(help="How many rows to forecast.", metavar="N")] = 12,
     alpha: Annotated[
         float | None, typer.Option(help="Add intervals of level 1 - alpha, such as 0.05.", metavar="X")
     ] = None,
+    given: Annotated[
+        Path | None, typer.Option(help="Future cells to fix; the rest follow from them.", metavar="FILE")
+    ] = None,
+    nowcast: Annotated[
+        bool, typer.Option("--nowcast", help="Also give the rows after the file's last complete one.")
+    ] = False,
     model: Annotated[
         Path | None, typer.Option(help="Use this saved model; fit nothing.", metavar="FILE")
     ] = None,
@@ -36,20 +44,28 @@ def forecast(
     json: Json = False,
 ) -> None:
     """Forecast the rows that follow the file, with a new fit or a saved model."""
-    from robust_svar.cli.inputs import read_inputs, read_inputs_for
+    from robust_svar.cli.inputs import read_inputs_for, read_model_inputs
     from robust_svar.files import write_table
+    from robust_svar.var import SparseVAR
 
-    table.check_outputs(output, save, inputs=(model, inputs.exog_file))
+    table.check_outputs(output, save, inputs=(model, given, inputs.exog_file))
     require_count(steps, "--steps")
     require(alpha is None or 0 < alpha < 1, f"--alpha must lie strictly between 0 and 1, not {alpha}.")
     if model:
-        fitted = _load(model, choice, inputs)
+        fitted = _load(model, choice, inputs, shape)
         data = read_inputs_for(fitted, table, inputs, steps)
     else:
         fitted = choice.build(horizon=steps)
-        data = read_inputs(table, inputs, steps)
-        data.fit(fitted)
-    parts = _forecast(fitted, data, steps, alpha)
+        data = read_model_inputs(fitted, table, inputs, shape, steps)
+    require(
+        isinstance(fitted, SparseVAR) or not (given or nowcast), "--given and --nowcast apply to a VAR only."
+    )
+    edge = _ragged_edge(data.series) if nowcast else data.series[:0]
+    scenario = {"given": _scenario(edge, given, table)} if given or len(edge) else {}
+    if not model:
+        data.fit(fitted, holdout=len(edge))
+    data = data._replace(series=data.series.iloc[: len(data.series) - len(edge)])
+    parts = _forecast(fitted, data, len(edge) + steps, alpha, **scenario)
     if save:
         fitted.save(save)
     if output:
@@ -61,11 +77,14 @@ def forecast(
         show(_side_by_side(parts).to_string(float_format="{:.6g}".format))
 
 
-def _load(path: Path, choice: ModelOptions, inputs: ExogOptions) -> Any:
+def _load(path: Path, choice: ModelOptions, inputs: ExogOptions, shape: ShapeOptions) -> Any:
     from robust_svar.series import ForecastModel
     from robust_svar.storage import load
 
-    fixed = [*choice.given, *(name for name, value in vars(inputs).items() if value and name != "exog_file")]
+    fixed = [
+        *choice.given,
+        *(name for name, value in (vars(inputs) | vars(shape)).items() if value and name != "exog_file"),
+    ]
     flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
     require(not fixed, f"A saved model already has its settings. Leave out {flags}.")
     model = load(path)
@@ -75,11 +94,33 @@ def _load(path: Path, choice: ModelOptions, inputs: ExogOptions) -> Any:
     return model
 
 
-def _forecast(model: Any, data: "Inputs", steps: int, alpha: float | None) -> dict[str, "pd.DataFrame"]:
+def _ragged_edge(series: "pd.DataFrame") -> "pd.DataFrame":
+    (complete,) = series.notna().all(axis=1).to_numpy().nonzero()
+    require(len(complete), "--nowcast needs a row in which every series has a value.")
+    return series.iloc[complete[-1] + 1 :]
+
+
+def _scenario(edge: "pd.DataFrame", path: Path | None, table: TableOptions) -> "pd.DataFrame":
+    import pandas as pd
+
+    from robust_svar.files import read_table
+
+    if path is None:
+        return edge
+    given = read_table(path, **{name: getattr(table, name) for name in ("encoding", "decimal", "date_order")})
+    if edge.empty:
+        return given
+    # Rows without times are the steps that follow the edge.
+    return pd.concat([edge, given], ignore_index=given.index.name is None)
+
+
+def _forecast(
+    model: Any, data: "Inputs", steps: int, alpha: float | None, **scenario: Any
+) -> dict[str, "pd.DataFrame"]:
     if alpha is None:
-        return {"forecast": model.forecast_from(data.series, steps, exog=data.exog)}
+        return {"forecast": model.forecast_from(data.series, steps, exog=data.exog, **scenario)}
     mean, lower, upper = model.forecast_interval(
-        history=data.series, steps=steps, alpha=alpha, exog=data.exog
+        history=data.series, steps=steps, alpha=alpha, exog=data.exog, **scenario
     )
     return {"forecast": mean, "lower": lower, "upper": upper}
 

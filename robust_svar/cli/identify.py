@@ -11,6 +11,7 @@ import typer
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.options import Json, number_or_text, panel_option, split_names
+from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
 from robust_svar.cli.terminal import show, show_json
 from robust_svar.errors import InputError, require, require_between, require_count
@@ -91,6 +92,7 @@ def identify(
     table: TableOptions,
     choice: ModelOptions,
     inputs: ExogOptions,
+    shape: ShapeOptions,
     scheme: SchemeOptions,
     files: ResultFiles,
     steps: Annotated[int, typer.Option(help="How far to follow the responses.", metavar="N")] = 24,
@@ -103,7 +105,7 @@ def identify(
     json: Json = False,
 ) -> None:
     """Find a VAR's structural shocks: their responses, variance shares and history."""
-    from robust_svar.cli.inputs import read_inputs
+    from robust_svar.cli.inputs import read_model_inputs
     from robust_svar.files.sheet import find_name
     from robust_svar.plots.output import check_figure_path
 
@@ -119,9 +121,12 @@ def identify(
     is_inside = scheme.instrument and instrument is None
     if is_inside and table.columns and scheme.instrument not in split_names(table.columns):
         table = replace(table, columns=f'{table.columns},"{scheme.instrument}"')
-    data = read_inputs(table, inputs)
+    data = read_model_inputs(model, table, inputs, shape)
     if is_inside:
-        instrument = data.series.pop(find_name(scheme.instrument, list(data.series.columns)))
+        name = find_name(str(scheme.instrument), list(data.series.columns))
+        columns = [each.series.pop(name) for each in (*data.earlier, data)]
+        instrument = columns if data.earlier else columns[0]
+        (model.transform or {}).pop(name, None)
     summed = split_names(cumulative) or False
     shocks = data.fit(model).identify(scheme.build(instrument, summed, seed))
     options: dict[str, Any] = {"cumulative": summed, "alpha": alpha, "seed": seed}

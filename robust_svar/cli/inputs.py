@@ -1,5 +1,6 @@
 """From a command's options to the series and the exogenous values that an estimator takes."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -7,40 +8,104 @@ import pandas as pd
 from robust_svar._base.text import listing
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.options import number_or_text, split_names
+from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
 from robust_svar.errors import require
-from robust_svar.files import read_table
+from robust_svar.files import read_recordings, read_table
+from robust_svar.files.reader import open_table
+from robust_svar.files.recordings import OPENING
 from robust_svar.files.sheet import find_name
+from robust_svar.files.values.fred import apply_transforms, known_codes
 from robust_svar.series import align_exog, as_panel, future_index, harmonics, weekday_dummies
 from robust_svar.series.seasonal import CALENDAR_NAME, calendar_term
 
 
 class Inputs(NamedTuple):
-    """The series on their time grid, and exogenous values for those rows and any steps after them."""
+    """The series on their time grid, and exogenous values for those rows and any steps after them.
+
+    With several recordings this is the last, and `earlier` holds the others.
+    """
 
     series: pd.DataFrame
     exog: pd.DataFrame | None
+    earlier: tuple[Any, ...] = ()
 
     def fit(self, model: Any, holdout: int = 0) -> Any:
         """Fit the model to all but the last `holdout` rows."""
         rows = len(self.series) - holdout
-        if self.exog is None:
-            return model.fit(self.series.iloc[:rows])
-        if lags := getattr(model, "exog_lags", 0):  # a calendar term's lags only repeat its other terms
-            measured = [name for name in self.exog if not CALENDAR_NAME.fullmatch(name)]
+        series, exog = self.series.iloc[:rows], None if self.exog is None else self.exog.iloc[:rows]
+        if exog is not None and (lags := getattr(model, "exog_lags", 0)):
+            # A calendar term's lags only repeat its other terms.
+            measured = [name for name in exog if not CALENDAR_NAME.fullmatch(name)]
             model.set_params(exog_lags=dict.fromkeys(measured, lags))
-        return model.fit(self.series.iloc[:rows], self.exog.iloc[:rows])
+        if self.earlier:
+            series = [*(each.series for each in self.earlier), series]
+            exog = None if exog is None else [*(each.exog for each in self.earlier), exog]
+        return model.fit(series, exog)
 
 
 def read_inputs(table: TableOptions, options: ExogOptions, steps: int = 0) -> Inputs:
-    """Inputs for a new fit."""
+    """Inputs for a new fit. Any transform codes are applied as the file is read."""
+    return _inputs(table.read(columns=_wanted(table, options)), options, _second_file(table, options), steps)
+
+
+def read_model_inputs(
+    model: Any, table: TableOptions, options: ExogOptions, shape: ShapeOptions, steps: int = 0
+) -> Inputs:
+    """The same, but a VAR is given the transforms, so that its forecasts are in the file's units."""
+    if "transform" not in model.get_params():
+        require(shape == ShapeOptions(), "--transforms and --recording apply to a VAR only.")
+        return read_inputs(table, options, steps)
+    frames, codes = _read_untransformed(table, shape.recording, _wanted(table, options))
+    second, lasts = _second_file(table, options), [0] * (len(frames) - 1) + [steps]
+    *earlier, data = (
+        _inputs(frame, options, second, last, codes) for frame, last in zip(frames, lasts, strict=True)
+    )
+    series = list(data.series.columns)
+    model.set_params(transform=shape.transform(series, known_codes(codes, series) if table.transform else {}))
+    return data._replace(earlier=tuple(earlier))
+
+
+def _read_untransformed(
+    table: TableOptions, recording: str | None, columns: list[str] | None
+) -> tuple[list[pd.DataFrame], dict[str, str]]:
+    """Each recording, and the file's transform codes if the user asked for them."""
+    reading = table.options | {"columns": columns, "transform": False}
+    cells, codes = open_table(table.file, **{name: reading[name] for name in OPENING}), {}
+    if table.transform:
+        cells, codes = replace(cells, transforms={}), cells.transforms
+    frames = (
+        [read_table(cells, **reading)] if recording is None else read_recordings(cells, recording, **reading)
+    )
+    return frames, codes
+
+
+def _wanted(table: TableOptions, options: ExogOptions) -> list[str] | None:
+    chosen = split_names(table.columns)
+    return chosen + split_names(options.exog) if chosen else None
+
+
+def _with_codes(frame: pd.DataFrame, inputs: list[str], codes: dict[str, str] | None) -> pd.DataFrame:
+    """Exogenous columns are not forecast, so they are transformed here."""
+    if not codes or not inputs:
+        return frame
+    return frame.drop(columns=inputs).join(apply_transforms(frame[inputs], codes), how="inner")
+
+
+def _inputs(
+    frame: pd.DataFrame,
+    options: ExogOptions,
+    second: pd.DataFrame,
+    steps: int,
+    codes: dict[str, str] | None = None,
+) -> Inputs:
     require(
         not (options.weekend and options.weekdays), "--weekdays already covers --weekend. Use one of them."
     )
-    chosen, named = split_names(table.columns), split_names(options.exog)
-    frame = _numbered(table.read(columns=chosen + named if chosen else None))
+    frame, named = _numbered(frame), split_names(options.exog)
     inside = [find_name(name, list(frame.columns)) for name in named]
-    series, exog = _assemble(frame.drop(columns=inside), [frame[inside], _second_file(table, options)], steps)
+    frame = _with_codes(frame, inside, codes)
+    series, exog = _assemble(frame.drop(columns=inside), [frame[inside], second], steps)
     terms = [exog]
     if options.weekend or options.weekdays:
         terms.append(weekday_dummies(exog.index, weekend_only=options.weekend))
@@ -52,7 +117,12 @@ def read_inputs(table: TableOptions, options: ExogOptions, steps: int = 0) -> In
 
 def read_inputs_for(model: Any, table: TableOptions, options: ExogOptions, steps: int) -> Inputs:
     """Inputs for a fitted model, which knows its columns. Calendar terms are made again from their names."""
-    frame, wanted = _numbered(table.read()), [str(name) for name in model.exog_columns_]
+    wanted = [str(name) for name in model.exog_columns_]
+    if getattr(model, "transform_", None) is None:
+        frame = _numbered(table.read())
+    else:
+        (frame,), codes = _read_untransformed(table, None, table.options["columns"])
+        frame = _with_codes(_numbered(frame), [name for name in wanted if name in frame], codes)
     sources = [source.filter(wanted) for source in (frame, _second_file(table, options))]
     series = frame.drop(columns=sources[0].columns)
     series, exog = _assemble(as_panel(series, columns=model.columns_), sources, steps)

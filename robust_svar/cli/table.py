@@ -42,9 +42,13 @@ class TableOptions:
         """Read the file. Keywords go to `read_table`, in place of the user's options."""
         from robust_svar.files import read_table
 
-        options = asdict(self)
-        options |= {name: split_names(options[name]) or None for name in ("columns", "time", "id")}
-        return read_table(options.pop("file"), **options | changes)
+        return read_table(self.file, **self.options | changes)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords for `read_table`."""
+        options = {name: value for name, value in asdict(self).items() if name != "file"}
+        return options | {name: split_names(options[name]) or None for name in ("columns", "time", "id")}
 
     def check_outputs(self, *outputs: Path | None, inputs: tuple[Path | None, ...] = ()) -> None:
         """Before the work starts, refuse outputs that would overwrite an input or one another."""

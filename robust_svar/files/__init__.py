@@ -4,6 +4,15 @@
 """
 
 from robust_svar.files.output import atomic_path, check_output, write_table, write_text
-from robust_svar.files.reader import read_table
+from robust_svar.files.reader import read_codes, read_table
+from robust_svar.files.recordings import read_recordings
 
-__all__ = ["atomic_path", "check_output", "read_table", "write_table", "write_text"]
+__all__ = [
+    "atomic_path",
+    "check_output",
+    "read_codes",
+    "read_recordings",
+    "read_table",
+    "write_table",
+    "write_text",
+]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from robust_svar.files.layout.table import find_table
 from robust_svar.files.layout.times_across import read_across
 from robust_svar.files.layout.totals import drop_unlabelled_total
 from robust_svar.files.sheet import Cells, Sheet, find_name
-from robust_svar.files.values.fred import apply_transforms
+from robust_svar.files.values.fred import apply_transforms, known_codes
 from robust_svar.files.values.numbers import PLAINLY_MISSING, read_numbers, read_series
 from robust_svar.files.values.time_column import find_time_columns, is_bookkeeping, read_times
 from robust_svar.series.tables.dates import ORDERS
@@ -24,7 +25,7 @@ Name = str | int
 
 
 def read_table(
-    source: Source,
+    source: Source | Sheet,
     *,
     time: Name | Sequence[Name] | None = None,
     columns: Name | Sequence[Name] | None = None,
@@ -63,13 +64,8 @@ def read_table(
         decimal: The decimal mark, "." or ",". By default it is found.
         date_order: "dmy", "mdy" or "ymd", for dates like 01/02/2024. By default, the one that fits.
     """
-    require_choice(decimal, "decimal", (None, ".", ","))
     require_choice(date_order, "date_order", (None, *ORDERS))
-    require_count(header_row or 0, "header_row", least=0)
-    found = open_cells(source, encoding, sheet, decimal)
-    cells = drop_unlabelled_total(
-        find_table(found, header_row) if isinstance(found, Cells) else found, decimal
-    )
+    cells = open_table(source, encoding, sheet, header_row, decimal)
     timed, ids, values = (_find_names(names, list(cells.columns)) for names in (time, id, value))
     frame = read_across(cells, ids, date_order, decimal) if series and not timed and not values else None
     if frame is not None:
@@ -93,6 +89,29 @@ def read_table(
     elif cells.transforms:
         note(f"The row of transform codes was not applied. To apply it, use {option('transform', True)}.")
     return _between(frame, start, end)
+
+
+def open_table(
+    source: Source | Sheet,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+) -> Sheet:
+    """The file's table, before its cells are understood."""
+    if isinstance(source, Sheet):
+        return source
+    require_choice(decimal, "decimal", (None, ".", ","))
+    require_count(header_row or 0, "header_row", least=0)
+    found = open_cells(source, encoding, sheet, decimal)
+    return drop_unlabelled_total(
+        find_table(found, header_row) if isinstance(found, Cells) else found, decimal
+    )
+
+
+def read_codes(source: Source, **options: Any) -> dict[str, str]:
+    """Each series' code in FRED-MD's row of transforms, for a model's `transform`."""
+    return known_codes(open_table(source, **options).transforms)
 
 
 def _chosen(frame: pd.DataFrame, columns: Name | Sequence[Name] | None) -> pd.DataFrame:

@@ -27,7 +27,7 @@ TRANSFORMS = {
     "growthdiff": ("growth", 1),
     "growth": ("growth", 0),
 }
-_CODES = {str(code): name for code, name in zip(range(1, 8), TRANSFORMS, strict=False)}
+FRED_CODES = {str(code): name for code, name in zip(range(1, 8), TRANSFORMS, strict=False)}
 
 
 @stored("transform")
@@ -157,10 +157,10 @@ def _name(given: Any, what: str) -> str:
         "none" if given is None else str(given).lower().removesuffix(".0").replace("-", "").replace("_", "")
     )
     require(
-        text in TRANSFORMS or (text in _CODES and not str(given).startswith("-")),
+        text in TRANSFORMS or (text in FRED_CODES and not str(given).startswith("-")),
         f"{what} must be one of {', '.join(TRANSFORMS)}, or a FRED code from 1 to 7, not {given!r}.",
     )
-    return _CODES.get(text, text)
+    return FRED_CODES.get(text, text)
 
 
 def _earlier(values: Floats) -> Floats:

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from robust_svar import OLSVAR
+from robust_svar.files import read_codes
 from robust_svar.structural import Instrument, LongRun, Signs
 
 BASE = "identify data.csv --estimator ols --lags 2 --steps 4 --draws 50"
@@ -67,3 +68,52 @@ def test_cointegrate(shell, hourly):
     assert_allclose(shell.json(line)["relations"], expected.relations)
     assert "Speeds of adjustment" in shell.run(f"{line} -o gaps.csv --plot gaps.svg").stdout
     assert_allclose(pd.read_csv("gaps.csv", index_col=0), expected.gaps)
+
+
+OLS = "data.csv --estimator ols --lags 2"
+
+
+def test_a_scenario_and_a_ragged_edge(shell, hourly):
+    model, edge = OLSVAR(2).fit(hourly[:-6]), hourly[-6:-4].assign(a=np.nan)
+    later = hourly[-3:-2][["b"]]
+    pd.concat([hourly[:-6], edge]).to_csv("data.csv")
+    later.to_csv("given.csv")
+    expected = model.forecast_interval(5, 0.1, given=pd.concat([edge, later]))
+    found = shell.json(f"forecast {OLS} --steps 3 --nowcast --given given.csv --alpha 0.1")
+    assert_allclose([found["forecast"], found["upper"]], [expected.mean, expected.upper])
+    hourly[:-6].to_csv("data.csv")
+    assert_allclose(
+        shell.json(f"forecast {OLS} --steps 5 --given given.csv")["forecast"], model.forecast(5, given=later)
+    )
+    assert "VAR only" in shell.error("forecast data.csv --estimator repeat --nowcast")
+
+
+def test_transforms_by_name_or_code_give_forecasts_in_the_file_s_units(shell, hourly):
+    expected = OLSVAR(2, transform={"a": "logdiff", "b": "diff", "c": "log"}).fit(hourly).forecast(3)
+    assert_allclose(
+        shell.json(f"forecast {OLS} --steps 3 --transforms log,a=logdiff,b=2")["forecast"], expected
+    )
+    header, rows = Path("data.csv").read_text().split("\n", 1)
+    Path("data.csv").write_text(f"{header}\nTransform:,5,2,4\n{rows}")
+    assert read_codes("data.csv") == {"a": "5", "b": "2", "c": "4"}
+    assert_allclose(shell.json(f"forecast {OLS} --steps 3 --transform --save m.svar")["forecast"], expected)
+    assert_allclose(
+        shell.json("forecast data.csv --steps 3 --transform --model m.svar")["forecast"], expected
+    )
+    with_input = OLSVAR(2, transform={"a": 5, "c": 4}).fit(hourly[["a", "c"]][1:], hourly[["b"]].diff()[1:])
+    assert_allclose(shell.json(f"fit {OLS} --transform --exog b")["exog_coef"], with_input.exog_coef_)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_column_tells_recordings_apart(shell, hourly, dated):
+    recordings = [hourly[100:].set_axis(hourly.index[:140]), hourly[:100]]
+    pd.concat([each.assign(trial=name) for each, name in zip(recordings, (7, 3), strict=True)]).to_csv(
+        "data.csv", index=dated
+    )
+    expected = OLSVAR(2).fit(recordings)
+    assert_allclose(shell.json(f"fit {OLS} --recording trial")["coef"], expected.coef_)
+    assert_allclose(
+        shell.json(f"forecast {OLS} --recording trial --steps 2")["forecast"], expected.forecast(2)
+    )
+    shell.run(f"identify {OLS} --recording trial --draws 0 --shocks s.csv --history h.csv")
+    assert pd.read_csv("s.csv")["recording"].value_counts().tolist() == [140, 100]

@@ -1,42 +1,30 @@
-"""The transformations by which FRED-MD and FRED-QD make their series stationary."""
+"""The row of codes by which FRED-MD and FRED-QD say how to make each series stationary."""
 
-import numpy as np
+from collections.abc import Iterable
+
 import pandas as pd
 
 from robust_svar._base.text import listing
-from robust_svar.errors import InputError, note, require
-from robust_svar.series import as_panel, show_time
+from robust_svar.errors import note, require
+from robust_svar.series import as_panel
+from robust_svar.series.transforms import FRED_CODES, Transform
 
-# code: what is taken of the series, and how many times it is then differenced
-CODES = {
-    "1": ("level", 0),
-    "2": ("level", 1),
-    "3": ("level", 2),
-    "4": ("log", 0),
-    "5": ("log", 1),
-    "6": ("log", 2),
-    "7": ("growth", 1),
-}
+
+def known_codes(codes: dict[str, str], series: Iterable[str] | None = None) -> dict[str, str]:
+    """The valid codes of these series, or of all that have one."""
+    require(codes, "The file has no row of transform codes, which starts with 'Transform:' below the header.")
+    names = [name for name, code in codes.items() if code[:1].isdigit()] if series is None else series
+    found = {name: codes.get(name, "").removesuffix(".0") for name in names}
+    if unknown := [f"{name!r} ({code or 'none'})" for name, code in found.items() if code not in FRED_CODES]:
+        note(f"Left {listing(unknown)} untransformed: a transform code must be from 1 to 7.")
+    return {name: code for name, code in found.items() if code in FRED_CODES}
 
 
 def apply_transforms(frame: pd.DataFrame, codes: dict[str, str]) -> pd.DataFrame:
     """Transform each series by its code, and drop the first rows, which differencing leaves incomplete."""
-    require(codes, "The file has no row of transform codes, which starts with 'Transform:' below the header.")
     panel = as_panel(frame)  # so that no difference spans a skipped month
-    transformed, unknown, lost = {}, [], 0
-    for name, series in panel.wrap(panel.values).items():
-        code = codes.get(name, "").removesuffix(".0")
-        if code not in CODES:
-            unknown.append(f"{name!r} ({code or 'none'})")
-        scale, differences = CODES.get(code, CODES["1"])
-        undefined = series <= 0 if scale == "log" else (series.shift() == 0) & (scale == "growth")
-        if undefined.any():
-            raise InputError(f"Transform {code} of {name!r} is undefined at {show_time(undefined.idxmax())}.")
-        if scale != "level":
-            series = np.log(series) if scale == "log" else series / series.shift() - 1
-        for _ in range(differences):
-            series = series.diff()
-        transformed[name], lost = series, max(lost, differences + (scale == "growth"))
-    if unknown:
-        note(f"Left {listing(unknown)} untransformed: a transform code must be from 1 to 7.")
-    return pd.DataFrame(transformed).iloc[lost:]
+    transform = Transform.of(known_codes(codes, panel.columns), panel.columns)
+    if transform is None:
+        return panel.wrap(panel.values)
+    transform.check(panel, "the file")
+    return panel.wrap(transform.apply(panel.values)).iloc[transform.lost :]
