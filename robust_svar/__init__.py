@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from robust_svar.var import LassoVAR as LassoVAR
     from robust_svar.var import NonNegative as NonNegative
     from robust_svar.var import NonPositive as NonPositive
+    from robust_svar.var import PaperVAR as PaperVAR
     from robust_svar.var import SparseVAR as SparseVAR
     from robust_svar.var import Stable as Stable
     from robust_svar.var import Zero as Zero
@@ -38,6 +39,7 @@ _HOMES = {
     "NonNegative": "var",
     "NonPositive": "var",
     "OLSVAR": "var",
+    "PaperVAR": "var",
     "SparseVAR": "var",
     "Stable": "var",
     "Zero": "var",

@@ -2,15 +2,26 @@
 
 import inspect
 import operator
+import re
 from dataclasses import asdict, dataclass
 from functools import partial, reduce
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
-from robust_svar.cli.options import number_or_text, panel_option
+from robust_svar._base.user_code import call_with, user_objects
+from robust_svar.cli.options import number_or_text, panel_option, split_names
 from robust_svar.errors import require, require_choice
 
-VARS = {"sparse": "SparseVAR", "al": "AL", "lal": "LAL", "hal": "HAL", "lasso": "LassoVAR", "ols": "OLSVAR"}
+VARS = {
+    "sparse": "SparseVAR",
+    "al": "AL",
+    "lal": "LAL",
+    "hal": "HAL",
+    "paper": "PaperVAR",
+    "lasso": "LassoVAR",
+    "ols": "OLSVAR",
+}
 FORECASTERS = ("blend", "nlinear", "dlinear", "rlinear", "linear", "film", "repeat")
 
 # name: the class, and the parameter that a value after a colon sets
@@ -51,11 +62,16 @@ class ModelOptions:
     ] = None
     lags: Annotated[str | None, _option("The order of the VAR. By default it is chosen for you.", "N")] = None
     max_lags: Annotated[int | None, _option("A limit on that choice.", "N")] = None
-    loss: Annotated[str | None, _option(f"{', '.join(LOSSES)}; a value as in huber:2.", "NAME")] = None
-    penalty: Annotated[str | None, _option(f"{', '.join(PENALTIES)}; or a sum with +.", "NAME")] = None
+    loss: Annotated[
+        str | None, _option(f"{', '.join(LOSSES)}; a value as in huber:2; your own as mine.py:Name.", "NAME")
+    ] = None
+    penalty: Annotated[
+        str | None, _option(f"{', '.join(PENALTIES)}; mine.py:Name; or a sum with +.", "NAME")
+    ] = None
     lam: Annotated[
         str | None, _option("The penalty's weight, or a rule: auto, sparse, min, 1se, bic.", "X")
     ] = None
+    whitener: Annotated[str | None, _option("full, diagonal, or graphical-lasso[:alpha].", "NAME")] = None
     clean: Annotated[bool | None, _option("Repair errors and gaps.", None, "--clean/--no-clean")] = None
     intercept: Annotated[bool | None, _option("Fit one.", None, "--intercept/--no-intercept")] = None
     exog_lags: Annotated[int | None, _option("Lags of the exogenous columns.", "N")] = None
@@ -84,7 +100,13 @@ class ModelOptions:
         takes = inspect.signature(kind).parameters
         for option in options:
             require(option in takes, f"--{option.replace('_', '-')} does not apply to --estimator {name}.")
-        readers = {"lags": number_or_text, "lam": number_or_text, "loss": read_loss, "penalty": read_penalty}
+        readers = {
+            "lags": number_or_text,
+            "lam": number_or_text,
+            "loss": read_loss,
+            "penalty": read_penalty,
+            "whitener": read_whitener,
+        }
         options |= {option: read(options[option]) for option, read in readers.items() if option in options}
         return kind(**{option: value for option, value in defaults.items() if option in takes} | options)
 
@@ -99,7 +121,36 @@ def read_penalty(text: str) -> Any:
     return reduce(operator.add, [_term(part, PENALTIES, "--penalty") for part in text.split("+")])
 
 
+def read_whitener(text: str) -> Any:
+    from robust_svar.drivers import GraphicalLasso
+
+    name, _, alpha = text.strip().lower().partition(":")
+    require_choice(name, "--whitener", ("full", "diagonal", "graphical-lasso"))
+    return GraphicalLasso(number_or_text(alpha) if alpha else None) if name == "graphical-lasso" else text
+
+
+def users_object(text: str) -> Any:
+    """What `mine.py:Name` or `mine.py:Name:2,power=3` gives, or None if the text names no file."""
+    found = re.fullmatch(r"(.+\.py):([^:]+)(?::(.+))?", text.strip())
+    if found is None:
+        return None
+    file, name, settings = found.groups()
+    defined = user_objects(Path(file).expanduser())
+    require(name in defined, f"{file} does not define {name}.")
+    if not settings and not isinstance(defined[name], type) and not inspect.isfunction(defined[name]):
+        return defined[name]
+    pairs = [each.rpartition("=") for each in split_names(settings)]
+    arguments = [number_or_text(value) for key, _, value in pairs if not key]
+    return call_with(
+        defined[name], name, *arguments, **{key: number_or_text(value) for key, _, value in pairs if key}
+    )
+
+
 def _term(text: str, known: dict[str, tuple[str, str | None]], flag: str) -> Any:
+    if (term := users_object(text)) is not None:
+        kind = getattr(import_module("robust_svar.problems"), "Loss" if known is LOSSES else "Penalty")
+        require(isinstance(term, kind), f"{flag} needs a subclass of {kind.__name__}, and {text} is not one.")
+        return term
     name, _, value = text.strip().lower().partition(":")
     require_choice(name, flag, tuple(known))
     kind, parameter = known[name]

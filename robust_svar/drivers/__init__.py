@@ -5,6 +5,7 @@ from robust_svar.drivers.fit import PenalisedFit, RegressionFit, fit_penalised, 
 from robust_svar.drivers.folds import BlockFolds, RollingFolds
 from robust_svar.drivers.grid import lam_grid, largest_lam
 from robust_svar.drivers.pilot import adaptive_weights, pilot_fit
+from robust_svar.drivers.precision import GraphicalLasso
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import refit
 from robust_svar.drivers.rules import Rule, Trial
@@ -21,6 +22,7 @@ from robust_svar.drivers.whitening import (
 
 __all__ = [
     "BlockFolds",
+    "GraphicalLasso",
     "PenalisedFit",
     "Recipe",
     "RegressionFit",

@@ -124,7 +124,7 @@ class _Fitter:
         if recipe.gamma and recipe.fixed_lam != 0:
             adaptive = adaptive_weights(pilot.coef[: problem.penalised], recipe.gamma)
             sample = sample.replace(weights=problem.weights * np.where(problem.weights > 0, adaptive, 0.0))
-        self.sample = whiten(sample, pilot.coef, pilot.df_model)
+        self.sample = whiten(sample, pilot.coef, pilot.df_model, kind=recipe.whitener)
         self.sparsity = sparsity_of(self.sample.problem) if recipe.fixed_lam != 0 else "none"
         self.refits = recipe.refit is not None and self.sparsity != "none"
 
@@ -175,7 +175,7 @@ class _Fitter:
                 )
             self.coef = solution.coef
             self._whiten()
-            is_cheap = stage.is_quadratic and not stage.constraints
+            is_cheap = stage.is_quadratic and not stage.constraints and isinstance(recipe.whitener, str)
             if whitener_change(before, self.sample) < (_EXACTLY if is_final and is_cheap else _SETTLED):
                 break
         return stage
@@ -189,4 +189,4 @@ class _Fitter:
     def _whiten(self) -> None:
         self._count()
         untuned = self.sample.replace(loss=self.loss) if self.loss.needs_tuning else self.sample
-        self.sample = whiten(untuned, self.coef, self.df_model)
+        self.sample = whiten(untuned, self.coef, self.df_model, kind=self.recipe.whitener)

@@ -10,7 +10,9 @@ from typing import Literal
 import numpy as np
 
 from robust_svar.drivers.folds import BlockFolds
+from robust_svar.drivers.precision import GraphicalLasso
 from robust_svar.drivers.rules import RULES
+from robust_svar.drivers.whitening import Whitener
 from robust_svar.errors import require, require_between, require_choice
 from robust_svar.problems import L1, Loss, Penalty, Problem, Squared
 from robust_svar.solvers import Solver, traits
@@ -32,6 +34,7 @@ class Recipe:
         cv: a number of contiguous blocks, `BlockFolds` or `RollingFolds`.
         refit: the second stage: "gls", the estimator's own "loss", or None.
         tol: the relative objective gap. A loss with kinks uses up to 1e-4 while lam is chosen.
+        whitener: from the "full" covariance of the residuals, its "diagonal", or a `GraphicalLasso`.
     """
 
     loss: Loss = field(default_factory=Squared)
@@ -42,6 +45,7 @@ class Recipe:
     refit: Literal["gls", "loss"] | None = "loss"
     solver: str | Solver = "auto"
     tol: float = 1e-6
+    whitener: Whitener = "full"
 
     def __post_init__(self) -> None:
         if isinstance(self.lam, str):
@@ -52,6 +56,8 @@ class Recipe:
             require(valid, f"lam must be finite and not negative, not {self.lam!r}.")
         require_between(self.gamma, "gamma", 0, 4)
         require_choice(self.refit, "refit", ("gls", "loss", None))
+        valid = isinstance(self.whitener, GraphicalLasso) or str(self.whitener) in ("full", "diagonal")
+        require(valid, f'whitener must be "full", "diagonal" or a GraphicalLasso(), not {self.whitener!r}.')
         _ = self.folds
 
     @property

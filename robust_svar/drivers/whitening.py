@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import robust_scale
+from robust_svar.drivers.precision import GraphicalLasso
 from robust_svar.drivers.sample import Sample
+
+Whitener: TypeAlias = Literal["full", "diagonal"] | GraphicalLasso
 
 # An equation that fits exactly must not outweigh the others without end.
 _LEAST_VARIANCE = 1e-6
@@ -61,7 +66,9 @@ def residual_scale(residuals: Floats) -> float:
     return scale if scale > 1e-6 * mean else mean or 1.0  # or most residuals are tied at zero
 
 
-def whiten(sample: Sample, coef: Floats, df_model: float, correlated: bool = True) -> Sample:
+def whiten(
+    sample: Sample, coef: Floats, df_model: float, correlated: bool = True, kind: Whitener = "full"
+) -> Sample:
     """The sample with the whitener that these coefficients call for, and its loss tuned to their residuals.
 
     The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Sigma is diagonal with cell
@@ -75,7 +82,13 @@ def whiten(sample: Sample, coef: Floats, df_model: float, correlated: bool = Tru
         sigma = np.diag([residual_scale(each[:, None]) ** 2 for each in sample.residuals(coef).T])
     sigma = _floored(sample, sigma, _LEAST_VARIANCE)
     mixes = correlated and problem.cell_weights is None and problem.loss.is_symmetric(len(sigma))
-    sigma = shrink_covariance(sigma, sample.rows - df_model) if mixes else np.diag(sigma.diagonal())
+    df_resid = sample.rows - df_model
+    if not mixes or kind == "diagonal":
+        sigma = np.diag(sigma.diagonal())
+    elif isinstance(kind, GraphicalLasso):
+        sigma = np.linalg.inv(kind.precision(shrink_covariance(sigma, df_resid, rows_a_series=0), df_resid))
+    else:
+        sigma = shrink_covariance(sigma, df_resid)
     whitener, loss = inverse_root(sigma), sample.problem.loss
     if loss.needs_tuning or loss.has_scale:
         whitened = sample.residuals(coef) @ whitener

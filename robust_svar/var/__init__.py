@@ -1,7 +1,7 @@
 """Sparse vector autoregressions."""
 
 from robust_svar.var.model import SparseVAR
-from robust_svar.var.presets import AL, HAL, LAL, OLSVAR, LassoVAR
+from robust_svar.var.presets import AL, HAL, LAL, OLSVAR, LassoVAR, PaperVAR
 from robust_svar.var.restrictions import NonNegative, NonPositive, Stable, Zero
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "LassoVAR",
     "NonNegative",
     "NonPositive",
+    "PaperVAR",
     "SparseVAR",
     "Stable",
     "Zero",

@@ -13,6 +13,7 @@ from robust_svar._base.limits import check_cells
 from robust_svar._base.scale import Scaling
 from robust_svar.cleaning.filter import Filter
 from robust_svar.errors import require, require_count
+from robust_svar.estimator import Ending
 from robust_svar.series import Panel, align_exog, as_panel, future_exog, future_index, row_windows
 from robust_svar.series.transforms import Transform
 from robust_svar.var.checks import complete_exog
@@ -103,6 +104,9 @@ class FittedVAR(VARResults):
         predictions = self.dynamics_.predict(values, exog)[start:]
         missing = np.isnan(self._transformed(history.values[-rows - self._lost :], [slice(None)])[-rows:])
         return np.where(missing, np.nan, values)[start:] - predictions, predictions
+
+    def _ending(self) -> Ending:
+        return Ending(self.data_.values, self.exog_.values, self.data_.index, self.dynamics_.design.start, 1)
 
     def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in one pass for a backtest.

@@ -13,6 +13,7 @@ import pandas as pd
 from robust_svar._base.threads import one_thread
 from robust_svar.cleaning import Cleaning, as_rules
 from robust_svar.drivers import BlockFolds, Recipe
+from robust_svar.drivers.whitening import Whitener
 from robust_svar.errors import require, require_choice, require_count
 from robust_svar.problems import L1, Loss, Penalty, Shrinkage, Squared
 from robust_svar.problems.memory import remembering
@@ -48,7 +49,7 @@ class SparseVAR(AnalysedVAR):
     By default it finds the seasons, and shrinks every coefficient by a prior that it learns from the series.
     Where exact zeros are the likelier description, it takes the sparse procedure instead: an adaptively weighted
     penalty picks the non-zero coefficients, and a second stage refits them. Setting `penalty`, `lam`, `gamma`,
-    `cv` or `refit` asks for that procedure.
+    `cv`, `refit` or `whitener` asks for that procedure.
 
     Args:
         lags: the order p, or "auto": up to three seasons under shrinkage, and by BIC in the sparse procedure.
@@ -65,6 +66,7 @@ class SparseVAR(AnalysedVAR):
         gamma: the power in the adaptive weights; zero gives equal weights.
         cv: a number of contiguous blocks, or `RollingFolds`.
         refit: the second stage: the estimator's own "loss", "gls", or None.
+        whitener: from the "full" covariance of the residuals, its "diagonal", or a `GraphicalLasso`.
         max_lags: a limit on the automatic order.
         solver: "auto", "numba", the name of a CVXPY solver, or a `Solver`.
         transform: what to model in place of the series: "log", "diff", "diff2", "logdiff", "logdiff2", "growth",
@@ -88,6 +90,7 @@ class SparseVAR(AnalysedVAR):
         gamma: float = 1.0,
         cv: int | BlockFolds = 10,
         refit: Literal["loss", "gls"] | None = "loss",
+        whitener: Whitener = "full",
         max_lags: int | None = None,
         solver: str | Solver = "auto",
         transform: Any = None,
@@ -104,6 +107,7 @@ class SparseVAR(AnalysedVAR):
         self.gamma = gamma
         self.cv = cv
         self.refit = refit
+        self.whitener = whitener
         self.max_lags = max_lags
         self.solver = solver
         self.transform = transform
@@ -134,7 +138,12 @@ class SparseVAR(AnalysedVAR):
     def _learns_prior(self) -> bool:
         if self.penalty is not None:
             return self._insists_on_prior
-        return self.lam is None and self.gamma == 1 and self.cv == 10 and self.refit == "loss"
+        return self.lam is None and (self.gamma, self.cv, self.refit, self.whitener) == (
+            1,
+            10,
+            "loss",
+            "full",
+        )
 
     @property
     def _insists_on_prior(self) -> bool:
@@ -180,7 +189,9 @@ class SparseVAR(AnalysedVAR):
         require(isinstance(loss, Loss), f"loss must be a Loss, such as Huber(), not {loss!r}.")
         require(isinstance(penalty, Penalty), f"penalty must be a Penalty, such as L1(), not {penalty!r}.")
         lam = "auto" if self.lam is None else self.lam
-        recipe = Recipe(loss, penalty, lam, self.gamma, self.cv, self.refit, self.solver)
+        recipe = Recipe(
+            loss, penalty, lam, self.gamma, self.cv, self.refit, self.solver, whitener=self.whitener
+        )
         targets = own_first_lags(self.shrink_to, panel.columns)
         return ConvexVAR(recipe, as_list(self.constraints), targets, panel.columns, exog.columns)
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from robust_svar.drivers import BlockFolds
-from robust_svar.problems import L1, Absolute, Huber, Squared
+from robust_svar.drivers.whitening import Whitener
+from robust_svar.problems import L1, Absolute, Huber, Loss, Penalty, Squared
 from robust_svar.solvers import Solver
 from robust_svar.var.model import SparseVAR
 
@@ -15,8 +16,9 @@ class _Preset(SparseVAR):
     """`SparseVAR` with its loss and penalty fixed, the usual BIC for lags, and least squares as second stage."""
 
     _follows_paper = True
-    penalty = L1()
+    penalty: Penalty | None = L1()
     shrink_to = "zero"
+    whitener: Whitener = "full"
 
     def __init__(
         self,
@@ -39,6 +41,34 @@ class _Preset(SparseVAR):
     def _take(self, arguments: dict[str, Any]) -> None:
         for name in arguments.keys() - {"self"}:
             setattr(self, name, arguments[name])
+
+
+class PaperVAR(_Preset):
+    """The paper's procedure with any loss and penalty, so that a new term can be compared fairly with its own.
+
+    `PaperVAR()` is `AL()`, and `PaperVAR(loss=Huber())` is `HAL()`. The arguments are those of `SparseVAR`. The
+    second stage is least squares, so the loss only picks the zeros; with `refit="loss"` it sets the sizes too.
+    """
+
+    def __init__(
+        self,
+        lags: int | Literal["auto"] = "auto",
+        *,
+        loss: Loss | None = None,
+        penalty: Penalty | None = None,
+        lam: float | Sequence[float] | str = "sparse",
+        clean: bool = False,
+        intercept: bool = True,
+        exog_lags: Any = 0,
+        constraints: Any = (),
+        gamma: float = 1.0,
+        cv: int | BlockFolds = 10,
+        refit: Literal["loss", "gls"] | None = "gls",
+        whitener: Whitener = "full",
+        max_lags: int | None = None,
+        solver: str | Solver = "auto",
+    ) -> None:
+        self._take(locals())
 
 
 class AL(_Preset):

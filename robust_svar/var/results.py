@@ -11,7 +11,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import Scaling
 from robust_svar.cleaning.results import CleaningResults, Repair
 from robust_svar.drivers import PenalisedFit, Selection
-from robust_svar.estimator import Estimator
+from robust_svar.estimator import TimeSeriesEstimator
 from robust_svar.problems import Problem
 from robust_svar.series import Panel
 from robust_svar.series.calendar import Calendar
@@ -21,7 +21,7 @@ from robust_svar.series.volatility import Noise
 from robust_svar.var.dense import Choice
 
 
-class VARResults(CleaningResults, Estimator):
+class VARResults(CleaningResults, TimeSeriesEstimator):
     """Results are in the data's units, and labelled if the data were. `problem_` is in standardised units.
 
     With a transform, the coefficients and residuals are those of the transformed series.
@@ -59,6 +59,14 @@ class VARResults(CleaningResults, Estimator):
     def sigma_(self) -> Any:
         """The covariance of the innovations, with the mean non-zeros an equation taken off the divisor."""
         return self.data_.wrap(self.dynamics_.sigma.copy(), self.columns_)
+
+    @property
+    def precision_(self) -> Any:
+        """W·W' for the whitener W of `problem_`, in the data's units. A `GraphicalLasso` gives it exact zeros."""
+        precision = self.problem_.W @ self.problem_.W.T
+        sizes = np.sqrt(precision.diagonal())
+        precision[np.abs(precision) < 1e-10 * np.outer(sizes, sizes)] = 0.0  # rounding in the square root
+        return self.data_.wrap(precision / np.outer(self.scaling_.scale, self.scaling_.scale), self.columns_)
 
     @property
     def lags_(self) -> int:

@@ -149,3 +149,19 @@ def test_mistakes_end_in_one_clear_line(arguments, edit, message):
     result = study(*arguments)
     assert result.exit_code == 1
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_lists_cross_in_an_estimator(tmp_path):
+    (tmp_path / "study.toml").write_text("""
+[[scenarios]]
+[estimators]
+mine = { use = "PaperVAR", lags = [1, 2], loss = ["Absolute", { use = "Huber", M = [1, 2] }] }
+AL = { lam = [1, 10], exog_lags = [0, 2], constraints = [{ use = "Zero", lag = [1, 2] }] }
+HAL = { lam = ["min", "bic"] }
+""")
+    estimators = read_study(tmp_path / "study.toml").estimators
+    assert len(estimators) == 6 + 1 + 2
+    chosen = estimators["mine (lags=2, loss=Huber, M=1)"]
+    assert (chosen.lags, chosen.loss.M) == (2, 1)
+    assert (estimators["AL"].lam, estimators["AL"].constraints[0].lag) == ([1, 10], [1, 2])
+    assert estimators["HAL (lam=bic)"].lam == "bic"

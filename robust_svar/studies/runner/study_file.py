@@ -1,21 +1,40 @@
 """A study described in a TOML file."""
 
 import difflib
-import inspect
 import os
-import runpy
 import tomllib
 from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from robust_svar._base.user_code import call_with, user_objects
 from robust_svar.errors import InputError, require
 from robust_svar.studies.runner.study import Study
 
 _KEYS = ("title", "replications", "seed", "metrics", "scenarios", "estimators")
-_PACKAGES = ("robust_svar.studies", "robust_svar.problems", "robust_svar.datasets", "robust_svar")
-_ONE_VALUE = ("coef", "sigma", "columns", "time")  # a list under these keys holds no alternatives
+_PACKAGES = (
+    "robust_svar.studies",
+    "robust_svar.problems",
+    "robust_svar.drivers",
+    "robust_svar.datasets",
+    "robust_svar",
+)
+_ONE_VALUE = ("coef", "sigma", "columns", "time")  # a list here holds no alternatives
+# Options of estimators and terms that take a list. Alternatives for them are a list of lists.
+_LISTS = (
+    "lam",
+    "exog_lags",
+    "constraints",
+    "shrink_to",
+    "missing",
+    "order",
+    "seasonal_order",
+    "source",
+    "target",
+    "lag",
+)
+_NESTED_LISTS = ("members", "keep", "matrix")  # these take lists of lists, and have no alternatives
 _OBJECTS = ("loss", "penalty", "process", "damage", "series", "exog")  # text under these names an object
 
 
@@ -23,7 +42,7 @@ def read_study(path: str | os.PathLike[str]) -> Study:
     """The Study that a TOML file describes.
 
     A table with the key `use` calls what it names with the other keys. A name is one of this package's, or
-    "file.py:name", which runs that file. Within scenarios, lists hold alternatives, and all are crossed.
+    "file.py:name", which runs that file. Lists hold alternatives, and all are crossed.
     """
     file = Path(path).expanduser()
     try:
@@ -49,8 +68,9 @@ def read_study(path: str | os.PathLike[str]) -> Study:
     return Study(
         [builder.build(each, is_name=True) for each in described],
         {
-            name: builder.build(_with_default_use(each, name), is_name=True)
+            name + (f" ({', '.join(picks)})" if picks else ""): builder.build(choice, is_name=True)
             for name, each in estimators.items()
+            for choice, picks in _variants(_with_default_use(each, name))
         },
         **settings,
     )
@@ -58,6 +78,43 @@ def read_study(path: str | os.PathLike[str]) -> Study:
 
 def _with_default_use(estimator: Any, name: str) -> Any:
     return {"use": name} | estimator if isinstance(estimator, dict) else estimator
+
+
+def _variants(value: Any, key: str = "") -> list[tuple[Any, list[str]]]:
+    """Each estimator that a description stands for, with the picks that tell it from the others."""
+    if isinstance(value, dict) and "use" in value:
+        return [
+            (
+                dict(zip(value, [each for each, _ in picked], strict=True)),
+                [p for _, picks in picked for p in picks],
+            )
+            for picked in product(*(_variants(item, name) for name, item in value.items()))
+        ]
+    if not isinstance(value, list) or not _holds_alternatives(key, value):
+        return [(value, [])]
+    return [
+        (choice, [f"{key}={_shown(item)}", *picks])
+        for item in value
+        for choice, picks in (_variants(item) if isinstance(item, dict) else [(item, [])])
+    ]
+
+
+def _holds_alternatives(key: str, items: list[Any]) -> bool:
+    if key in _LISTS:
+        is_rule = key == "lam" and any(isinstance(item, str) for item in items)
+        return bool(items) and (is_rule or all(isinstance(item, list) for item in items))
+    return bool(items) and key not in (*_ONE_VALUE, *_NESTED_LISTS)
+
+
+def _shown(item: Any) -> str:
+    if isinstance(item, dict) and "use" in item:
+        fixed = [
+            f"{key}={_shown(each)}"
+            for key, each in item.items()
+            if key != "use" and len(_variants(each, key)) == 1
+        ]
+        return str(item["use"]) + (f"({', '.join(fixed)})" if fixed else "")
+    return f"[{', '.join(map(_shown, item))}]" if isinstance(item, list) else str(item)
 
 
 def _alternatives(value: Any) -> list[Any]:
@@ -103,24 +160,13 @@ class _Builder:
         return found if ":" in name and not isinstance(found, type) else self._call(name, {})
 
     def _call(self, name: str, options: dict[str, Any]) -> Any:
-        found = self._find(name)
-        require(callable(found), f"{name} is not a class or a function.")
-        signature = inspect.signature(found)
-        try:
-            signature.bind(**options)
-        except TypeError as error:
-            raise InputError(f"{name}: {error}. Its options are {', '.join(signature.parameters)}.") from None
-        try:
-            return found(**options)
-        except TypeError as error:
-            raise InputError(f"An option of {name} has the wrong type ({error}).") from error
+        return call_with(self._find(name), name, **options)
 
     def _find(self, name: str) -> Any:
         file, colon, attribute = name.rpartition(":")
         if colon:
             if file not in self.files:
-                require((self.folder / file).is_file(), f"There is no file {self.folder / file}, for {name}.")
-                self.files[file] = runpy.run_path(str(self.folder / file))
+                self.files[file] = user_objects(self.folder / file)
             require(attribute in self.files[file], f"{file} does not define {attribute}.")
             return self.files[file][attribute]
         homes = {each: package for package in map(import_module, _PACKAGES) for each in package.__all__}
