@@ -1,6 +1,9 @@
 """Monte Carlo studies and backtests: scenarios crossed with estimators, scored on the same draws."""
 
 from robust_svar.studies.backtesting import Backtest, backtest
+from robust_svar.studies.baselines import Autoregression, Naive
+from robust_svar.studies.comparison import Comparison, compare
+from robust_svar.studies.outside import EachSeries, Lagged
 from robust_svar.studies.papers.catalogue import named_studies
 from robust_svar.studies.results import Results
 from robust_svar.studies.runner.store import read_store
@@ -25,13 +28,18 @@ from robust_svar.studies.scenarios.simulated import VARScenario
 from robust_svar.studies.tables import Table
 
 __all__ = [
+    "Autoregression",
     "Backtest",
     "BacktestScenario",
     "CellOutliers",
+    "Comparison",
     "Damage",
+    "EachSeries",
     "Garch",
     "HeavyTails",
+    "Lagged",
     "MissingCells",
+    "Naive",
     "RegressionScenario",
     "Results",
     "RowOutliers",
@@ -44,6 +52,7 @@ __all__ = [
     "VARProcess",
     "VARScenario",
     "backtest",
+    "compare",
     "cross",
     "named_studies",
     "paper_process",

@@ -11,6 +11,7 @@ import pandas as pd
 from robust_svar import __version__
 from robust_svar.errors import note, require, require_count
 from robust_svar.parallel import check_workers, finished_tasks
+from robust_svar.studies.outside import EachSeries, Lagged
 from robust_svar.studies.results import RESERVED, Outcome, Results, Task, collect
 from robust_svar.studies.runner.fingerprint import fingerprint
 from robust_svar.studies.runner.replication import SECONDS, replicate
@@ -50,7 +51,7 @@ class Study:
         require_count(self.replications, "replications")
         require_count(self.seed, "seed", least=0)
         scenarios = self._scenarios()
-        fits = len(scenarios) * len(self._estimators()) * self.replications
+        fits = len(scenarios) * len(named_estimators(self.estimators)) * self.replications
         require(
             fits <= MAX_FITS,
             f"The study has {fits:,} fits; the limit is {MAX_FITS:,}. Use fewer replications.",
@@ -67,7 +68,7 @@ class Study:
         """
         check_workers(n_jobs, client)
         labels, scenarios = zip(*self._scenarios(), strict=True)
-        estimators = self._estimators()
+        estimators = named_estimators(self.estimators)
         metrics = [self._metrics(scenario) for scenario in scenarios]
         # One replication of every scenario comes before the next, so that a mistake in any shows early.
         tasks = [
@@ -109,20 +110,6 @@ class Study:
             labelled.append((labels, scenario))
         return labelled
 
-    def _estimators(self) -> dict[str, Any]:
-        named = {}
-        for name, estimator in _items(self.estimators, "estimators"):
-            valid = (hasattr(estimator, "fit") or callable(estimator)) and not isinstance(estimator, type)
-            require(
-                valid, f"An estimator must be an object with fit, as HAL() is, or a function: {estimator!r}."
-            )
-            name = name or _own_name(estimator)
-            require(
-                name not in named, f"Two estimators are called {name}. Pass a dictionary that names them."
-            )
-            named[name] = estimator
-        return named
-
     def _metrics(self, scenario: Scenario) -> dict[str, Metric | None]:
         known: dict[str, Metric | None] = {**scenario.metrics, SECONDS: None}
         named: dict[str, Metric | None] = {}
@@ -141,7 +128,7 @@ class Study:
 
     def _settings(self) -> dict[str, str]:
         """All that decides a replication's result. Their number does not, so a store can be extended."""
-        scenarios, estimators = self._scenarios(), self._estimators()
+        scenarios, estimators = self._scenarios(), named_estimators(self.estimators)
         return {
             "the package's version": __version__,
             "the seed": str(self.seed),
@@ -149,6 +136,18 @@ class Study:
             "the metrics": fingerprint([self._metrics(scenario) for _, scenario in scenarios]),
             "the list of estimators": fingerprint(list(estimators)),
         } | {f"estimator {name}": fingerprint(estimator) for name, estimator in estimators.items()}
+
+
+def named_estimators(estimators: Any) -> dict[str, Any]:
+    """One estimator, a list or a dictionary, checked and by name."""
+    named = {}
+    for name, estimator in _items(estimators, "estimators"):
+        valid = (hasattr(estimator, "fit") or callable(estimator)) and not isinstance(estimator, type)
+        require(valid, f"An estimator must be an object with fit, as HAL() is, or a function: {estimator!r}.")
+        name = name or _own_name(estimator)
+        require(name not in named, f"Two estimators are called {name}. Pass a dictionary that names them.")
+        named[name] = estimator
+    return named
 
 
 def _run_task(
@@ -180,4 +179,6 @@ def _items(given: Any, what: str) -> list[tuple[str | None, Any]]:
 
 
 def _own_name(item: Any) -> str:
+    if isinstance(item, Lagged | EachSeries):
+        return _own_name(item.regressor if isinstance(item, Lagged) else item.model)
     return str(getattr(item, "__name__", type(item).__name__))

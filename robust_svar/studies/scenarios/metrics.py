@@ -1,21 +1,15 @@
 """Scores of a fitted VAR against the truth. Each takes the model, or bare coefficients, and the draw."""
 
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import require
-from robust_svar.forecasters import Forecaster
-from robust_svar.series import ForecastsFromHistory
+from robust_svar.studies.outside import as_forecaster, is_ours
 from robust_svar.studies.scenarios.base import Metric
 from robust_svar.studies.scenarios.draws import VARDraw
-
-
-@runtime_checkable
-class _PredictsRows(Protocol):
-    def predict(self, series: Floats) -> Any:
-        """Each row from the rows before it."""
+from robust_svar.var.fitted import FittedVAR
 
 
 def rmse(model: Any, draw: VARDraw) -> float:
@@ -40,10 +34,11 @@ def forecast_rmse(model: Any, draw: VARDraw) -> float:
     target = draw.known("clean_following")
     start = len(draw.series)
     history = np.concatenate([draw.series, target if draw.following is None else draw.following])
-    if isinstance(model, _PredictsRows) and not isinstance(model, Forecaster):  # whose predict takes windows
+    if isinstance(model, FittedVAR) and is_ours(model, "predict"):
         forecasts = np.asarray(model.predict(history))[start:]
-    elif isinstance(model, ForecastsFromHistory):
-        forecasts = np.vstack([model.forecast_from(history[:t], 1) for t in range(start, len(history))])
+    elif (forecaster := as_forecaster(model)) is not None:  # it never sees the row that it is to predict
+        steps = [forecaster.forecast_from(history[:t].copy(), 1) for t in range(start, len(history))]
+        forecasts = np.reshape(steps, target.shape)
     else:
         lagged = enumerate(_coefficients(model), start=1)
         forecasts = np.sum([history[start - lag : -lag] @ matrix.T for lag, matrix in lagged], axis=0)
@@ -73,7 +68,7 @@ def _flags(model: Any, draw: VARDraw) -> Mask:
 
 
 def _coefficients(model: Any) -> Floats:
-    coef = getattr(model, "coef_", model)
+    coef = getattr(model, "coef_", getattr(model, "coefs", model))  # the second is statsmodels' name
     valid = isinstance(coef, np.ndarray | list) or hasattr(coef, "__array__")
     require(
         valid, f"This metric needs a model with coef_, or an array (lags, k, k), not {type(model).__name__}."

@@ -2,16 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from robust_svar.errors import require
 from robust_svar.series import align_exog, as_panel
 from robust_svar.studies.backtesting import Backtest, backtest, first_test_row
+from robust_svar.studies.baselines import Autoregression, training_season
 from robust_svar.studies.scenarios.base import Metric, Scenario
 from robust_svar.studies.scenarios.damage import Damage, as_damages, damage_labels, misrecord
 from robust_svar.studies.scenarios.draws import VARDraw
+from robust_svar.studies.scores import SCORES, relative_scores
+
+_OF_INTERVALS = ("relative_crps", "coverage")
+_baselines: WeakKeyDictionary[VARDraw, Backtest] = WeakKeyDictionary()  # shared by the estimators of a draw
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +26,8 @@ class BacktestScenario(Scenario):
     """Runs `backtest` with these options. Metrics receive the `Backtest` in place of a model.
 
     `damage` strikes the rows before the test, afresh in each replication, in units of each series' standard
-    deviation. Without it there is one replication.
+    deviation. Without it there is one replication. The relative scores are those of a `Comparison`, against
+    an `Autoregression` on the same rows. With `alpha=None` no intervals are taken.
     """
 
     series: Any = field(repr=False)
@@ -29,6 +37,7 @@ class BacktestScenario(Scenario):
     refit_every: int | None = None
     window: int | None = None
     exog: Any = field(default=None, repr=False)
+    alpha: float | None = 0.05
     damage: Damage | tuple[Damage, ...] | None = None
     name: str = "data"
 
@@ -54,6 +63,8 @@ class BacktestScenario(Scenario):
             "mspe": lambda result, draw: result.mspe,
             "mape": lambda result, draw: result.mape,
             "mae": lambda result, draw: result.mae,
+        } | {
+            name: partial(self._relative, name) for name in SCORES if self.alpha or name not in _OF_INTERVALS
         }
 
     @property
@@ -80,4 +91,11 @@ class BacktestScenario(Scenario):
             refit_every=self.refit_every,
             window=self.window,
             exog=self.exog,
+            alpha=self.alpha,
         )
+
+    def _relative(self, name: str, result: Backtest, draw: VARDraw) -> float:
+        if draw not in _baselines:
+            season = training_season(draw.series, first_test_row(len(draw.series), self.test))
+            _baselines[draw] = self.fit(Autoregression(season=season), draw)
+        return relative_scores(result, _baselines[draw])[name]

@@ -9,6 +9,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import require, require_count
+from robust_svar.studies.outside import for_series
 from robust_svar.studies.scenarios.base import Metric, Scenario
 from robust_svar.studies.scenarios.damage import Damage, as_damages, damage_labels, misrecord
 from robust_svar.studies.scenarios.draws import VARDraw
@@ -17,6 +18,9 @@ from robust_svar.studies.scenarios.processes import VARProcess, paper_process
 
 
 class _ScoredAsVAR(Scenario):
+    def fit(self, estimator: Any, draw: Any) -> Any:
+        return super().fit(for_series(estimator) if len(draw.inputs) == 1 else estimator, draw)
+
     @property
     def metrics(self) -> Mapping[str, Metric]:
         return VAR_METRICS
