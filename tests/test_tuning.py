@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 
-from robust_svar import AL, HAL, OLSVAR, ConvexRegression, InputError, PaperVAR, SparseVAR
+from robust_svar import AL, HAL, OLSVAR, ConvexRegression, InputError, NLinear, PaperVAR, SparseVAR
 from robust_svar.datasets import load_macro
 from robust_svar.problems import Huber, Loss, Ridge
 from robust_svar.studies import RowOutliers, VARScenario
@@ -76,12 +76,16 @@ def test_a_search_finds_the_lag_of_an_exogenous_effect():
     ("model", "grid"),
     [
         (SparseVAR(), {"lags": [1, 2]}),
+        (SparseVAR(2), {"transform": [None, "diff"]}),
+        (NLinear(8, 2), {"lookback": [4, 12]}),
         (PaperVAR(1, loss=Huber(), lam=1.0, refit="loss"), {"loss__M": [0.5, 2]}),
     ],
     ids=repr,
 )
 def test_a_search_runs_on_each_kind_of_model(model, grid):
-    search = GridSearchCV(model, grid, cv=TimeSeriesSplit(2), error_score="raise").fit(MACRO)
+    search = GridSearchCV(
+        model, grid, cv=TimeSeriesSplit(2), error_score="raise", return_train_score=True
+    ).fit(MACRO)
     first, second = search.cv_results_["mean_test_score"]
     assert first != second
     assert 0 < search.best_score_ < 1

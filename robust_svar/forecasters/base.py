@@ -11,7 +11,7 @@ import pandas as pd
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.limits import MAX_COLUMNS
 from robust_svar.errors import note, require, require_choice, require_count
-from robust_svar.estimator import Estimator
+from robust_svar.estimator import Ending, TimeSeriesEstimator
 from robust_svar.forecasters import preparation
 from robust_svar.forecasters.intervals import TRAINING_ROWS, IntervalMethod, PastErrors, window_summary
 from robust_svar.forecasters.origins import ForecastStart, LastRows
@@ -43,7 +43,7 @@ def _or_history_first(*later: str) -> Callable[[Method], Method]:
     return decorate
 
 
-class Forecaster(Estimator):
+class Forecaster(TimeSeriesEstimator):
     """Maps each channel's last `lookback` values to its next `horizon` values.
 
     Attributes:
@@ -183,12 +183,17 @@ class Forecaster(Estimator):
             summaries[c] = window_summary(inputs[:, -self.lookback :])
         return forecasts.transpose(1, 2, 0), summaries
 
+    def _ending(self) -> Ending:
+        last = self.ending_
+        exog = last.recent[:, :0] if last.recent_exog is None else last.recent_exog
+        return Ending(last.recent, exog, last.index, self.lookback, self.horizon)
+
     def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in batches for a backtest.
 
         `exog` runs `steps` rows past `values`.
         """
-        rows = len(self.ending_.recent)
+        rows = min(len(self.ending_.recent), len(values) - count + 1)
         windows, known = row_windows(values, rows)[-count:], row_windows(exog, rows + steps)[-count:]
         size = max(BATCH_CELLS // (rows + steps), 1)
         batches = [slice(first, first + size) for first in range(0, count, size)]

@@ -106,7 +106,8 @@ class FittedVAR(VARResults):
         return np.where(missing, np.nan, values)[start:] - predictions, predictions
 
     def _ending(self) -> Ending:
-        return Ending(self.data_.values, self.exog_.values, self.data_.index, self.dynamics_.design.start, 1)
+        last = self.data_.recording(-1)
+        return Ending(last.values, self.exog_.values[-len(last.values) :], last.index, self._first_row, 1)
 
     def _forecast_each(self, values: Floats, exog: Floats, count: int, steps: int, index: pd.Index) -> Floats:
         """(count, steps, k): `forecast_from` after each of the last `count` rows, in one pass for a backtest.

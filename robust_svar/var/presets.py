@@ -65,6 +65,7 @@ class PaperVAR(_Preset):
         cv: int | BlockFolds = 10,
         refit: Literal["loss", "gls"] | None = "gls",
         whitener: Whitener = "full",
+        transform: Any = None,
         max_lags: int | None = None,
         solver: str | Solver = "auto",
     ) -> None:

@@ -46,7 +46,9 @@ def building_scenario(data: str | os.PathLike[str], buildings: int = 6) -> Backt
     """Section 4: fit on June 2020 with weekend and daily terms, then forecast each hour of a week."""
     use = read_buildings(data).iloc[: TRAINING_HOURS + TEST_HOURS, :buildings]
     calendar = weekday_dummies(use.index, weekend_only=True).join(harmonics(use.index, 24))
-    return BacktestScenario(use, test=TEST_HOURS, exog=calendar, name=f"buildings 1 to {buildings}")
+    return BacktestScenario(
+        use, test=TEST_HOURS, exog=calendar, alpha=None, name=f"buildings 1 to {buildings}"
+    )
 
 
 def _simulation(title: str, scenarios: list[VARScenario], metrics: list[str] | None = None) -> Study:
