@@ -18,10 +18,10 @@ from robust_svar.studies import (
     VARDraw,
     VARProcess,
     VARScenario,
-    metrics,
     paper_process,
     sparse_process,
 )
+from robust_svar.studies.scenarios import metrics
 
 
 def long_draw(damage):
