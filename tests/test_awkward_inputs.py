@@ -118,9 +118,9 @@ def test_few_rows_of_very_different_sizes(model):
 
 @each(PENALISED)
 def test_more_coefficients_than_rows(model):
-    coef = fit(model, simulate(30, 12), lags=4).coef_
-    assert np.isfinite(coef).all()
-    assert np.count_nonzero(coef, axis=(0, 2)).max() < 26
+    fitted = fit(model, simulate(30, 12), lags=4)
+    assert np.isfinite(fitted.coef_).all()
+    assert fitted.fit_.df_model < 26
 
 
 def test_least_squares_says_how_many_rows_it_needs():

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.signal import lfilter
+from scipy.stats import rankdata
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar.shrinkage.regression import Regression
 from robust_svar.shrinkage.weights import cell_weights
 
@@ -30,6 +31,8 @@ _SEASONS = [(-0.2, 0), (0.2, 0), (0.4, 0), (0.8, 0.55), (1, 0.2), (1, 0.45), (1,
 
 TEMPERATURE = 2.5  # flattens the posterior: no model on the list is the true one, so near rivals keep a say
 SPREAD_DIRECTIONS = 4
+UNIT_ROOT = 0.97  # a sum of own coefficients from which a series behaves as a random walk
+FORGOTTEN = 0.2  # a rank autocorrelation; a random walk has about 0.7 at that distance
 
 
 class Baseline(NamedTuple):
@@ -40,25 +43,45 @@ class Baseline(NamedTuple):
         spread: (k, directions, lags): the main ways in which the likely models differ from it.
         residuals: (rows, k).
         complexity: (k,): what the choice among the models costs, in log likelihood.
+        parameters: (k,): the posterior mean of the number of parameters.
+        is_weighted: (k,): False for a series whose cells must all weigh alike; see `fit_baseline`.
     """
 
     mean: Floats
     spread: Floats
     residuals: Floats
     complexity: Floats
+    parameters: Floats
+    is_weighted: Mask
 
 
 def fit_baseline(data: Regression, own_first_lags: Floats) -> Baseline:
     """Scores the models twice, the second time under the cell weights that the first calls for.
 
     Where `own_first_lags` is not NaN, that is the series' first coefficient, and the others are zero.
+
+    A counter that resets, or a tank that is emptied, returns to its level only by its largest moves. Weights
+    would discount those and leave a series that never returns, so such a series keeps the first scoring.
     """
-    weights = data.row_trust
-    for _ in range(2):
+
+    def averaged(weights: Floats) -> list[Floats]:
         each = [_average(data, at, weights[:, at], first) for at, first in enumerate(own_first_lags)]
-        mean, spread, residuals, complexity = map(np.array, zip(*each, strict=True))
-        weights = cell_weights(residuals.T, data.row_trust, data.season)
-    return Baseline(mean, spread, residuals.T, complexity)
+        return [np.array(part) for part in zip(*each, strict=True)]
+
+    plain = averaged(1.0 * (data.row_trust > 0))
+    weighted = averaged(cell_weights(plain[2].T, data.row_trust, data.season))
+    loses_return = (weighted[0].sum(axis=1) > UNIT_ROOT) & (plain[0].sum(axis=1) < UNIT_ROOT)
+    is_weighted = ~(loses_return & _keeps_returning(data.Y))
+    for first, second in zip(plain, weighted, strict=True):
+        first[is_weighted] = second[is_weighted]
+    mean, spread, residuals, complexity, parameters = plain
+    return Baseline(mean, spread, residuals.T, complexity, parameters, is_weighted)
+
+
+def _keeps_returning(values: Floats) -> Mask:
+    """(k,): whether a series' ranks forget where they were within a twentieth of the sample, as a walk's do not."""
+    ranks, lag = rankdata(values, axis=0) - (len(values) + 1) / 2, max(len(values) // 20, 1)
+    return np.vecdot(ranks[lag:].T, ranks[:-lag].T) < FORGOTTEN * np.vecdot(ranks.T, ranks.T)
 
 
 def _fold(coefficients: Floats, lags: int, season: int) -> Floats:
@@ -97,9 +120,7 @@ def _factor(filters: Floats, phi: float, theta: float, lag: int = 1) -> Floats:
     return lfilter(np.r_[1, between, -phi], np.r_[1, between, -theta], filters)
 
 
-def _average(
-    data: Regression, at: int, weights: Floats, first: float
-) -> tuple[Floats, Floats, Floats, float]:
+def _average(data: Regression, at: int, weights: Floats, first: float) -> tuple[Floats, ...]:
     lags, exogenous = data.design.lags, len(data.design.exog_terms)
     models, sizes = _models(lags, data.season) if np.isnan(first) else (first * np.eye(1, lags), np.zeros(1))
     filters = np.column_stack([np.ones(len(models)), -models])
@@ -120,4 +141,4 @@ def _average(
     values, vectors = np.linalg.eigh((models - mean).T * shares @ (models - mean))
     spread = (vectors * np.sqrt(np.maximum(values, 0))).T[::-1][:SPREAD_DIRECTIONS]
     prior = np.exp(-sizes) / np.exp(-sizes).sum()
-    return mean, spread, rest @ np.r_[1, -mean], float(shares @ np.log(shares / prior + 1e-300))
+    return mean, spread, rest @ np.r_[1, -mean], shares @ np.log(shares / prior + 1e-300), shares @ sizes

@@ -10,7 +10,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.problems import Shrinkage
 from robust_svar.series.dynamics import Dynamics
-from robust_svar.shrinkage.arima import fit_baseline
+from robust_svar.shrinkage.arima import Baseline, fit_baseline
 from robust_svar.shrinkage.directions import Directions, find_directions
 from robust_svar.shrinkage.evidence import Moments, Posterior, best_variances
 from robust_svar.shrinkage.regression import Regression
@@ -68,7 +68,6 @@ class LearnedPrior:
         mean: (penalised regressors, k).
         variances: (k, groups), as shares of each equation's noise variance.
         weights: (rows, k), the cell weights.
-        complexity: what choosing the mean and the single links has cost, in log likelihood.
     """
 
     data: Regression
@@ -78,7 +77,7 @@ class LearnedPrior:
     equations: list[Moments]
     variances: Floats
     weights: Floats
-    complexity: float
+    baseline: Baseline
 
     @cached_property
     def posteriors(self) -> list[Posterior]:
@@ -92,7 +91,8 @@ class LearnedPrior:
     @property
     def df_model(self) -> Floats:
         """(k,): each equation's effective number of parameters."""
-        return np.array([each.determined.sum() for each in self.posteriors]) + self.data.design.intercept
+        shrunken = np.array([each.determined.sum() for each in self.posteriors])
+        return shrunken + self.baseline.parameters + self.data.design.intercept
 
     @property
     def penalty(self) -> Shrinkage:
@@ -117,7 +117,8 @@ class LearnedPrior:
     def log_evidence(self, lam: float = 1.0) -> float:
         """The log marginal likelihood, with every variance divided by `lam`."""
         fits = self.posteriors if lam == 1 else replace(self, variances=self.variances / lam).posteriors
-        return sum(each.log_evidence for each in fits) - self.complexity
+        search = self.directions.groups.count("single links") * np.log(self.data.design.lagged)
+        return sum(each.log_evidence for each in fits) - self.baseline.complexity.sum() - search
 
     def sparse_advantage(self, lags: int) -> float:
         """The log Bayes factor of an exactly sparse VAR, of up to `lags` lags, over this prior."""
@@ -157,6 +158,7 @@ def learn_prior(
     design, k = data.design, data.design.series
     baseline = fit_baseline(data, np.full(k, np.nan) if own_first_lags is None else own_first_lags)
     weights = cell_weights(baseline.residuals, data.row_trust, data.season)
+    weights = np.where(baseline.is_weighted, weights, data.row_trust > 0)
     mean = np.zeros((design.width - design.intercept, k))
     mean[: design.lagged] = (baseline.mean.T[:, :, None] * np.eye(k)).reshape(-1, k)
     if support is not None:
@@ -173,7 +175,6 @@ def learn_prior(
         equations.append(Moments(both.T @ both, weights[:, at].sum(), numbers[equation.used]))
     typical = np.array([TYPICAL_VARIANCE.get(name, TYPICAL_TERM_VARIANCE) for name in groups])
     inflation = np.where(np.isin(groups, LEVEL_GROUPS), LEVEL_INFLATION, NOISE_INFLATION)
-    complexity = baseline.complexity.sum() + directions.groups.count("single links") * np.log(design.lagged)
     variances = best_variances(equations, typical, inflation)
-    prior = LearnedPrior(data, mean, directions, groups.tolist(), equations, variances, weights, complexity)
+    prior = LearnedPrior(data, mean, directions, groups.tolist(), equations, variances, weights, baseline)
     return prior.without_explosion()

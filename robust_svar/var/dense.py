@@ -13,6 +13,7 @@ from robust_svar.drivers.scoring import dispersion
 from robust_svar.problems import Problem
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.shrinkage import LearnedPrior, Regression, learn_prior
+from robust_svar.shrinkage.arima import UNIT_ROOT
 from robust_svar.shrinkage.weights import recency
 from robust_svar.solvers import solve
 from robust_svar.var.convex import ConvexFit, ConvexVAR
@@ -21,10 +22,9 @@ from robust_svar.var.restrictions import general_constraints, support_and_signs
 _MULTIPLES = 10.0 ** np.arange(
     2, -2, -1
 )  # of the chosen lam, at which `selection_` gives the marginal likelihood
-SPARSE_EVIDENCE = (
-    2.0  # exact zeros must win clearly, since a wrong zero costs more than a needless small effect
-)
-UNIT_ROOT = 0.97  # a sum of own coefficients from which the sparse fit is shrunk toward a random walk
+# The log Bayes factor an equation that exact zeros need. It is below zero, since the prior's variances were fitted
+# free of charge; but in a short sample a wrong zero costs much, and BIC is a poor guide.
+SPARSE_HURDLE, SHORT_SAMPLE_ROWS = -1.5, 250
 SKEW_EVIDENCE = 2.0  # standard errors by which the residuals' mean must miss zero before the intercept moves
 
 
@@ -38,16 +38,14 @@ class Choice:
         parameters: the effective number of parameters in each group, in an average equation.
         persistent: the positions of the series that act on others by their changes.
         cointegrated: the positions of the series that return to a long-run relation with others.
+        is_sparse: whether the advantage is enough for the sparse procedure to be tried.
     """
 
     sparse_advantage: float
     parameters: dict[str, float]
     persistent: tuple[int, ...]
     cointegrated: tuple[int, ...]
-
-    @property
-    def is_sparse(self) -> bool:
-        return self.sparse_advantage > SPARSE_EVIDENCE
+    is_sparse: bool
 
 
 class DenseVAR:
@@ -62,10 +60,16 @@ class DenseVAR:
 
     def choice(self, sparse_advantage: float) -> Choice:
         directions = self.prior.directions
-        places = (
+        persistent, cointegrated = (
             tuple(np.flatnonzero(each).tolist()) for each in (directions.persistent, directions.cointegrated)
         )
-        return Choice(sparse_advantage / self.data.design.series, self.prior.parameters(), *places)
+        advantage, hurdle = (
+            sparse_advantage / self.data.design.series,
+            SPARSE_HURDLE + SHORT_SAMPLE_ROWS / len(self.data.Y),
+        )
+        # The sparse procedure discounts shocks in every series.
+        is_sparse = bool(advantage > hurdle and self.prior.baseline.is_weighted.all())
+        return Choice(advantage, self.prior.parameters(), persistent, cointegrated, is_sparse)
 
     def unit_roots(self) -> Floats:
         """What the sparse fit should shrink each own first lag toward: the user's value, or else one or zero."""

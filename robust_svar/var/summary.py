@@ -106,9 +106,9 @@ def _dense_facts(model: Any) -> dict[str, str]:
         lengths = _listed([str(season) for season in calendar.seasons])
         names = _listed([_EFFECTS.get(effect.name, f"the {effect.name}") for effect in calendar.effects])
         facts["Season"] = f"{lengths} rows. " * bool(lengths) + f"The series depend on {names}."
-    if choice.persistent:
+    if choice.persistent and len(model.columns_) > 1:
         facts["Persistent"] = (
-            f"{_names(model, choice.persistent)}: these act on the others mainly by their changes."
+            f"{_names(model, choice.persistent)}. Other equations use mainly their changes."
         )
     if choice.cointegrated:
         facts["Cointegrated"] = (

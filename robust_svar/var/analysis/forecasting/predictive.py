@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, solve_triangular
-from scipy.signal import fftconvolve
+from scipy.signal import fftconvolve, lfilter
 from scipy.special import ndtr
 
 from robust_svar._base.arrays import Floats
@@ -20,6 +20,7 @@ from robust_svar.var.analysis.propagation import covariance_root, moving_average
 from robust_svar.var.fitted import FittedVAR, Origin
 
 _SCORES = np.linspace(-5, 5, 201)  # normal scores at which the noise's quantiles are tabulated for simulation
+_STEEPEST = 2  # a response a step: twice that of a double unit root
 _posteriors: WeakKeyDictionary[PenalisedFit, tuple[Shrinkage, list[Floats]]] = WeakKeyDictionary()
 
 
@@ -37,20 +38,18 @@ class Predictive:
         first, steps = self.deviations[0], len(self.mean)
         sigma = self.noise.correlation * np.outer(first, first)
         terms = islice(moving_average(self.dynamics.B[: self.dynamics.design.lagged]), steps)
-        spread, own = np.array([(np.vecdot(term @ sigma, term), term.diagonal()) for term in terms]).swapaxes(
-            0, 1
-        )
+        spread = np.array([np.vecdot(term @ sigma, term) for term in terms])
+        own, unbiased = self._own_responses(steps)
+        spread += np.maximum(unbiased**2 - own**2, 0) * first**2
         growth = (self.deviations / first) ** 2
         noise, squares = (_summed(spread**power, growth**power) for power in (1, 2))
         # A wrong coefficient acts as noise in its own equation does, and others' are taken to add in proportion.
         through_own = [
             np.sum(_summed(each[:, None], errors) ** 2, axis=1)
-            for each, errors in zip(own.T, self._coefficient_errors(), strict=True)
+            for each, errors in zip(unbiased.T, self._coefficient_errors(), strict=True)
         ]
-        coefficients = (
-            np.transpose(through_own) * np.cumsum(spread, axis=0) / np.cumsum((own * first) ** 2, axis=0)
-        )
-        variance = noise + coefficients + other_variance
+        others = np.maximum(np.cumsum(spread, axis=0) / np.cumsum((unbiased * first) ** 2, axis=0), 1)
+        variance = noise + np.transpose(through_own) * others + other_variance
         # The more terms an error has, the nearer it is to normal.
         student = self.noise.student(shares)[:, None, None]
         shape = (self.noise.quantiles(shares)[:, None] - student) * np.sqrt(np.maximum(squares, 0)) / variance
@@ -64,6 +63,22 @@ class Predictive:
             draws[:, :, at] = np.interp(draws[:, :, at], _SCORES, table[:, at]) * self.deviations[:, at]
             draws[:, :, at] += rng.standard_normal((paths, errors.shape[1])) @ errors.T
         return draws
+
+    def _own_responses(self, steps: int) -> Floats:
+        """(2, steps, k): each series' response through its own lags, as fitted and without the bias toward zero.
+
+        A short sample understates persistence by about (1 + 3·rho) / rows (Kendall, 1954), which makes a random
+        walk look as if it returns to its mean.
+        """
+        impulse, responses = np.eye(1, steps)[0], np.empty((2, *self.mean.shape))
+        for at, own in enumerate(self.dynamics.coef.diagonal(axis1=1, axis2=2).T):
+            persistence = own.sum()
+            bias = np.clip((1 + 3 * persistence) / self.noise.df_resid, 0, max(1 - persistence, 0))
+            for which, added in enumerate((0.0, bias)):
+                responses[which, :, at] = lfilter([1], np.r_[1, -own[0] - added, -own[1:]], impulse)
+        # Own lags alone may explode where the whole system does not, and then they are no guide.
+        is_tame = np.abs(responses).max(axis=(0, 1)) <= _STEEPEST * steps
+        return np.where(is_tame, responses, impulse[:, None])
 
     def _coefficient_errors(self) -> list[Floats]:
         """For each equation, (steps, count): independent errors of one deviation, along the forecast's path."""
