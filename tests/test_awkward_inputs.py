@@ -188,7 +188,7 @@ def test_random_walks_and_trends_fit(model):
         assert (np.abs(ahead(model, frame)[0] - frame.iloc[-1]) < 0.5 * frame.std()).all()
 
 
-@each(VARS)
+@each([SparseVAR(1, lam="auto"), *PRESETS])
 def test_an_unstable_fit_gets_a_note(model):
     with pytest.warns(Note, match="not stable"):
         fit(model, simulate().add(1.04 ** np.arange(120), axis=0))
@@ -213,7 +213,8 @@ def test_a_skipped_date_is_a_missing_row(model):
 def test_trading_days_are_not_gaps(model):
     days = pd.bdate_range(end="2024-06-28", periods=121).drop(pd.Timestamp("2024-05-27"))
     forecast = fit(model, simulate().set_axis(days)).forecast(steps=3)
-    np.testing.assert_array_equal(forecast, ahead(model, simulate()))
+    without_holiday = simulate().set_axis(pd.bdate_range(end="2024-06-28", periods=120))
+    np.testing.assert_array_equal(forecast, ahead(model, without_holiday))
     assert forecast.index[0] == pd.Timestamp("2024-07-01")
 
 

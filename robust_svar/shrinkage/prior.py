@@ -38,7 +38,8 @@ NOISE_INFLATION, LEVEL_INFLATION = 1.2, 3.0
 LEVEL_GROUPS = ("own level", "others' levels", "error correction")
 
 SEASONS_OF_LAGS = 3  # a drifting season is averaged over this many
-LEAST_LAGS, MOST_LAGS = 12, 200
+LEAST_LAGS, USUAL_MOST_LAGS = 12, 100
+MOST_LAGS = 200  # to reach past one long season, such as a week of hours
 ROWS_A_LAG = 5  # each lag costs a row, so a short sample gets fewer
 MOST_LAGGED = 1700  # regressors: a year of months for 130 series, or a day of hours for 68
 GROWTH = 2.0  # a forecast may grow e^GROWTH times over the sample's length, as prices do, and no faster
@@ -51,7 +52,7 @@ def default_lags(rows: int, series: int, seasons: tuple[int, ...]) -> int:
     most = max(min(MOST_LAGS, MOST_LAGGED // series), 2)
     fitting = [season for season in seasons if season < most and 2 * (season + 1) <= rows]
     season = fitting[0] if fitting else 0
-    lags = min(max(SEASONS_OF_LAGS * season + 1, LEAST_LAGS), rows // ROWS_A_LAG, most)
+    lags = min(max(SEASONS_OF_LAGS * season + 1, LEAST_LAGS), rows // ROWS_A_LAG, most, USUAL_MOST_LAGS)
     return max(lags - (lags - 1) % season if season and lags > LEAST_LAGS else lags, season + 1)
 
 

@@ -67,8 +67,10 @@ class DenseVAR:
             sparse_advantage / self.data.design.series,
             SPARSE_HURDLE + SHORT_SAMPLE_ROWS / len(self.data.Y),
         )
-        # The sparse procedure discounts shocks in every series.
-        is_sparse = bool(advantage > hurdle and self.prior.baseline.is_weighted.all())
+        # The sparse procedure discounts shocks in every series, and takes chance fits among trends for real.
+        baseline = self.prior.baseline
+        is_suited = baseline.is_weighted.all() and np.sum(baseline.mean.sum(axis=1) > UNIT_ROOT) < 2
+        is_sparse = bool(advantage > hurdle and is_suited)
         return Choice(advantage, self.prior.parameters(), persistent, cointegrated, is_sparse)
 
     def unit_roots(self) -> Floats:

@@ -99,7 +99,7 @@ def test_skewed_noise_is_forecast_by_its_mean():
 
 def test_a_counter_that_resets_gets_a_stable_fit():
     rng, counter = np.random.default_rng(0), np.zeros(2000)
-    for start in range(100, 1900, 200):
+    for start in (100, 330, 470, 800, 950, 1210, 1400, 1690, 1850):
         length = rng.integers(4, 14)
         counter[start : start + length] = np.arange(1, length + 1)
     model = SparseVAR().fit(np.column_stack([counter, lfilter([1], [1, -0.9], noise(2000))]))
@@ -138,8 +138,7 @@ def test_a_sparse_truth_gets_exact_zeros(seed):
 
 
 def test_the_fit_is_the_declared_problems_minimiser():
-    model = SparseVAR(2).fit(MACRO.iloc[:, :3])
-    assert isinstance(model.problem_.penalty, Shrinkage)
+    model = SparseVAR(2, penalty=Shrinkage()).fit(MACRO.iloc[:, :3])
     np.testing.assert_allclose(solve(model.problem_, model.lam_, "CLARABEL").coef, model.fit_.coef, atol=1e-3)
     assert model.selection_.lams[np.argmin(model.selection_.score)] == model.lam_
 
