@@ -28,6 +28,7 @@ nav:
   - tutorial.md
   - Estimators:
       - sparse-var.md
+      - default.md
       - cleaning.md
       - penalties.md
       - analysis.md
@@ -56,6 +57,7 @@ nav:
       - benchmarks/studies.md
       - benchmarks/files.md
   - api.md
+  - architecture.md
   - development.md
 validation:
   omitted_files: warn
