@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from robust_svar.var import SparseVAR
 
 _MOST_MAPS, _MOST_LINES = 12, 300
+_LEAST_LABELLED = 0.02  # of the largest coefficient: a dense fit has many that are all but zero
 
 
 def plot_coefficients(model: SparseVAR, lags: Any = None, standardised: bool = True) -> Figure:
@@ -46,7 +47,7 @@ def plot_coefficients(model: SparseVAR, lags: Any = None, standardised: bool = T
         name_ticks(ax.yaxis, model.columns_)
         ax.spines[:].set_visible(True)
         ax.set_title(f"lag {lag}", size=10)
-        for row, column in np.argwhere(coef[lag - 1] * (k <= 8)):
+        for row, column in np.argwhere((np.abs(coef[lag - 1]) > _LEAST_LABELLED * limit) & (k <= 8)):
             value = coef[lag - 1, row, column]
             colour = "w" if abs(value) > 0.3 * limit else "k"
             ax.text(column, row, f"{value:.2g}", ha="center", va="center", size=7, c=colour)
@@ -86,7 +87,7 @@ def plot_path(model: SparseVAR) -> Figure:
             )
         if excess.max() > 200:
             axes[1].set_yscale("symlog", linthresh=10)
-        names = {"bic": "BIC", "marginal likelihood": "-2 log marginal likelihood"}
+        names = {"bic": "BIC", "marginal likelihood": "-2 log evidence"}
         axes[1].set_ylabel(f"{names.get(selection.rule, 'cross-validation score')} above its least")
     for ax in axes:
         ax.axvline(lam, c="C3", ls="--", lw=1, label=f"lam = {lam:.3g}")

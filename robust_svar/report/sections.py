@@ -59,7 +59,9 @@ def forecast(model: SparseVAR, steps: int, exog: Any) -> Section:
     origin, bounds = model._fan(steps, [_LEVEL], **options)
     index = pd.MultiIndex.from_product([origin.index, model.columns_], names=["time", "series"])
     rows = pd.DataFrame(np.reshape(bounds, (3, -1)).T, index, ["forecast", "lower", "upper"]).reset_index()
-    text = "The bands assume normal noise, and take the coefficients as known."
+    text = "The bands allow for the present volatility, for heavy tails, and for uncertain coefficients."
+    if model.noise_ is None:
+        text = "The bands assume normal noise, and take the coefficients as known."
     text += (len(model.columns_) > MOST_PANELS) * f" The first {MOST_PANELS} series are drawn."
     drawn = picture(plots.plot_forecast(model, steps, actual=actual, **options), "Fan charts")
     return Section(finding, [element("p", text), drawn, table(rows, "Forecasts with 95% intervals")])
@@ -77,10 +79,18 @@ def coefficients(model: SparseVAR) -> Section:
     parts.append(
         table(rows[kept].sort_values("p_value"), "Non-zero coefficients with 95% intervals, clearest first")
     )
-    parts.append(table(rows[~kept].sort_values("p_value"), "Coefficients set to zero, most doubtful first"))
+    if not kept.all():
+        parts.append(
+            table(rows[~kept].sort_values("p_value"), "Coefficients set to zero, most doubtful first")
+        )
     if model.lam_:
-        parts.append(element("p", "The penalty lam decides how many stay. More enter as it falls."))
+        parts.append(element("p", "The penalty's weight, lam, decides how far the coefficients are shrunk."))
         parts.append(picture(plots.plot_path(model), "Coefficients and the score against lam"))
+    if model.lam_ and kept.all():
+        worth = model.fit_.df_model * len(model.columns_)
+        return Section(
+            f"All {len(rows):,} are shrunk, and together count as about {worth:,.0f} free ones.", parts
+        )
     return Section(f"{kept.sum():,} of {len(rows):,} are not zero, over {model.lags_} lag(s).", parts)
 
 

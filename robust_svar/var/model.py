@@ -138,12 +138,8 @@ class SparseVAR(AnalysedVAR):
     def _learns_prior(self) -> bool:
         if self.penalty is not None:
             return self._insists_on_prior
-        return self.lam is None and (self.gamma, self.cv, self.refit, self.whitener) == (
-            1,
-            10,
-            "loss",
-            "full",
-        )
+        options = self.gamma, self.cv, self.refit, self.whitener
+        return self.lam is None and options == (1, 10, "loss", "full")
 
     @property
     def _insists_on_prior(self) -> bool:

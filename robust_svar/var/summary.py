@@ -107,12 +107,10 @@ def _dense_facts(model: Any) -> dict[str, str]:
         names = _listed([_EFFECTS.get(effect.name, f"the {effect.name}") for effect in calendar.effects])
         facts["Season"] = f"{lengths} rows. " * bool(lengths) + f"The series depend on {names}."
     if choice.persistent and len(model.columns_) > 1:
-        facts["Persistent"] = (
-            f"{_names(model, choice.persistent)}. Other equations use mainly their changes."
-        )
+        facts["Persistent"] = f"{_names(model, choice.persistent)}. Other equations use mainly their changes."
     if choice.cointegrated:
         facts["Cointegrated"] = (
-            f"{_names(model, choice.cointegrated)}: these return to a long-run relation with others."
+            f"{_names(model, choice.cointegrated)}. Each returns to a long-run relation with other series."
         )
     return facts
 

@@ -19,7 +19,9 @@ def convert(model: Record) -> dict[str, Any]:
         fitted["selection_"] = selection(model["selection_"])
     else:
         fitted["own_inference_"] = _covariance(model["own_inference_"])
-        fitted["plan_"] = None  # the default's intervals were those of normal noise, as the other methods' are
+        fitted["plan_"] = (
+            None  # the default's intervals were those of normal noise, as the other methods' are
+        )
     return unchanged(model, *fitted) | fitted
 
 
