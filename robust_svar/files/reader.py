@@ -17,7 +17,8 @@ from robust_svar.files.layout.totals import drop_unlabelled_total
 from robust_svar.files.sheet import Cells, Sheet, find_name
 from robust_svar.files.values.fred import apply_transforms, known_codes
 from robust_svar.files.values.numbers import PLAINLY_MISSING, read_numbers, read_series
-from robust_svar.files.values.time_column import find_time_columns, is_bookkeeping, read_times
+from robust_svar.files.values.time_column import find_time_columns, is_bookkeeping
+from robust_svar.files.values.times import read_times
 from robust_svar.series.tables.dates import ORDERS
 from robust_svar.series.tables.daylight_saving import in_local_zone
 

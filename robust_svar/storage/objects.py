@@ -106,6 +106,6 @@ def _part(kind: Any, state: dict[str, Any]) -> Any:
     for field in fields(kind):
         default = field.default if field.default_factory is MISSING else field.default_factory()
         if (value := given.get(field.name, default)) is MISSING:
-            raise ValueError(f"its {kind.__name__} lacks the field {field.name}")
+            raise ValueError(f"its {type(part).__name__} lacks the field {field.name}")
         object.__setattr__(part, field.name, value)
     return part

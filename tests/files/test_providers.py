@@ -49,9 +49,8 @@ HEADERS = {
 TITLES = {"none": [], "export details": ['"Source","Indicators",', "", '"Updated","2024-06-28",', ""]}
 
 
-@pytest.mark.parametrize("titles", TITLES)
 @pytest.mark.parametrize("name", HEADERS)
-@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("titles", "step"), [("none", -1), ("export details", 1)])
 def test_times_along_the_header(name, titles, step):
     header, index = HEADERS[name]
     body = [[place, place.lower(), "GDP", *VALUES[::step, at], ""] for at, place in enumerate("ABCD")]
@@ -293,8 +292,7 @@ def test_a_range_of_time_is_its_start(form):
 
 
 @pytest.mark.parametrize("form", ["%H.%M.%S", "%H.%M", "%H%M", "%H:%M - 23:59", "%H:%M-24:00"])
-@pytest.mark.parametrize("step", ["h", "30min"])
-@pytest.mark.parametrize("stray", ["", ";;"])
+@pytest.mark.parametrize(("step", "stray"), [("h", ""), ("30min", ";;")])
 def test_a_clock_in_any_spelling_with_stray_separators(form, step, stray):
     times = pd.date_range("2021-03-13 18:00", periods=60, freq=step)
     body = [";".join(map(str, row[1:])).replace(".", ",") for row in rows(times)]

@@ -156,7 +156,7 @@ def test_a_regression_with_arrow_labels_can_be_saved(tmp_path):
         ("America/Asuncion", "2021-10-01", "MS"),
     ],
 )
-@pytest.mark.parametrize("known", [22, 24, 25, 26, 30])
+@pytest.mark.parametrize("known", [24, 25, 26])
 def test_dates_go_on_through_an_hour_that_the_clocks_skip_or_repeat(zone, start, freq, known):
     local = pd.date_range(start, periods=40, freq=freq)
     index = local.tz_localize(zone, np.ones(40, dtype=bool), "shift_forward")

@@ -82,7 +82,12 @@ def _unpadded(text: str, separator: str) -> str:
 def _parse_uneven(text: str, separator: str, width: int) -> tuple[pa.Table, np.ndarray]:
     """Every row, and its number of fields. Arrow takes one width, so the other rows are padded and read after."""
     uneven: list[Any] = []
-    table = _parse(text, separator, width, lambda row: uneven.append(row) or "skip")
+
+    def set_aside(row: Any) -> str:
+        uneven.append(row)
+        return "skip"
+
+    table = _parse(text, separator, width, set_aside)
     widths = np.full(len(table) + len(uneven), width)
     if not uneven:
         return table, widths

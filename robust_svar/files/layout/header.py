@@ -10,7 +10,7 @@ from robust_svar._base.text import option
 from robust_svar.errors import note, require
 from robust_svar.files.layout.times_across import time_positions
 from robust_svar.files.values.numbers import ANY_NUMBER, MISSING
-from robust_svar.files.values.time_column import is_time_name
+from robust_svar.files.values.time_signs import is_time_name
 from robust_svar.series.tables.dates import ANY_TIME, is_time_text
 
 SAMPLE_COLUMNS = 40

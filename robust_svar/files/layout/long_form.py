@@ -6,7 +6,8 @@ from robust_svar._base.text import listing, option
 from robust_svar.errors import InputError, note, require
 from robust_svar.files.sheet import Sheet
 from robust_svar.files.values.numbers import is_words, read_series
-from robust_svar.files.values.time_column import is_bookkeeping, is_time_name
+from robust_svar.files.values.time_column import is_bookkeeping
+from robust_svar.files.values.time_signs import is_time_name
 from robust_svar.series import show_time
 from robust_svar.series.tables import long_form
 from robust_svar.series.tables.daylight_saving import repeat_advice

@@ -12,7 +12,9 @@ from robust_svar._base.text import listing, matches, option, trimmed
 from robust_svar.errors import note, require, without_notes
 from robust_svar.files.sheet import Sheet
 from robust_svar.files.values.numbers import is_words, read_numbers
-from robust_svar.files.values.time_column import YEAR_SPAN, find_time_columns, is_time_name, read_times
+from robust_svar.files.values.time_column import find_time_columns
+from robust_svar.files.values.time_signs import YEAR_SPAN, is_time_name
+from robust_svar.files.values.times import read_times
 from robust_svar.series.tables import long_form
 from robust_svar.series.tables.dates import ANY_TIME, MONTH, TIME_OF_DAY
 

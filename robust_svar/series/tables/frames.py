@@ -93,9 +93,7 @@ def _with_time_index(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         return frame.set_index(long_form.TIME) if is_long else frame
     times = [_read_times(frame[column], f"column {column!r} of {name}") for column in dated]
     clocks = [each for each in times if isinstance(each, pd.TimedeltaIndex)]
-    index = next(
-        (each for each in times if not isinstance(each, pd.TimedeltaIndex)), clocks[:1] and clocks[0]
-    )
+    index = next((each for each in times if not isinstance(each, pd.TimedeltaIndex)), times[0])
     if len(times) == 2 and clocks and isinstance(index, pd.DatetimeIndex) and index.is_normalized:
         index = (index + clocks[0]).rename("time")
     elif len(times) > 1:

@@ -56,6 +56,6 @@ def _best_lags(values: Floats, most: int, trends: int) -> int:
     for first in range(0, len(level), _ROWS_A_QR):
         block = slice(first, first + _ROWS_A_QR)
         rows = np.hstack([fixed[block], changes[block, 1:], changes[block, :1]])
-        factor = np.linalg.qr(np.vstack([factor, rows]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, rows]), mode="r"))
     squares = np.cumsum(factor[:trends:-1, -1] ** 2)[::-1]  # what is left at each number of lags
     return int(np.argmin(len(level) * np.log(squares) + 2 * np.arange(most + 1)))
