@@ -57,9 +57,10 @@ def bands(build, options):
     rows = {}
     for name, (coef, noise) in DESIGNS.items():
         truth = np.array([np.linalg.matrix_power(coef, h) for h in range(STEPS + 1)])
-        hits = np.empty((2, options.replications, *truth.shape))
+        hits, not_white = np.empty((2, options.replications, *truth.shape)), 0
         for at in range(options.replications):
             model = build().fit(simulate(coef, noise(np.random.default_rng([options.seed, at]))))
+            not_white += model.whiteness().p_value < 0.05
             for orthogonal, expected in enumerate([truth, truth @ IMPACT]):
                 found = model.irf(STEPS, bool(orthogonal), draws=200, alpha=0.1, seed=at)
                 hits[orthogonal, at] = (found.lower <= expected) & (expected <= found.upper)
@@ -71,6 +72,7 @@ def bands(build, options):
             "on impact": hits[1, :, 0][:, IMPACT != 0].mean(),
             "step 1": orthogonal[0],
             f"step {STEPS}": orthogonal[-1],
+            "whiteness rejected": not_white / options.replications,
         }
     return pd.DataFrame(rows).T
 

@@ -82,3 +82,16 @@ def test_the_power_method_finds_the_largest_root():
     stack = 0.3 * noise(20, 6, 3)
     roots = [abs(Dynamics(LagDesign(3, 2, intercept=False), B, np.eye(3)).roots()[0]) for B in stack]
     assert_allclose(growth_rate(stack), roots, rtol=0.02)
+
+
+def test_everything_works_with_calendar_terms_and_more_regressors_than_rows():
+    series = noise(120, 8) + 3 * np.tile(noise(12, 8, seed=1), (10, 1))
+    model = SparseVAR().fit(pd.DataFrame(series, pd.period_range("2000-01", periods=120, freq="M")))
+    assert model.dynamics_.design.calendar_terms
+    assert model.dynamics_.design.width > 120 - model.lags_
+    assert (model.conf_int()["p_value"] < 0.05).mean() < 0.1
+    assert (model.granger_tests()["p_value"] < 0.05).mean() < 0.15
+    assert model.whiteness(6).p_value > 0.001
+    bands = model.irf(14, draws=100)
+    assert 0.2 < np.median((bands.upper - bands.lower)[1]) < 0.6
+    assert bands.upper[1:].max() < 1

@@ -1,4 +1,4 @@
-"""The test that a VAR's residuals are white."""
+"""The test that a VAR's residuals are white: Ljung and Box's, in Hosking's (1980) form for many series."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from scipy.special import chdtrc
 from robust_svar._base.arrays import Floats
 from robust_svar.drivers import inverse_root
 from robust_svar.errors import require, require_count
+from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.basis import Basis
+from robust_svar.var.analysis.inference.equations import volatility_weights
 
 _FEW_SERIES = 4  # up to which dot products beat a matrix product
 
@@ -34,9 +36,16 @@ class Whiteness:
 def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whiteness:
     dynamics, (X, Y, precision, _) = basis.dynamics, basis.regression
     order = dynamics.design.lags
-    lags = max(min(order + 10, len(X) // 4), order + 1) if lags is None else lags
-    require_count(lags, "lags, which must exceed the model's,", least=order + 1)
+    is_shrunken = np.count_nonzero(dynamics.coef) > len(columns) * (basis.fit.df_model + 1)
+    least = 1 if is_shrunken else order + 1
+    lags = max(min(order + 10, len(X) // 4), least) if lags is None else lags
+    require_count(lags, "lags" if is_shrunken else "lags, which must exceed the model's,", least)
     require(lags < len(X), f"A test of {lags} lags needs more than the {len(X)} rows of residuals.")
+    spent = (_effective_parameters(dynamics, len(X)) if is_shrunken else dynamics.coef != 0)[:lags].sum(
+        axis=0
+    )
+    if basis.is_robust:
+        precision = precision * volatility_weights((Y - X @ dynamics.B) * np.sqrt(precision), precision > 0)
     precision = np.ascontiguousarray(precision.T)  # a row for each series: sums along rows are quicker
     residuals, known = (Y.T - dynamics.B.T @ X.T) * np.sqrt(precision), np.sign(precision)
     counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
@@ -44,14 +53,21 @@ def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whitene
     residuals /= np.sqrt(np.vecdot(residuals, residuals)[:, None] / counts) + 1e-300
     alone, alone_df = (
         _own_statistics(residuals, known, lags),
-        lags - (dynamics.coef != 0).sum(axis=0).diagonal(),
+        np.maximum(lags - np.rint(spent.diagonal()).astype(int), 1),
     )
     by_series = pd.DataFrame(
         {"statistic": alone, "df": alone_df, "p_value": chdtrc(alone_df, alone)}, columns
     )
-    df = len(columns) ** 2 * lags - int(np.count_nonzero(dynamics.coef))
+    df = max(len(columns) ** 2 * lags - round(float(spent.sum())), 1)
     joint = _joint_statistic(residuals, known, lags) if len(X) >= 2 * len(columns) else np.nan
     return Whiteness(joint, df, float(chdtrc(df, joint)), lags, by_series)
+
+
+def _effective_parameters(dynamics: Dynamics, rows: int) -> Floats:
+    """(lags, k, k): the share of a parameter that each shrunken coefficient is worth, judged by its size."""
+    variances = dynamics.sigma.diagonal()
+    squares = rows * dynamics.coef**2 * variances / variances[:, None]
+    return squares / (1 + squares)
 
 
 def _own_statistics(residuals: Floats, known: Floats, lags: int) -> Floats:

@@ -21,12 +21,15 @@ from robust_svar.parallel import check_workers, map_tasks
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.inference.debiasing import Debiaser
 from robust_svar.var.analysis.inference.equations import Equations
+from robust_svar.var.analysis.inference.order import cross_order
 from robust_svar.var.analysis.propagation import growth_rate, moving_average
 
 _MOST_GROUPS = 2000  # of neighbouring rows that share a multiplier, so that long series cost no more to draw
 _FEWEST_BLOCKS = 6
 _SPARED_BLOCKS = 3  # drawing so many fewer widens the spread as Student's t would for few blocks
-_NONLINEAR_ROWS = 10  # a regressor, from which a penalised fit's draws are propagated in full
+_NONLINEAR_ROWS = 6  # a regressor, from which a penalised fit's draws are propagated in full
+_ROWS_A_LAG = 8  # for each series: a penalised fit's bands estimate no more lags than this allows
+_AIC, _FEWEST_LAGS = 2.0, 2
 _EXPLOSIVE = 2  # a draw may grow faster than the fit, or than a random walk, by e^this over the sample
 _STACKED = ("moves", "sigma", "multipliers", "damping")
 
@@ -121,20 +124,35 @@ def draw_models(basis: Basis, plan: Resampling) -> Draws:
     check_cells(4 * plan.draws * (equations.B.size + groups), "The bootstrap", "Use fewer draws.")
     multipliers = rng.standard_normal((plan.draws, groups))
     allowed = ~np.isin(equations.source, basis.held_series)
-    work = partial(
-        _moves, Debiaser(equations, allowed), basis.free_coefficients & allowed[:, None], multipliers
-    )
+    estimated = _estimated(equations, allowed) & basis.free_coefficients
+    work = partial(_moves, Debiaser(equations, estimated.any(axis=1)), estimated, multipliers)
     done = map_tasks(
         work, range(design.series), n_jobs=plan.n_jobs, client=plan.client, description="Bootstrap"
     )
     moves = np.stack(done, axis=-1)
-    drawn = np.count_nonzero(moves[0]) / design.series + 1e-9
+    drawn = np.count_nonzero(moves[0, : design.lagged]) / design.series + 1e-9
     reach = min(rows / (_NONLINEAR_ROWS * drawn), 1.0) if equations.is_penalised else 1.0
     draws = Draws(
         fitted, moves, _covariances(basis, plan.draws, rng), multipliers, reach, np.ones(plan.draws)
     )
     limit = max(float(growth_rate(fitted)), 1.0) * (1 + _EXPLOSIVE / rows)
     return replace(draws, damping=limit / np.maximum(growth_rate(draws.moved), limit))
+
+
+def _estimated(equations: Equations, allowed: Mask) -> Mask:
+    """(m, k): the coefficients that are drawn. A penalised fit's small ones at far lags stay as they are.
+
+    The order is AIC's, since too short a one harms bands more than too long a one does (Kilian, 2001).
+    """
+    (rows, k), estimated = equations.Y.shape, np.tile(allowed[:, None], equations.series)
+    if equations.is_penalised and equations.lag.max() > _FEWEST_LAGS:
+        near = allowed & (equations.lag <= max(rows // (_ROWS_A_LAG * k), _FEWEST_LAGS))
+        order = max(cross_order(equations, near, _AIC), _FEWEST_LAGS)
+        deviations = np.sqrt(np.mean((equations.Y - equations.X @ equations.B) ** 2, axis=0)) + 1e-150
+        # In rough standard errors: a lag's own information is its series' innovation.
+        sizes = np.abs(equations.B) * deviations[equations.source % k, None] / deviations * np.sqrt(rows)
+        estimated &= (equations.lag <= order)[:, None] | (sizes > 1)
+    return estimated
 
 
 def _moves(debiaser: Debiaser, allowed: Mask, multipliers: Floats, at: int) -> Floats:

@@ -29,8 +29,8 @@ class Equations:
         Y: (n, k), the fitted values plus the working residuals under the fit's loss.
         weights: (n, k), zero where the response is unknown.
         B: (m, k), the fit's coefficients.
-        lag: (m,), each column's lag; zero for exogenous terms and the intercept.
-        source: (m,), each column's series, or k + its exogenous variable; -1 for the intercept.
+        lag: (m,), each column's lag; zero for all but the series.
+        source: (m,), each column's series, or k + its exogenous variable; -1 for the calendar, -2 for the intercept.
         is_penalised: whether the fit could have more regressors than rows.
     """
 
@@ -54,7 +54,9 @@ class Equations:
         lag = np.zeros(design.width, dtype=int)
         lag[: design.lagged] = np.arange(design.lagged) // k + 1
         exogenous = [k + column for column, _ in design.exog_terms]
-        source = np.array([*range(k)] * design.lags + exogenous + [-1] * design.intercept)
+        source = np.array(
+            [*range(k)] * design.lags + exogenous + [-1] * design.calendar_terms + [-2] * design.intercept
+        )
         return Equations(X, fitted + residuals, weights, basis.dynamics.B, lag, source, basis.fit.lam > 0)
 
     @property
@@ -64,15 +66,15 @@ class Equations:
     def free(self, at: int, allowed: Mask) -> Mask:
         """The `allowed` regressors that equation `at` estimates together: all, if its rows are ample.
 
-        Otherwise they are the intercept, then a sparse fit's non-zeros, then the series' own lags, then the
-        exogenous terms, and then the nearest lags, as far as the rows go.
+        Otherwise they are the intercept and the calendar, then a sparse fit's non-zeros, then the series' own
+        lags, then the exogenous terms, and then the nearest lags, as far as the rows go.
         """
         rows = int(np.count_nonzero(self.weights[:, at]))
         if not self.is_penalised or rows >= _AMPLE * np.count_nonzero(allowed):
             return allowed
         room, sizes = max(rows // _SPARING, 1), np.abs(self.B[:, at])
         selected = (sizes > 0) & (np.count_nonzero(sizes) <= room)
-        order = np.lexsort((-sizes, self.lag, self.source != at, ~selected, self.source >= 0))
+        order = np.lexsort((-sizes, self.lag, self.source != at, ~selected, np.minimum(self.source, 0)))
         free = np.zeros(len(allowed), dtype=bool)
         free[order[allowed[order]][:room]] = True
         return free

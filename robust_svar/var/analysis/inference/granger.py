@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, ndtri
+from scipy.special import fdtrc
 
-from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar._base.arrays import Floats, Ints
 from robust_svar.errors import require, require_count
 from robust_svar.series import positions
 from robust_svar.var.analysis.basis import Basis
 from robust_svar.var.analysis.inference.debiasing import Debiaser, Estimates
 from robust_svar.var.analysis.inference.equations import Equations
+from robust_svar.var.analysis.inference.order import cross_order
 
 _NEAR_UNIT_ROOT = 25  # rows·(1 - autocorrelation), which a random walk exceeds about once in 300 samples
-_LONE_LINK = 0.01  # the chance that noise in any one coefficient lengthens the order
 
 
 class GrangerTest(NamedTuple):
@@ -44,7 +44,9 @@ class GrangerTests:
             require(lags <= design.lags, f"lags is {lags}, but the model has only {design.lags}.")
             self.own_order = self.order = lags
         elif equations.is_penalised and robust:
-            self.order = cross_order(equations, ~np.isin(equations.source, self.derived))
+            self.order = cross_order(
+                equations, ~np.isin(equations.source, self.derived), np.log(len(equations.X))
+            )
         self.persistent = _persistent(basis) if robust else np.empty(0, int)
         if len(self.persistent) and self.order == design.lags:
             equations = equations.with_next_lag(self.persistent, basis.within[design.start :])
@@ -121,35 +123,6 @@ class GrangerTests:
         """[target, source]: the norm of the standardised coefficients, with the sign of their sum."""
         B, member = self.fitted.B.T, self.fitted.source[:, None] == np.arange(len(self.sources))
         return np.sqrt(B**2 @ member) * np.where(B @ member < 0, -1, 1)
-
-
-def cross_order(equations: Equations, allowed: Mask) -> int:
-    """The last lag at which the series help to predict each other, given all their own lags.
-
-    A penalised fit can afford far more lags than a test can. This is BIC's order, or the lag of any one
-    coefficient beyond it that is too large to be chance.
-    """
-    lags, rows = int(equations.lag.max()), len(equations.X)
-    if lags == 1 or equations.series == 1:
-        return lags
-    found_lags, squares, order = [], [], 1
-    for at in range(equations.series):
-        free, cross = equations.free(at, allowed), equations.lag * (equations.source != at)
-        columns = np.flatnonzero(free)[np.argsort(cross[free], kind="stable")]
-        both = np.column_stack([equations.X[:, columns], equations.Y[:, at]])
-        both *= np.sqrt(equations.weights[:, at, None])
-        gram = both.T @ both
-        # The factor's last row holds what each regressor explains beyond those before it, and then the rest.
-        parts = np.linalg.cholesky(gram + np.diag(1e-10 * gram.diagonal() + 1e-300))[-1] ** 2
-        df_resid = max(np.count_nonzero(equations.weights[:, at]) - len(columns), 1)
-        found_lags.append(cross[columns])
-        squares.append(parts[:-1] * df_resid / parts[-1])
-    lag, square = np.concatenate(found_lags), np.concatenate(squares)
-    gains = np.bincount(lag, square - np.log(rows), minlength=lags + 1)
-    order += int(np.argmax(np.r_[0.0, np.cumsum(gains[2:])]))
-    beyond = lag > order
-    bar = ndtri(_LONE_LINK / 2 / max(int(beyond.sum()), 1)) ** 2
-    return int(lag[beyond & (square > bar)].max(initial=order))
 
 
 def _persistent(basis: Basis) -> Ints:
