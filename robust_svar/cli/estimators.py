@@ -88,16 +88,22 @@ class ModelOptions:
     def is_var(self) -> bool:
         return (self.estimator or "").lower() not in FORECASTERS
 
-    def build(self, **defaults: Any) -> Any:
-        """The unfitted estimator. Those of `defaults` that it takes apply where the user is silent."""
-        options = self.given
-        name = options.pop("estimator", "sparse").lower()
+    @property
+    def takes(self) -> set[str]:
+        """The arguments of the chosen estimator."""
+        return set(inspect.signature(self._kind()).parameters)
+
+    def _kind(self) -> Any:
+        name = (self.estimator or "sparse").lower()
         require_choice(name, "--estimator", (*VARS, *FORECASTERS))
         if self.is_var:
-            kind = getattr(import_module("robust_svar.var"), VARS[name])
-        else:
-            kind = import_module("robust_svar.forecasters").MODELS[name]
-        takes = inspect.signature(kind).parameters
+            return getattr(import_module("robust_svar.var"), VARS[name])
+        return import_module("robust_svar.forecasters").MODELS[name]
+
+    def build(self, **defaults: Any) -> Any:
+        """The unfitted estimator. Those of `defaults` that it takes apply where the user is silent."""
+        options, kind, takes = self.given, self._kind(), self.takes
+        name = options.pop("estimator", "sparse").lower()
         for option in options:
             require(option in takes, f"--{option.replace('_', '-')} does not apply to --estimator {name}.")
         readers = {
@@ -129,7 +135,7 @@ def read_whitener(text: str) -> Any:
     return GraphicalLasso(number_or_text(alpha) if alpha else None) if name == "graphical-lasso" else text
 
 
-def users_object(text: str) -> Any:
+def users_object(text: str, calls_functions: bool = True) -> Any:
     """What `mine.py:Name` or `mine.py:Name:2,power=3` gives, or None if the text names no file."""
     found = re.fullmatch(r"(.+\.py):([^:]+)(?::(.+))?", text.strip())
     if found is None:
@@ -137,7 +143,8 @@ def users_object(text: str) -> Any:
     file, name, settings = found.groups()
     defined = user_objects(Path(file).expanduser())
     require(name in defined, f"{file} does not define {name}.")
-    if not settings and not isinstance(defined[name], type) and not inspect.isfunction(defined[name]):
+    builds = isinstance(defined[name], type) or (calls_functions and inspect.isfunction(defined[name]))
+    if not settings and not builds:
         return defined[name]
     pairs = [each.rpartition("=") for each in split_names(settings)]
     arguments = [number_or_text(value) for key, _, value in pairs if not key]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from robust_svar.cli.compare import comparison_record
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.flags import flag_excerpt
@@ -16,7 +17,7 @@ from robust_svar.errors import require
 
 if TYPE_CHECKING:
     from robust_svar.cli.inputs import Inputs
-    from robust_svar.studies import Backtest
+    from robust_svar.studies import Comparison
 
 
 def fit(
@@ -63,20 +64,18 @@ def fit(
         _describe(model, choice.is_var, scores)
 
 
-def _score(model: Any, data: "Inputs", rows: int, is_var: bool) -> "Backtest":
-    from robust_svar.studies import Backtest, backtest
+def _score(model: Any, data: "Inputs", rows: int, is_var: bool) -> "Comparison":
+    from robust_svar.studies.comparison import compare_fitted
 
-    if not is_var:
-        return backtest(model, data.series, test=rows, steps=min(model.horizon, rows), exog=data.exog)
-    # One pass gives every one-step forecast, so the model need not be fitted again.
-    predicted, actual = model.predict(data.series, data.exog).iloc[-rows:], data.series.iloc[-rows:]
-    return Backtest(predicted.to_numpy()[:, None], actual.to_numpy()[:, None], actual.index, actual.columns)
+    return compare_fitted(model, data.series, rows, 1 if is_var else min(model.horizon, rows), data.exog)
 
 
-def _score_record(scores: "Backtest") -> dict[str, Any]:
-    rows, steps, _ = scores.actual.shape
-    totals = {name: getattr(scores, name) for name in ("mspe", "mape", "mae")}
-    return {"rows": rows, "steps": steps, **totals, "by_series": scores.by_series().to_dict("index")}
+def _score_record(scores: "Comparison") -> dict[str, Any]:
+    own = next(iter(scores.backtests.values()))
+    rows, steps, _ = own.actual.shape
+    totals = {name: getattr(own, name) for name in ("mspe", "mape", "mae")}
+    parts = {"by_series": own.by_series().to_dict("index"), "comparison": comparison_record(scores)}
+    return {"rows": rows, "steps": steps, **totals, **parts}
 
 
 def _record(model: Any, is_var: bool) -> dict[str, Any]:
@@ -95,7 +94,7 @@ def _record(model: Any, is_var: bool) -> dict[str, Any]:
     }
 
 
-def _describe(model: Any, is_var: bool, scores: "Backtest | None") -> None:
+def _describe(model: Any, is_var: bool, scores: "Comparison | None") -> None:
     if is_var:
         show(model.summary())
         if len(model.flags_):
@@ -104,7 +103,7 @@ def _describe(model: Any, is_var: bool, scores: "Backtest | None") -> None:
         rows, series = model.outliers_.shape
         show(f"{model!r}\n{series} series, {rows:,} rows; {model.outliers_.to_numpy().sum():,} repaired")
     if scores:
-        rows, steps, _ = scores.actual.shape
-        reach = "1 step" if steps == 1 else f"1 to {steps} steps"
-        show(f"\nForecasts of the last {rows:,} rows, {reach} ahead")
-        show(f"  MSPE {scores.mspe:.6g}   MAPE {scores.mape:.4g}   MAE {scores.mae:.6g}")
+        own = next(iter(scores.backtests.values()))
+        show(
+            f"\n{scores.text()}\n\nIn the data's units: MSPE {own.mspe:.6g}   MAPE {own.mape:.4g}   MAE {own.mae:.6g}"
+        )

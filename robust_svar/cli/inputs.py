@@ -34,14 +34,17 @@ class Inputs(NamedTuple):
         """Fit the model to all but the last `holdout` rows."""
         rows = len(self.series) - holdout
         series, exog = self.series.iloc[:rows], None if self.exog is None else self.exog.iloc[:rows]
-        if exog is not None and (lags := getattr(model, "exog_lags", 0)):
-            # A calendar term's lags only repeat its other terms.
-            measured = [name for name in exog if not CALENDAR_NAME.fullmatch(name)]
-            model.set_params(exog_lags=dict.fromkeys(measured, lags))
+        self.limit_exog_lags(model)
         if self.earlier:
             series = [*(each.series for each in self.earlier), series]
             exog = None if exog is None else [*(each.exog for each in self.earlier), exog]
         return model.fit(series, exog)
+
+    def limit_exog_lags(self, model: Any) -> None:
+        """Lag only what was measured: a calendar term's lags repeat its other terms."""
+        if self.exog is not None and isinstance(lags := getattr(model, "exog_lags", 0), int) and lags:
+            measured = [name for name in self.exog if not CALENDAR_NAME.fullmatch(name)]
+            model.set_params(exog_lags=dict.fromkeys(measured, lags))
 
 
 def read_inputs(table: TableOptions, options: ExogOptions, steps: int = 0) -> Inputs:

@@ -1,6 +1,7 @@
 """Plots of fitted models and results. Each returns its matplotlib Figure or Axes."""
 
 from robust_svar.plots.coefficients import plot_coefficients, plot_path
+from robust_svar.plots.comparison import plot_comparison
 from robust_svar.plots.forecasters import plot_horizon, plot_weights
 from robust_svar.plots.links import plot_connectedness, plot_irf, plot_network
 from robust_svar.plots.regression import plot_confidence_ellipse, plot_outlier_map
@@ -11,6 +12,7 @@ from robust_svar.plots.studies import plot_backtest, plot_study, plot_study_boxe
 __all__ = [
     "plot_backtest",
     "plot_coefficients",
+    "plot_comparison",
     "plot_confidence_ellipse",
     "plot_connectedness",
     "plot_fevd",

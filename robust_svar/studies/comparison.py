@@ -11,7 +11,7 @@ import pandas as pd
 
 from robust_svar.errors import InputError, require, require_choice, require_count
 from robust_svar.series import as_panel
-from robust_svar.studies.backtesting import Backtest, backtest, first_test_row
+from robust_svar.studies.backtesting import Backtest, backtest, backtest_fitted, first_test_row
 from robust_svar.studies.baselines import Autoregression, Naive, training_season
 from robust_svar.studies.runner.study import named_estimators
 from robust_svar.studies.scores import SCORES, relative_scores
@@ -56,6 +56,13 @@ class Comparison:
         """A row for each estimator and step ahead."""
         steps = self.backtests[self.baseline].actual.shape[1]
         return self._table({(at + 1,): {"steps": slice(at, at + 1)} for at in range(steps)}, ["step"])
+
+    def table(self) -> pd.DataFrame:
+        """All three as one tidy table. `series` or `step` is empty in a row that is over all of them."""
+        table = pd.concat([each.reset_index() for each in (self.summary(), self.by_series(), self.by_step())])
+        return table.astype({"step": "Int64"})[["estimator", "series", "step", *SCORES]].reset_index(
+            drop=True
+        )
 
     def against(self, baseline: str) -> "Comparison":
         """The same backtests, measured against another of them."""
@@ -139,10 +146,9 @@ def compare(
     first = first_test_row(len(panel.values), test)
     season = training_season(panel, first) if season is None else season
     require_count(season, "season")
-    if steps is None:
-        steps = min(max(season, _LEAST_STEPS), _MOST_STEPS, (len(panel.values) - first) // 4) or 1
+    steps = default_steps(panel, test, season) if steps is None else steps
     plan = {"test": test, "steps": steps, "refit_every": refit_every, "window": window, "alpha": alpha}
-    simple = baseline_backtests(panel, season, **plan)
+    simple = _baselines(panel, season, **plan)
     taken = named.keys() & simple.keys()
     require(not taken, f"{sorted(taken)} name baselines. Give your estimators other names.")
     backtests = {}
@@ -154,7 +160,23 @@ def compare(
     return Comparison(backtests | simple)
 
 
-def baseline_backtests(series: Any, season: int, **plan: Any) -> dict[str, Backtest]:
+def compare_fitted(model: Any, series: Any, test: int, steps: int, exog: Any = None) -> Comparison:
+    """`compare` for one model that has been fitted to all but the last `test` rows."""
+    panel, plan = as_panel(series, name="series"), {"test": test, "steps": steps, "alpha": 0.05}
+    own = {type(model).__name__: backtest_fitted(model, panel, test, steps, exog, plan["alpha"])}
+    return Comparison(own | _baselines(panel, training_season(panel, len(panel.values) - test), **plan))
+
+
+def default_steps(series: Any, test: int | float, season: int | None) -> int:
+    rows = len(as_panel(series).values)
+    first = first_test_row(rows, test)
+    return (
+        min(max(season or training_season(series, first), _LEAST_STEPS), _MOST_STEPS, (rows - first) // 4)
+        or 1
+    )
+
+
+def _baselines(series: Any, season: int, **plan: Any) -> dict[str, Backtest]:
     """The baselines' backtests. The seasonal one needs a season, and more than one of them to fit."""
     rows = first_test_row(len(as_panel(series).values), plan["test"])
     models = {"naive": Naive(), "seasonal naive": Naive(season), BASELINE: Autoregression(season=season)}
