@@ -12,6 +12,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
 from robust_svar.forecasters.preparation import PreparedSeries
 from robust_svar.forecasters.windows.features import WindowMap, spread_of
+from robust_svar.problems import remembered
 
 # A model saved by version 0.1 has only its held-out rows, and keeps the intervals that they gave.
 IntervalMethod: TypeAlias = Literal["history", "held out"]
@@ -42,18 +43,28 @@ class PastErrors:
         stretches the range of the series stretches its errors as much, since noise often grows with the level.
         """
         spreads, lows, highs = summary
-        errors, past_spreads, training = self._errors(steps)
-        if np.isnan(errors[training:]).all(axis=0).any():
-            return np.full((2, len(spreads), steps), np.nan)
-        usual = past_spreads.mean()
-        errors /= usual + past_spreads[:, None]
+        # A backtest asks for the same record at every origin.
+        settings = (self.channel, self.method, steps, alpha)
+        quantiles, usual = remembered(
+            lambda: self._record(steps, alpha), [self.prepared, self.trial], settings
+        )
         sizes = usual + spreads
         if self.method == "history":
-            errors[:training] *= _optimism(errors[:training], errors[training:])
             values = self.prepared.values[self.channel]
             reach = np.maximum(highs, values.max()) - np.minimum(lows, values.min())
             sizes *= reach / np.ptp(values) if np.ptp(values) else 1.0
-        return _quantiles(errors, alpha, heavy_tails=self.method == "history")[:, None] * sizes[:, None]
+        return quantiles[:, None] * sizes[:, None]
+
+    def _record(self, steps: int, alpha: float) -> tuple[Floats, float]:
+        """The range (2, steps) of the past errors over their sizes, and the usual sigma of a window."""
+        errors, past_spreads, training = self._errors(steps)
+        usual = past_spreads.mean()
+        if np.isnan(errors[training:]).all(axis=0).any():
+            return np.full((2, steps), np.nan), usual
+        errors /= usual + past_spreads[:, None]
+        if self.method == "history":
+            errors[:training] *= _optimism(errors[:training], errors[training:])
+        return _quantiles(errors, alpha, heavy_tails=self.method == "history"), usual
 
     def _errors(self, steps: int) -> tuple[Floats, Floats, int]:
         """Errors (origins, steps), NaN without a truth; each origin's sigma; and how many precede the border."""

@@ -34,6 +34,9 @@ def plot_comparison(result: Comparison) -> Figure:
     ratio = f"MSE over that of {short_name(result.baseline)}"
     steps.axhline(1, c="black", lw=0.8)
     steps.set(yscale="log", ylabel=ratio)
+    if len(own := by_step["relative_mse"].drop(list(_BASELINES), level=0, errors="ignore").dropna()):
+        # A hopeless baseline runs off the top, so that the estimators can be told apart.
+        steps.set_ylim(top=min(steps.get_ylim()[1], 3 * max(own.max(), 1)))
     series.axvline(1, c="black", lw=0.8)
     series.set(xscale="log", xlabel=ratio, ylim=(len(base.columns) - 0.5, -0.5))
     series.grid(axis="y", c="0.93")

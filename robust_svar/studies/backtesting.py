@@ -13,6 +13,7 @@ from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, note, require, require_count
 from robust_svar.parallel import map_tasks
+from robust_svar.problems import remembering
 from robust_svar.progress import track
 from robust_svar.series import Panel, align_exog, as_panel, future_index, row_windows
 from robust_svar.studies.outside import as_estimator, bounds_of
@@ -235,13 +236,14 @@ class _Plan:
             predicted[position, :ahead] = forecast.reshape(ahead, -1)
         return predicted
 
+    @remembering()
     def _bounds(self, model: Any, origins: range) -> dict[int, Floats]:
         if self.alpha is None:
             return {}
         rows, found = len(self.panel.index), {}
         chosen = np.unique(np.linspace(self.first, rows - 1, MOST_INTERVALS).round().astype(int)).tolist()
         for origin in track([each for each in chosen if each in origins], "Intervals"):
-            ahead = min(self.steps, rows - origin)
+            ahead = self.steps if self.exog is None else min(self.steps, rows - origin)
             history, exog = self._before(origins, origin, ahead)
             try:
                 bounds = bounds_of(model, history, ahead, [self.alpha, *CRPS_ALPHAS], **exog)
