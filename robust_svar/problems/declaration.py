@@ -10,6 +10,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import require
+from robust_svar.problems.evaluation import domain_of, minimum
 from robust_svar.problems.specification import Constraint, Specification
 
 
@@ -23,6 +24,11 @@ class Declaration(NamedTuple):
 
 def declare(problem: Specification, response: cp.Parameter | None = None) -> Declaration:
     """minimise sum of loss((Y - X B) W) + lam·penalty(B, weights), subject to the restrictions."""
+    require(
+        problem.loss.is_convex,
+        f"{problem.loss!r} is not convex, so CVXPY cannot take it. Declare one of its steps: "
+        "robust_svar.solvers.majoriser(problem, coef, lam).declare().",
+    )
     Y = problem.Y if response is None else response
     coef = cp.Variable(problem.shape, name="B")
     lam = cp.Parameter(nonneg=True, name="lam")
@@ -58,13 +64,16 @@ def feasibility_test(problem: Specification) -> Callable[[Floats, float], bool]:
     coef = cp.Variable(problem.shape)
     constraints = [one for constraint in problem.constraints for one in _built(constraint, coef)]
 
+    has_variables = any(each is not coef for one in constraints for each in one.variables())
+    # Outside its domain an atom still has a value, by which a constraint may seem to hold.
+    constraints += [limit for one in constraints for limit in domain_of(one)]
+
     def is_feasible(values: Floats, slack: float) -> bool:
+        if has_variables:
+            return minimum(cp.max(cp.abs(coef - values)), constraints) <= slack + 1e-9 * np.abs(values).max()
         coef.value = values
-        # A constraint with a variable of its own cannot be checked this way.
-        return all(
-            all(each is coef for each in one.variables()) and np.max(one.violation()) <= slack
-            for one in constraints
-        )
+        with np.errstate(all="ignore"):
+            return all(np.max(one.violation()) <= slack for one in constraints)
 
     return is_feasible
 

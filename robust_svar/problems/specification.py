@@ -13,6 +13,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.limits import check_design
 from robust_svar.errors import InputError, require, require_count
+from robust_svar.problems.evaluation import merged
 from robust_svar.problems.losses.base import Loss
 from robust_svar.problems.losses.standard import Squared
 from robust_svar.problems.penalties.base import Penalty
@@ -75,6 +76,16 @@ class Specification:
         return float(len(self.X) if self.row_weights is None else self.row_weights.sum())
 
     @property
+    def is_restricted(self) -> bool:
+        """Whether a support, a sign or a constraint rules out any coefficients."""
+        is_open = self.support is None or self.support.all()
+        return bool(self.constraints or not is_open or (self.signs is not None and self.signs.any()))
+
+    @property
+    def is_convex(self) -> bool:
+        return self.loss.is_convex and (self.penalty.is_convex or not self.penalised)
+
+    @property
     def is_quadratic(self) -> bool:
         """Whether the problem sees its data only through their `moments`: a squared loss, and no cell weights."""
         return self.cell_weights is None and self.loss.is_quadratic
@@ -117,6 +128,11 @@ class Specification:
         vars(other).update(X=root[:, :m], Y=root[:, m:], row_weights=None, moments=moments)
         return other
 
+    def projected(self, coef: Floats) -> Floats:
+        """With exact zeros where the support or a sign calls for them, which an iterative solver only nears."""
+        coef = coef if self.support is None else np.where(self.support, coef, 0.0)
+        return coef if self.signs is None else np.where(coef * self.signs < 0, 0.0, coef)
+
     def residuals(self, coef: Floats) -> Floats:
         """The whitened residuals (Y - X B) W."""
         raw = self.Y - self.X @ coef
@@ -133,19 +149,31 @@ class Specification:
 
     def slopes(self, residuals: Floats) -> Floats:
         """A subgradient of `total_loss`."""
-        if self.loss.acts_on == "cells":
-            return self.weighted(self.loss.slope(residuals))
-        outside, inside = self.loss.split_weights(self.row_weights, self.cell_weights)
-        slopes = (
-            self.loss.slope(residuals) if inside is None else inside * self.loss.slope(inside * residuals)
-        )
-        return slopes if outside is None else outside[:, None] * slopes
+        return self.loss.slope(residuals, self.row_weights, self.cell_weights)
 
     def objective(self, coef: Floats, lam: float) -> float:
         """The value of the objective at `coef`. Restrictions are not checked."""
         coef = np.asarray(coef, dtype=float).reshape(self.shape)
-        penalty = self.penalty.total(coef[: self.penalised], self.weights) if lam and self.penalised else 0.0
-        return self.total_loss(self.residuals(coef)) + lam * penalty
+        loss, penalty = self.total_loss(self.residuals(coef)), self.penalty
+        if not (lam and self.penalised):
+            return loss
+        if not penalty.is_convex:
+            penalty = penalty.linearised(self.over_thresholds(coef, lam), through_zero=True)
+        return loss + lam * penalty.total(coef[: self.penalised], self.weights)
+
+    def over_thresholds(self, coef: Floats, lam: float) -> Floats:
+        """Each penalised entry's size over its L1 threshold: lam·weight over the loss's curvature in that entry."""
+        residuals = self.residuals(coef)
+        curvature = np.vdot(self.loss.slope(residuals), residuals) / (np.vdot(residuals, residuals) or 1.0)
+        sizes = np.abs(coef[: self.penalised]) * curvature * self.entry_sizes
+        return sizes / np.maximum(lam * self.weights, 1e-200)
+
+    def parts(self, coef: Floats) -> dict[str, Floats]:
+        """The best values at `coef` of the terms' own variables, by name, such as "low_rank" and "sparse"."""
+        coef = np.asarray(coef, dtype=float).reshape(self.shape)
+        of_loss = self.loss.decompose(self.residuals(coef), self.row_weights, self.cell_weights)
+        of_penalty = self.penalty.decompose(coef[: self.penalised], self.weights) if self.penalised else {}
+        return merged([of_loss, of_penalty])
 
     def _with_rows(self, select: Callable[[Floats], Floats], moments: Floats | None) -> Self:
         other = copy.copy(self)

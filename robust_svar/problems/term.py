@@ -33,7 +33,15 @@ class Term:
         """Whether the term ships with the package, so that using it needs no check and no CVXPY import."""
         return type(self).__module__.startswith("robust_svar.")
 
-    def _check(self, build: Callable[[], Any], shapes: tuple[tuple[int, ...], ...], rule: str) -> None:
+    @property
+    def is_convex(self) -> bool:
+        """If not, the problem is solved as a run of convex ones, and the answer is a local minimum."""
+        return True
+
+    def _checked(
+        self, build: Callable[[], Any], shapes: tuple[tuple[int, ...], ...], rule: str
+    ) -> cp.Expression:
+        """The expression that `build` returns, or an `InputError` that says what is wrong with it."""
         import cvxpy as cp
 
         name = f"{type(self).__name__}.expression"
@@ -48,18 +56,16 @@ class Term:
             ) from error
         require(
             isinstance(expression, cp.Expression),
-            f"{name} must return a CVXPY expression, not {type(expression).__name__}.",
+            f"{name} must return a CVXPY expression, not {type(expression).__name__}. "
+            "To give it constraints, add cp.transforms.indicator(constraints) to it.",
         )
         require(expression.shape in shapes, f"{name} has shape {expression.shape}, but {rule}.")
         require(
-            expression.is_convex(),
+            not self.is_convex or expression.is_convex(),
             f"{name} is not convex by CVXPY's rules (DCP): its curvature is {expression.curvature.lower()}. "
-            "Build it from convex atoms, with no product of two variables.",
+            "Build it from convex atoms, with no product of two variables. "
+            "A loss that is meant not to be convex subclasses NonConvexLoss.",
         )
-
-
-def evaluate(build: Callable[[cp.Expression], cp.Expression], at: Any) -> Any:
-    """The value of an expression at an array."""
-    import cvxpy as cp
-
-    return build(cp.Constant(at)).value
+        is_discrete = any(v.attributes["boolean"] or v.attributes["integer"] for v in expression.variables())
+        require(not is_discrete, f"{name} has an integer or boolean variable, so it is not convex.")
+        return expression

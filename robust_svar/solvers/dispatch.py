@@ -1,4 +1,4 @@
-"""The automatic choice of a solver, and the entry points `solve_path` and `solve`."""
+"""The entry points, `solve_path` and `solve`, and the handing over from one automatic solver to the next."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import cache
 from threading import RLock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,55 +14,19 @@ from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.threads import one_thread
 from robust_svar.errors import InputError, SolverError, require
 from robust_svar.problems import Problem, remembering
-from robust_svar.solvers.by_equation import ByEquation
 from robust_svar.solvers.canonical.penalty import bounds_of
-from robust_svar.solvers.conic import Conic
+from robust_svar.solvers.choice import AUTOMATIC, choose_solver, refusal_of
 from robust_svar.solvers.interface import Path, Restricted, Session, Solution, Solver, Traits
 from robust_svar.solvers.native.fast import Fast
-from robust_svar.solvers.native.hybrid import Hybrid
-from robust_svar.solvers.reweighting import is_concave, reweighted
+from robust_svar.solvers.reweighting import LocalPath
 
-_AUTOMATIC = (ByEquation(), Fast(), Hybrid(), Conic("CLARABEL"), Conic("ECOS"))
 _one_fallback_at_a_time = RLock()  # folds may run on threads, and CVXPY is not thread-safe
-
-
-class Choice(NamedTuple):
-    """The solver that will run, and why."""
-
-    solver: Solver
-    reason: str
-
-
-@remembering()
-def choose_solver(problem: Problem, solver: str | Solver = "auto") -> Choice:
-    """Resolve "auto", "numba", the name of a CVXPY solver, or a `Solver`."""
-    require(isinstance(solver, str | Solver), f'solver must be "auto", a name or a Solver, not {solver!r}.')
-    if solver == "auto":
-        refusals = []
-        for each in _AUTOMATIC[:-1]:
-            refusals.append(refusal_of(each, problem))
-            if refusals[-1] is None:
-                break
-        else:
-            return choose_solver(problem, Conic())  # which raises, with the reason
-        if len(refusals) <= _AUTOMATIC.index(Fast()) + 1:
-            return Choice(each, "the loss and the penalty both have a fast form")
-        return Choice(each, f"the fast solvers cannot take it alone: {refusals[_AUTOMATIC.index(Fast())]}")
-    chosen = solver if isinstance(solver, Solver) else Fast() if solver == "numba" else Conic(solver)
-    refusal = refusal_of(chosen, problem)
-    require(refusal is None, f"Solver {chosen.name} cannot take this problem: {refusal}.")
-    return Choice(chosen, "it was asked for")
-
-
-def refusal_of(solver: Solver, problem: Problem) -> str | None:
-    """Why the solver cannot take the problem, or None if it can."""
-    if problem.cell_weights is not None and not solver.takes_cell_weights:
-        return "it takes no cell weights"
-    return solver.refusal(problem)
 
 
 def traits(problem: Problem, solver: str | Solver = "auto") -> Traits:
     """How the solver that will run behaves on this problem."""
+    if not problem.loss.is_convex:  # its start is always a fresh robust fit, and its table comes from CVXPY
+        return Traits()
     return choose_solver(problem, solver).solver.traits(problem)
 
 
@@ -72,12 +36,15 @@ def open_path(
 ) -> Session:
     """A function that solves one falling piece of a grid after another, and keeps its work between them."""
     require(0 < tol < 1, f"tol must lie between 0 and 1, not {tol!r}.")
-    if is_concave(problem):
-        return reweighted(problem, lambda step, at: open_path(step, solver, tol, at), tol, start)
+    if not problem.is_convex:
+        is_native = solver in ("auto", "numba", Fast())
+        return LocalPath(
+            problem, lambda step, gap, at: open_path(step, solver, gap, at), tol, start, is_native
+        )
     chosen = choose_solver(problem, solver).solver
     if solver != "auto":
         return chosen.open(problem, tol, start)
-    session = _in_turn(problem, _AUTOMATIC.index(chosen), tol, start)
+    session = _in_turn(problem, AUTOMATIC.index(chosen), tol, start)
     if problem.constraints and Fast().refusal(free := problem.replace(constraints=())) is None:
         return _unless_binding(problem, open_path(free, solver, tol, start), session)
     return session
@@ -104,10 +71,7 @@ def solve_path(
     # BLAS keeps small products on one thread by itself, and they would feel the cost of asking.
     with one_thread() if problem.X.size > 10_000 else nullcontext():
         path = open_path(problem, solver, tol, start)(falling)
-    if isinstance(order, slice):
-        return path
-    back = np.argsort(order)
-    return Path(grid, path.coef[back], path.objective[back], path.gap[back], path.solver)
+    return path if isinstance(order, slice) else path.take(np.argsort(order))
 
 
 def solve(
@@ -124,6 +88,8 @@ def solve(
 @remembering()
 def solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: float, start: Floats) -> Solution:
     """As exactly as is cheap, so that the answer does not depend on the route taken to it."""
+    if not problem.loss.is_convex:
+        return solve(problem, lam, solver, tol, start)
     chosen = choose_solver(problem, solver).solver
     close = chosen.close_tol(problem, tol, start)
     if close < tol:
@@ -135,6 +101,8 @@ def solve_closely(problem: Problem, lam: float, solver: str | Solver, tol: float
 @remembering()
 def open_supports(problem: Problem, solver: str | Solver = "auto", tol: float = 1e-6) -> Restricted:
     """A function from a support and a guess to the fit at lam = 0, for many supports in turn."""
+    if not problem.loss.is_convex:
+        return lambda support, start: solve(problem.replace(support=support), 0.0, solver, tol, start).coef
     chosen = cache(lambda: choose_solver(problem, solver).solver.open_supports(problem, tol))
     is_feasible, free = constraint_test(problem), None
     if problem.constraints and traits(unconstrained := problem.replace(constraints=()), solver).warm_starts:
@@ -163,7 +131,7 @@ def _in_turn(problem: Problem, first: int, tol: float, start: Floats | None) -> 
 
     def session(lams: Floats) -> Path:
         failures = []
-        for at, solver in enumerate(_AUTOMATIC[first:]):
+        for at, solver in enumerate(AUTOMATIC[first:]):
             try:
                 with _one_fallback_at_a_time if at else nullcontext():
                     if at not in sessions:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem
 
@@ -22,6 +22,7 @@ class Solution:
     objective: float
     gap: float
     solver: str
+    certified: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,10 @@ class Path:
         lams: the grid, in the order given.
         coef: shape (len(lams), m, k).
         objective: the objective at each solution.
-        gap: a bound on (objective - optimum) / objective; NaN where the solver states none.
+        gap: how far above the optimum each objective may be, as a share of it. It is NaN where the solver states
+            none, and for a local minimum.
         solver: the name of the solver that ran.
+        certified: for each `lam`, whether the gap is a proven bound. If not, it is an estimate.
     """
 
     lams: Floats
@@ -41,10 +44,15 @@ class Path:
     objective: Floats
     gap: Floats
     solver: str
+    certified: Mask = None  # type: ignore[assignment]  # filled in on construction
+
+    def __post_init__(self) -> None:
+        if self.certified is None:
+            vars(self)["certified"] = np.zeros(len(self.lams), dtype=bool)
 
     def __getitem__(self, at: int) -> Solution:
         numbers = float(self.objective[at]), float(self.gap[at])
-        return Solution(float(self.lams[at]), self.coef[at], *numbers, self.solver)
+        return Solution(float(self.lams[at]), self.coef[at], *numbers, self.solver, bool(self.certified[at]))
 
     def __len__(self) -> int:
         return len(self.lams)
@@ -53,9 +61,14 @@ class Path:
     def joined(pieces: Sequence[Path]) -> Path:
         if len(pieces) == 1:
             return pieces[0]
-        names = ("lams", "coef", "objective", "gap")
-        lams, coef, objective, gap = (np.concatenate([getattr(p, name) for p in pieces]) for name in names)
-        return Path(lams, coef, objective, gap, ", then ".join(dict.fromkeys(p.solver for p in pieces)))
+        arrays = {name: np.concatenate([getattr(p, name) for p in pieces]) for name in _BY_LAM}
+        return Path(**arrays, solver=", then ".join(dict.fromkeys(p.solver for p in pieces)))
+
+    def take(self, positions: Ints) -> Path:
+        return replace(self, **{name: getattr(self, name)[positions] for name in _BY_LAM})
+
+
+_BY_LAM = ("lams", "coef", "objective", "gap", "certified")
 
 
 Session: TypeAlias = Callable[[Floats], Path]

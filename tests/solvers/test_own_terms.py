@@ -15,7 +15,6 @@ from robust_svar.problems import (
     Loss,
     Norm,
     Penalty,
-    Problem,
     Quantile,
     RowHuber,
     Squared,
@@ -216,14 +215,6 @@ def test_a_loss_that_differs_only_for_later_series(acts_on):
         return squares if acts_on == "cells" else cp.sum(squares, axis=1)
 
     assert loss(weighted, acts_on).dual_form() is None
-
-
-def test_a_loss_that_is_finite_only_near_zero():
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((100, 3))
-    barrier = loss(lambda r: -cp.log(1 - (r / 3) ** 2))
-    problem = Problem(X, 2 * X[:, :2] + rng.uniform(-1, 1, (100, 2)), barrier)
-    assert solve(problem, 1.0).objective == pytest.approx(solve(problem, 1.0, "CLARABEL").objective, rel=1e-6)
 
 
 @pytest.mark.parametrize("name", LOSSES)

@@ -59,13 +59,13 @@ def test_a_rough_fit_keeps_its_tolerance_with_ties_or_uneven_weights(seed, has_t
 def test_a_long_absolute_fit_in_single_precision(tol):
     problem = make(Absolute(), L1(), rows=5000)
     lams = largest_lam(problem) * np.array([0.3, 0.01])
-    assert Fast().open(problem, tol).methods.rows.design.dtype == np.float32
+    assert Fast().session(problem, tol).methods.rows.design.dtype == np.float32
     assert excess(problem, lams, tol, [linear_programme(problem, lam) for lam in lams]) <= 1
 
 
 def test_a_long_huber_fit_in_single_precision():
     problem = make(Huber(), L1(), rows=5000)
-    assert Fast().open(problem, 1e-6).methods.rows.design.dtype == np.float32
+    assert Fast().session(problem, 1e-6).methods.rows.design.dtype == np.float32
 
     def loss_and_gradient(flat):
         residuals = problem.residuals(flat.reshape(problem.shape))
@@ -79,7 +79,7 @@ def test_a_long_huber_fit_in_single_precision():
 def test_one_huge_outlier_keeps_double_precision():
     problem = make(Huber(), L1(), rows=5000)
     problem.Y[7, 0] = 1e9
-    assert Fast().open(problem, 1e-6).methods.rows.design.dtype == np.float64
+    assert Fast().session(problem, 1e-6).methods.rows.design.dtype == np.float64
 
 
 @pytest.mark.parametrize("loss", [Squared(), Huber(), Absolute()])
@@ -123,6 +123,6 @@ def test_trending_series_that_nearly_sum_to_each_other_need_no_second_method():
     pilot = np.linalg.lstsq(X, Y)[0]
     whitener = inverse_root(shrink_covariance(np.cov(Y - X @ pilot, rowvar=False), 600, floor=0.001))
     problem = Problem(X, Y, weights=1 / abs(pilot), whitener=whitener)
-    session = Fast().open(problem, 1e-6)
+    session = Fast().session(problem, 1e-6)
     assert session(np.geomspace(1000, 3, 12)).gap.max() <= 1e-6
     assert "patient" not in vars(session.methods)

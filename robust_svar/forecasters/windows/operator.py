@@ -16,8 +16,7 @@ from robust_svar.solvers import OperatorSolver
 
 def takes(objective: Objective) -> bool:
     """Whether the objective is convex, and its loss can be summed a piece of the series at a time."""
-    is_convex = not isinstance(objective.penalty, Concave)
-    return is_convex and OperatorSolver.takes(objective.loss, objective.features.horizon)
+    return objective.penalty.is_convex and OperatorSolver.takes(objective.loss, objective.features.horizon)
 
 
 class WindowDesign:

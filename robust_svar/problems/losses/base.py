@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.errors import require_choice
+from robust_svar.errors import require, require_choice
+from robust_svar.problems.evaluation import domain_of, evaluate, least_total, parts_at, slope_at, violation
 from robust_svar.problems.losses.dual_form import DualForm
 from robust_svar.problems.losses.probing import probed_form
-from robust_svar.problems.term import Term, evaluate
+from robust_svar.problems.memory import remembered
+from robust_svar.problems.term import Term
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -21,11 +24,11 @@ class Loss(Term):
     """Subclass this and write `expression`; the loss then works with every estimator and driver.
 
     `acts_on` says what the expression returns: one value a cell (the default), one a row, or one for the
-    whole matrix.
+    whole matrix. The expression may make variables of its own, over which it is minimised too.
     """
 
     acts_on: ClassVar[Literal["cells", "rows", "matrix"]] = "cells"
-    _shortcuts = ("dual_form",)
+    _shortcuts = ("dual_form", "total", "slope", "decompose")
 
     def expression(self, r: cp.Expression) -> cp.Expression:
         """The convex CVXPY expression of the loss, not yet summed."""
@@ -36,7 +39,7 @@ class Loss(Term):
 
         By default they are sought by probing the expression.
         """
-        return probed_form(self)
+        return probed_form(self) if self.is_convex else None
 
     @property
     def is_quadratic(self) -> bool:
@@ -91,30 +94,56 @@ class Loss(Term):
     ) -> float:
         """The value of `summed` at an array."""
         form = self.dual_form()
-        if form is None:
-            return float(evaluate(lambda constant: self.summed(constant, row_weights, cell_weights), r))
         outside, inside = self.split_weights(row_weights, cell_weights)
-        r = r if inside is None else inside * r
-        if self.acts_on != "cells":
-            r = np.sqrt(np.einsum("ij,ij->i" if self.acts_on == "rows" else "ij,ij->", r, r))
-        return float(np.sum(form.value(r) if outside is None else outside * form.value(r)))
+        scaled = r if inside is None else inside * r
+        if form is None:
+            values = evaluate(self.expression, scaled, may_solve=False)
+            if np.isnan(values).all():  # it has variables, whose best values depend on the weights
+                return least_total(lambda constant: self.summed(constant, row_weights, cell_weights), r)
+        else:
+            values = form.value(scaled if self.acts_on == "cells" else self._norms(scaled).ravel())
+        return float(np.sum(values if outside is None else outside * values))
 
-    def slope(self, r: Floats) -> Floats:
-        """A subgradient of the summed loss at `r`, of the same shape."""
+    def slope(
+        self, r: Floats, row_weights: Floats | None = None, cell_weights: Floats | None = None
+    ) -> Floats:
+        """A subgradient of `total` at `r`, of the same shape."""
+        outside, inside = self.split_weights(row_weights, cell_weights)
+        slopes = self._plain_slope(r if inside is None else inside * r)
+        if slopes is None:
+            return slope_at(lambda variable: self.summed(variable, row_weights, cell_weights), r)
+        slopes = slopes if inside is None else inside * slopes
+        return slopes if outside is None else outside.reshape(len(r), -1) * slopes
+
+    def decompose(
+        self, r: Floats, row_weights: Floats | None = None, cell_weights: Floats | None = None
+    ) -> dict[str, Floats]:
+        """The best values of the loss's own variables at `r`, by their names."""
+        return parts_at(lambda at: self.summed(at, row_weights, cell_weights), r, type(self).__name__)
+
+    def _norms(self, r: Floats) -> Floats:
+        return np.linalg.norm(r, axis=1 if self.acts_on == "rows" else None, keepdims=True)
+
+    def _plain_slope(self, r: Floats) -> Floats | None:
+        """Without weights; None if it takes a conic solve."""
         form = self.dual_form()
         if form is not None and self.acts_on == "cells":
             return form.slope(r)
         if form is not None:
-            size = np.sqrt(np.sum(r**2, axis=1 if self.acts_on == "rows" else None, keepdims=True))
-            return r * form.slope(size) / np.maximum(size, 1e-300)
+            return r * form.slope(size := self._norms(r)) / np.maximum(size, 1e-300)
         if self.acts_on == "cells":
             # Central differences: CVXPY's own gradient builds a sparse Jacobian, which is far slower.
-            step = 1e-5 * (np.abs(r) + np.abs(r).mean()) + 1e-300
-            return (evaluate(self.expression, r + step) - evaluate(self.expression, r - step)) / (2 * step)
+            step = 1e-5 * (np.abs(r) + np.median(np.abs(r))) + 1e-300
+            after, before = (evaluate(self.expression, r + move, may_solve=False) for move in (step, -step))
+            return None if np.isnan(after).all() else (after - before) / (2 * step)
         import cvxpy as cp
 
         variable = cp.Variable(r.shape, value=r)
-        return self.summed(variable).grad[variable].toarray().reshape(r.shape, order="F")
+        summed = self.summed(variable)
+        with suppress(NotImplementedError):  # some atoms have no gradient in CVXPY
+            if len(summed.variables()) == 1 and (gradient := summed.grad[variable]) is not None:
+                return gradient.toarray().reshape(r.shape, order="F")
+        return None
 
     @property
     def needs_tuning(self) -> bool:
@@ -126,9 +155,11 @@ class Loss(Term):
         return self
 
     def check(self, responses: int) -> None:
-        """Raise `InputError` unless the expression is convex and has the right shape."""
-        if self.is_built_in:
-            return
+        """Raise `InputError` unless the expression is convex, finite everywhere and of the right shape."""
+        if not self.is_built_in:
+            remembered(lambda: self._check_expression(responses), [self], responses)
+
+    def _check_expression(self, responses: int) -> None:
         import cvxpy as cp
 
         require_choice(self.acts_on, f"{type(self).__name__}.acts_on", ("cells", "rows", "matrix"))
@@ -138,4 +169,18 @@ class Loss(Term):
             f"a loss that acts on {self.acts_on} must return shape {shape} for {rows} by {responses} residuals. "
             'Leave the sum to the library, or set acts_on = "rows" or "matrix" on the class'
         )
-        self._check(lambda: self.expression(cp.Variable((rows, responses))), (shape,), rule)
+        expression = self._checked(lambda: self.expression(cp.Variable((rows, responses))), (shape,), rule)
+        has_variables = len(expression.variables()) > 1
+        if not has_variables and not domain_of(expression):
+            return
+        # A conic solver would silently keep every residual inside the domain.
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (rows, responses))
+        for r in (size * each for size in (1.0, -1.0, 1e3, -1e3, 1e30, -1e30) for each in (signs**2, signs)):
+            is_outside = violation(domain_of(self.expression(cp.Constant(r)))) > 0
+            if has_variables and not is_outside and np.abs(r).max() <= 1e3:
+                is_outside = not np.isfinite(least_total(self.summed, r))
+            require(
+                not is_outside,
+                f"{type(self).__name__} is not finite for all residuals: not at {r.flat[0]:g}. A loss must be. "
+                "In CVXPY, r**1.5 and r**6 are defined only for r >= 0, so write cp.abs(r)**1.5.",
+            )

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from robust_svar._base.arrays import Floats
+from robust_svar.problems.evaluation import evaluate
 from robust_svar.problems.losses.dual_form import DualForm
 from robust_svar.problems.memory import remembered
-from robust_svar.problems.term import evaluate
 
 _MOST_KINKS = 8
 _WIDE = 1024  # series; a loss may treat only the later ones differently
@@ -58,7 +58,7 @@ def values_at(loss: Probed, points: Floats, columns: int, seed: int = 0) -> Floa
         r = np.resize(points[order], (len(points) // columns + 1, columns))
     values = np.empty(len(points))
     with np.errstate(all="ignore"):
-        values[order] = np.ravel(evaluate(loss.expression, r))[: len(points)]
+        values[order] = np.ravel(evaluate(loss.expression, r, may_solve=False))[: len(points)]
     return values
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar._base.stored import stored
 from robust_svar.errors import require
+from robust_svar.problems.evaluation import least_total, merged, parts_at
 from robust_svar.problems.penalties.norms import Norms
-from robust_svar.problems.term import Term, evaluate
+from robust_svar.problems.term import Term
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -23,10 +24,11 @@ Sparsity: TypeAlias = Literal["entries", "groups", "none"]
 class Penalty(Term):
     """Subclass this and write `expression`; the penalty then works with every estimator and driver.
 
-    Penalties can be added (`L1() + LagGroup()`) and scaled (`0.5 * L1()`).
+    Penalties can be added (`L1() + LagGroup()`) and scaled (`0.5 * L1()`). The expression may make variables
+    of its own, over which it is minimised too.
     """
 
-    _shortcuts = ("norms", "prox", "sparsity", "total")
+    _shortcuts = ("norms", "prox", "sparsity", "total", "decompose", "emptying_lam")
 
     def expression(self, b: cp.Expression, weights: Floats) -> cp.Expression:
         """The scalar convex CVXPY expression of the penalty, without `lam`. `weights` has b's shape."""
@@ -57,7 +59,20 @@ class Penalty(Term):
         norms = self.norms(weights)
         if norms is not None:
             return norms.value(b)
-        return float(np.sum(evaluate(lambda constant: self.expression(constant, weights), b)))
+        return least_total(lambda constant: self.expression(constant, weights), b)
+
+    def decompose(self, b: Floats, weights: Floats) -> dict[str, Floats]:
+        """The best values of the penalty's own variables at `b`, by their names."""
+        return parts_at(lambda constant: self.expression(constant, weights), b, type(self).__name__)
+
+    def emptying_lam(self, neg_gradient: Floats, weights: Floats) -> float | None:
+        """Optional: where a grid should start, given minus the loss's gradient at zero. A norm gives its dual."""
+        norms = self.norms(weights)
+        return None if norms is None else norms.dual_norm(neg_gradient)
+
+    def linearised(self, sizes: Floats, through_zero: bool = False) -> Penalty:
+        """For a concave penalty, its tangent, or its chord from zero, at these `sizes` over the L1 threshold."""
+        return self
 
     def check(self, weights: Floats) -> None:
         """Raise `InputError` unless the expression is convex and scalar."""
@@ -66,7 +81,8 @@ class Penalty(Term):
         import cvxpy as cp
 
         rule = "a penalty must return one number. Wrap it in cp.sum"
-        self._check(lambda: self.expression(cp.Variable(weights.shape), weights), ((), (1,), (1, 1)), rule)
+        b = cp.Variable(weights.shape)
+        self._checked(lambda: self.expression(b, weights), ((), (1,), (1, 1)), rule)
 
     def __add__(self, other: Penalty) -> Sum:
         if not isinstance(other, Penalty):
@@ -142,6 +158,24 @@ class Sum(Penalty):
     def prox(self, b: Floats, weights: Floats, step: float) -> Floats:
         [(factor, part)] = self.parts
         return part.prox(b, weights, factor * step)
+
+    def total(self, b: Floats, weights: Floats) -> float:
+        return sum(factor * part.total(b, weights) for factor, part in self.parts if factor)
+
+    def decompose(self, b: Floats, weights: Floats) -> dict[str, Floats]:
+        return merged(part.decompose(b, weights) for _, part in self.parts)
+
+    def emptying_lam(self, neg_gradient: Floats, weights: Floats) -> float | None:
+        """Any one part is enough to empty the model."""
+        found = [(part.emptying_lam(neg_gradient, weights), factor) for factor, part in self.parts if factor]
+        return min((lam / factor for lam, factor in found if lam is not None), default=None)
+
+    @property
+    def is_convex(self) -> bool:
+        return all(part.is_convex for _, part in self.parts)
+
+    def linearised(self, sizes: Floats, through_zero: bool = False) -> Sum:
+        return Sum(tuple((f, part.linearised(sizes / (f or 1.0), through_zero)) for f, part in self.parts))
 
     def sparsity(self) -> Sparsity | None:
         kinds = {part.sparsity() for factor, part in self.parts if factor}

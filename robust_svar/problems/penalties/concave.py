@@ -12,7 +12,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar._base.stored import stored
 from robust_svar.errors import require_between
-from robust_svar.problems.penalties.base import SumOfNorms
+from robust_svar.problems.penalties.base import Penalty, SumOfNorms
 from robust_svar.problems.penalties.entrywise import L1
 from robust_svar.problems.penalties.norms import Norms
 
@@ -24,6 +24,17 @@ class Concave(L1):
     def relative_slope(self, size: Floats) -> Floats:
         """The slope, from 1 down to 0, at coefficients that are `size` times their L1 threshold."""
         raise NotImplementedError
+
+    def mean_slope(self, size: Floats) -> Floats:
+        """The mean of that slope from zero to `size`: the penalty's value over L1's."""
+        raise NotImplementedError
+
+    @property
+    def is_convex(self) -> bool:
+        return False
+
+    def linearised(self, sizes: Floats, through_zero: bool = False) -> Penalty:
+        return Tangent(self.mean_slope(sizes) if through_zero else self.relative_slope(sizes))
 
 
 @stored("tangent penalty")
@@ -52,6 +63,10 @@ class SCAD(Concave):
     def relative_slope(self, size: Floats) -> Floats:
         return np.clip((self.a - size) / (self.a - 1), 0, 1)
 
+    def mean_slope(self, size: Floats) -> Floats:
+        bent = np.clip(size, 1, self.a)
+        return (bent - (bent - 1) ** 2 / (2 * (self.a - 1))) / np.maximum(size, 1)
+
 
 @dataclass(frozen=True)
 class MCP(Concave):
@@ -64,3 +79,6 @@ class MCP(Concave):
 
     def relative_slope(self, size: Floats) -> Floats:
         return np.clip(1 - size / self.a, 0, 1)
+
+    def mean_slope(self, size: Floats) -> Floats:
+        return (1 - np.minimum(size / self.a, 1) / 2) / np.maximum(size / self.a, 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_svar._base.arrays import Floats, Ints
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.errors import require, require_between
 from robust_svar.problems.penalties.base import Sparsity, SumOfNorms
 from robust_svar.problems.penalties.norms import Groups, Norms, group_weights
@@ -58,16 +58,25 @@ class GroupLasso(GroupPenalty):
         require(members.dtype.kind in "biu", "GroupLasso takes integer labels or a list of boolean masks.")
         object.__setattr__(self, "members", _frozen(members.tolist()))
 
-    def groups(self, positions: Ints) -> Iterator[tuple[Ints, float]]:
+    def masks(self, shape: tuple[int, ...]) -> Mask:
+        """One mask of this shape for each group."""
+        masks = [np.broadcast_to(each.reshape(shape[0], -1), shape) for each in self._each(shape)]
+        return np.array(masks, dtype=bool).reshape(-1, *shape)
+
+    def _each(self, block: tuple[int, ...]) -> Iterator[Mask]:
         given = np.asarray(self.members)
         shape = given.shape[1:] if given.dtype == bool else given.shape
         require(
-            shape in (positions.shape, positions.shape[:1]),
-            f"GroupLasso's groups have shape {shape}, but the penalised block has shape {positions.shape}.",
+            shape in (block, block[:1]),
+            f"GroupLasso's groups have shape {shape}, but the penalised block has shape {block}.",
         )
-        masks = given if given.dtype == bool else (given == label for label in np.unique(given[given >= 0]))
+        return (
+            iter(given) if given.dtype == bool else (given == label for label in np.unique(given[given >= 0]))
+        )
+
+    def groups(self, positions: Ints) -> Iterator[tuple[Ints, float]]:
         by_size: dict[int, list[Ints]] = {}
-        for mask in masks:
+        for mask in self._each(positions.shape):
             group = positions[mask].ravel()
             by_size.setdefault(len(group), []).append(group)
         for same_size in by_size.values():

@@ -19,6 +19,18 @@ from robust_svar.problems.penalties.groups import GroupPenalty
 from robust_svar.problems.penalties.norms import Norms
 
 
+def lag_count(penalty: Any, shape: tuple[int, ...]) -> int:
+    """The penalty's `lags`, or as many as fill a block of this shape."""
+    rows, k = shape
+    lags = rows // k if penalty.lags is None else penalty.lags
+    require_count(lags, "lags", least=0)
+    require(
+        lags * k == rows if penalty.lags is None else lags * k <= rows,
+        f"{type(penalty).__name__} cannot find the lags of {k} series in {rows} penalised rows. Give it lags=.",
+    )
+    return lags
+
+
 @dataclass(frozen=True, kw_only=True)
 class OnLags(SumOfNorms):
     """A penalty that tells lags from other rows. Estimators set `lags`; by default all rows are lags."""
@@ -30,13 +42,7 @@ class OnLags(SumOfNorms):
 
     def _split(self, entries: Any) -> tuple[Any, Any]:
         """The lag rows, as [lag, source, equation], and the rest."""
-        rows, k = entries.shape
-        lags = rows // k if self.lags is None else self.lags
-        require_count(lags, "lags", least=0)
-        require(
-            lags * k == rows if self.lags is None else lags * k <= rows,
-            f"{type(self).__name__} cannot find the lags of {k} series in {rows} penalised rows. Give it lags=.",
-        )
+        k, lags = entries.shape[1], lag_count(self, entries.shape)
         return entries[: lags * k].reshape(lags, k, k), entries[lags * k :]
 
 

@@ -27,6 +27,29 @@ class Norms(NamedTuple):
         grouped = sum(g.weights @ np.linalg.norm(b.ravel()[g.members], axis=1) for g in self.groups)
         return float(np.sum(self.l1 * np.abs(b) + self.l2 * b**2) + grouped)
 
+    def prox(self, b: Floats, step: float) -> Floats:
+        """The proximal operator, if the norms are nested: that of each in turn, from the inside out."""
+        flat = (b - np.clip(b, -step * self.l1, step * self.l1)).ravel()
+        for members, weights in sorted(self.groups, key=lambda each: each.members.shape[1]):
+            lengths = np.linalg.norm(flat[members], axis=1)
+            flat[members] *= np.maximum(1 - step * weights / (lengths + 1e-150), 0)[:, None]
+        return flat.reshape(b.shape) / (1 + 2 * step * self.l2)
+
+    def dual_norm(self, gradient: Floats) -> float | None:
+        """The least step whose prox takes `gradient` to zero; None unless the norms are disjoint and alone."""
+        if self.l2.any() or (self.groups and self.l1.any()) or self._overlaps():
+            return None
+        sizes = [
+            np.abs(gradient).ravel(),
+            *(np.linalg.norm(gradient.ravel()[g.members], axis=1) for g in self.groups),
+        ]
+        weights = np.concatenate([self.l1.ravel(), *(g.weights for g in self.groups)])
+        return float(np.max(np.concatenate(sizes) / np.where(weights > 0, weights, np.inf)))
+
+    def _overlaps(self) -> bool:
+        members = np.concatenate([np.empty(0, int), *(each.members.ravel() for each in self.groups)])
+        return len(np.unique(members)) < len(members)
+
     def scaled(self, factor: float) -> Norms:
         groups = tuple(Groups(g.members, factor * g.weights) for g in self.groups)
         return Norms(factor * self.l1, factor * self.l2, groups)
@@ -59,3 +82,8 @@ def group_weights(weights: Floats) -> Floats:
     positive = weights > 0
     inverse_squares = np.divide(1.0, weights**2, out=np.zeros(weights.shape), where=positive).sum(axis=1)
     return np.sqrt(positive.sum(axis=1) / np.maximum(inverse_squares, 1e-300))
+
+
+def one_weight(weights: Floats) -> float:
+    """The weight of all entries taken as one group."""
+    return float(group_weights(weights.reshape(1, -1))[0])

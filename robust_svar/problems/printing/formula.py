@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
 
-from robust_svar.problems.losses.huber import Huber, RowHuber
-from robust_svar.problems.losses.standard import Absolute, Norm, Quantile, Squared
 from robust_svar.problems.penalties.base import Penalty, Sum
-from robust_svar.problems.penalties.concave import MCP, SCAD
-from robust_svar.problems.penalties.entrywise import L1, ElasticNet, Ridge
-from robust_svar.problems.penalties.groups import GroupLasso, GroupPenalty
-from robust_svar.problems.penalties.lags import (
-    ExogenousGroup,
-    HLag,
-    LagGroup,
-    LagWeighted,
-    OwnOther,
-    SeriesGroup,
-)
-from robust_svar.problems.penalties.low_rank import Nuclear
+from robust_svar.problems.penalties.groups import GroupPenalty
+from robust_svar.problems.penalties.lags import HLag
+from robust_svar.problems.printing.built_in import LOSS_FORMULAS, PENALTY_FORMULAS, SETTINGS
 from robust_svar.problems.printing.notation import Binding, Math, Notation, fill, joined, number
 from robust_svar.problems.printing.typesetting import latex_text
 from robust_svar.problems.specification import Specification
@@ -57,6 +47,8 @@ def _lines(problem: Specification) -> list[tuple[str, Math]]:
         "subject to": constraints,
         "where": definitions + [_words(fact) for fact in facts],
     }
+    if not problem.is_convex:
+        sections["note"] = [_words("it is not convex: a run of convex problems finds a local minimum")]
     return [("" if at else name, line) for name, lines in sections.items() for at, line in enumerate(lines)]
 
 
@@ -94,12 +86,12 @@ def _residuals(problem: Specification) -> Math:
 
 def _loss(problem: Specification, notation: Notation) -> Math:
     loss = problem.loss
-    if type(loss) in _LOSSES:
-        formula = Math(*_LOSSES[type(loss)])
+    if type(loss) in LOSS_FORMULAS:
+        formula = Math(*LOSS_FORMULAS[type(loss)])
     else:
         import cvxpy as cp
 
-        formula = notation(loss.expression(cp.Variable(problem.Y.shape, name="r")))
+        formula = notation.term(loss.expression, cp.Variable(problem.Y.shape, name="r"))
         if loss.acts_on == "rows":  # the expression takes all rows, and the formula is for one
             text = formula.text.replace(" of each row", "")
             formula = Math(text, formula.latex.replace(r" \text{ of each row}", ""))
@@ -114,11 +106,12 @@ def _penalty(penalty: Penalty, problem: Specification, notation: Notation) -> Ma
             terms.append(term if factor == 1 else fill("%s * %s", "%s %s", number(factor), term))
         return joined(terms, " + ", " + ", Binding.SUM)
     key = penalty.form if type(penalty) is HLag else type(penalty)
-    if key not in _PENALTIES:
+    if key not in PENALTY_FORMULAS:
         import cvxpy as cp
 
-        return notation(penalty.expression(cp.Variable(problem.weights.shape, name="b"), problem.weights))
-    formula = Math(*_PENALTIES[key])
+        b = cp.Variable(problem.weights.shape, name="b")
+        return notation.term(lambda at: penalty.expression(at, problem.weights), b)
+    formula = Math(*PENALTY_FORMULAS[key])
     if isinstance(penalty, GroupPenalty) and penalty.l1_ratio:
         mixed = r"(1 - \alpha) \left(%s\right) + \alpha \sum w\,\lvert b\rvert"
         formula = fill("(1 - l1_ratio) * (%s) + l1_ratio * sum of w * |b|", mixed, formula)
@@ -127,9 +120,9 @@ def _penalty(penalty: Penalty, problem: Specification, notation: Notation) -> Ma
 
 def _with_settings(formula: Math, term: Any) -> Math:
     """Append the value of each of a built-in term's settings that its formula names."""
-    for name, symbol in _SETTINGS.items():
-        if term.is_built_in and hasattr(term, name) and name in formula.text:
-            value = getattr(term, name)
+    for name, symbol in SETTINGS.items():
+        if term.is_built_in and hasattr(term, name) and re.search(rf"\b{name}\b", formula.text):
+            value = "auto" if getattr(term, name) is None else getattr(term, name)
             shown = _words(value) if isinstance(value, str) else number(value)
             formula = fill(f"%s, with {name} = %s", rf"%s,\quad {symbol} = %s", formula, shown)
     return formula
@@ -154,66 +147,3 @@ def _constraints(problem: Specification, notation: Notation) -> list[Math]:
         own = problem.replace(support=None, signs=None)
         lines += map(notation, restrictions(own, cp.Variable(problem.shape, name="B")))
     return lines
-
-
-def _huber(size: str, latex: str) -> tuple[str, str]:
-    cases = rf"{latex}^2 & {latex} \le M \\ 2M{latex} - M^2 & {latex} > M"
-    return (
-        f"{size}^2 up to {size} = M, and 2 M {size} - M^2 beyond",
-        rf"\begin{{cases}} {cases} \end{{cases}}",
-    )
-
-
-def _groups(over: str, latex_over: str, members: str, latex_members: str) -> tuple[str, str]:
-    return (
-        f"sum over {over} of w * ||{members}||",
-        rf"\sum_{{{latex_over}}} w\,\lVert {latex_members}\rVert_2",
-    )
-
-
-def _reweighted(name: str) -> tuple[str, str]:
-    words = f" at each step, with w lowered in turn by {name}'s slope"
-    return f"sum of w * |b|{words}", rf"\sum w\,\lvert b\rvert \text{{{words}}}"
-
-
-_SETTINGS = {"M": "M", "tau": r"\tau", "l1_ratio": r"\alpha", "power": r"\gamma"}
-_LOSSES: dict[Any, tuple[str, str]] = {
-    Squared: ("r^2", "r^2"),
-    Absolute: ("|r|", r"\lvert r\rvert"),
-    Quantile: ("max(tau * r, (tau - 1) * r)", r"\max(\tau r, (\tau - 1) r)"),
-    Norm: ("sqrt(sum of r^2)", r"\lVert r\rVert_F"),
-    Huber: _huber("|r|", r"\lvert r\rvert"),
-    RowHuber: _huber("||r||", r"\lVert r\rVert"),
-}
-# A_l is the matrix of lag l, with one equation a row. Inside a sum over groups, w is the group's weight.
-_PENALTIES: dict[Any, tuple[str, str]] = {
-    L1: ("sum of w * |b|", r"\sum_{j,i} w_{ji}\,\lvert b_{ji}\rvert"),
-    Ridge: ("sum of w * b^2", r"\sum_{j,i} w_{ji}\, b_{ji}^2"),
-    ElasticNet: (
-        "sum of w * (l1_ratio * |b| + (1 - l1_ratio) * b^2)",
-        r"\sum_{j,i} w_{ji} \left(\alpha \lvert b_{ji}\rvert + (1 - \alpha)\, b_{ji}^2\right)",
-    ),
-    SCAD: _reweighted("SCAD"),
-    MCP: _reweighted("MCP"),
-    Nuclear: ("w * sum of the singular values of b", r"w\,\lVert b\rVert_*"),
-    GroupLasso: _groups("groups g", "g", "b[g]", "b_g"),
-    LagGroup: _groups("lags l", "l", "A_l", "A_l"),
-    SeriesGroup: _groups("pairs i, j", "i,j", "A_1..p[i, j]", "A_{1:p}[i, j]"),
-    ExogenousGroup: _groups("exogenous rows j", r"j \text{ exogenous}", "b[j, :]", r"b_{j\cdot}"),
-    OwnOther: (
-        "sum over lags l of w * sqrt(k) * ||diagonal of A_l|| + w * sqrt(k (k - 1)) * ||rest of A_l||",
-        r"\sum_l \left(w \sqrt{k}\,\lVert A_l^{\text{own}}\rVert_2"
-        r" + w \sqrt{k(k-1)}\,\lVert A_l^{\text{other}}\rVert_2\right)",
-    ),
-    LagWeighted: (
-        "sum over lags l of l^power * sum of w * |A_l|",
-        r"\sum_l l^\gamma \sum_{i,j} w\,\lvert A_l[i, j]\rvert",
-    ),
-    "componentwise": _groups("i and l", "i,l", "A_l..p[i, :]", "A_{l:p}[i, :]"),
-    "elementwise": _groups("i, j and l", "i,j,l", "A_l..p[i, j]", "A_{l:p}[i, j]"),
-    "own-other": (
-        "sum over i and l of w * ||A_l..p[i, :]|| + w * ||A_l..p[i, :] without A_l[i, i]||",
-        r"\sum_{i,l} \left(w\,\lVert A_{l:p}[i, :]\rVert_2"
-        r" + w\,\lVert A_{l:p}[i, :] \setminus A_l[i, i]\rVert_2\right)",
-    ),
-}

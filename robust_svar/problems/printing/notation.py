@@ -55,11 +55,25 @@ class Notation:
     def __init__(self, named: Mapping[str, Floats]) -> None:
         self.named = named
         self.constants: list[Any] = []
+        self.unnamed: list[int] = []
+
+    def term(self, build: Callable[[Any], Any], argument: Any) -> Math:
+        """A loss or a penalty, which is least over its own variables."""
+        expression = build(argument)
+        own = [self(each) for each in expression.variables() if each is not argument]
+        formula = self(expression)
+        return (
+            fill("least over %s of %s", r"\min_{%s} %s", joined(own, ", ", ", "), formula) if own else formula
+        )
 
     def __call__(self, node: Any) -> Math:
         kind = _kind(node)
         if kind == "Constant":
             return self._constant(node.value.toarray() if hasattr(node.value, "toarray") else node.value)
+        if kind == "Variable" and node.name() == f"var{node.id}":
+            self.unnamed += [node.id] * (node.id not in self.unnamed)
+            position = self.unnamed.index(node.id) + 1
+            return Math(f"z{position}", f"z_{{{position}}}")
         if kind in ("Variable", "Parameter"):
             return _symbol(node.name())
         parts = [self(argument) for argument in node.args]
@@ -195,6 +209,9 @@ _RULES: dict[str, Callable[[Any, list[Math]], Math]] = {
     "maximum": lambda node, parts: _function(node, parts, "max"),
     "minimum": lambda node, parts: _function(node, parts, "min"),
     "quad_over_lin": _sum_of_squares,
+    "indicator": lambda node, parts: fill(
+        "(0 if %s, else infinity)", r"\iota\left(%s\right)", joined(parts, " and ", r",\; ")
+    ),
     "Equality": _relation(" = ", " = "),
     "Inequality": _relation(" <= ", r" \le "),
     **dict.fromkeys(("multiply", "MulExpression"), _product),

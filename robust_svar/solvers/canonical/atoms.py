@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.affine_atom import AffAtom
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, hstack, issparse
 
 from robust_svar._base.arrays import Ints
 from robust_svar.problems import DualForm
+from robust_svar.problems.penalties.ties import square_root
 from robust_svar.solvers.canonical.pieces import ABSOLUTE, SQUARE, Function, Order
 
 _POSITIVE_PART = DualForm(0.0, 1.0, 0.0)
@@ -105,6 +106,10 @@ class _Rewriter:
             return _summed(self.affine(cp.abs(x)), e)
         if name == "quad_over_lin" and e.args[1].is_constant():
             return _summed(self._square(x), e) / e.args[1]
+        if name == "quadform" and x.is_affine() and e.args[1].is_constant():
+            matrix = e.args[1].value
+            root = square_root(matrix.toarray() if issparse(matrix) else matrix)
+            return cp.reshape(cp.sum(self._square(root @ cp.vec(x, order="C"))), e.shape, "C")
         if name == "minimum":
             return -self.affine(_flipped(e))
         if name == "maximum":

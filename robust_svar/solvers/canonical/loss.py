@@ -15,7 +15,7 @@ def loss_refusal(problem: Problem) -> str | None:
     loss = problem.loss
     if problem.cell_weights is not None and loss.acts_on != "cells":
         return f"it takes cell weights only with a loss on cells, which {loss!r} is not"
-    if loss.dual_form() or probed_kinks(loss) or spans_of(loss) or table_of(problem):
+    if loss.dual_form() or has_kinks(loss) or table_of(problem):
         return None
     return f"{loss!r} is neither a smooth nor a piecewise-quadratic function of each cell"
 
@@ -54,7 +54,7 @@ def with_one_kink(problem: Problem) -> tuple[Problem, float]:
 
 def spans_of(loss: Loss) -> tuple[Floats, float] | None:
     """The spans and the value at zero of a `Piecewise`, if the loss is made of quadratics and has a kink."""
-    if loss.acts_on != "cells" or loss.dual_form() or probed_kinks(loss):
+    if loss.acts_on != "cells" or not loss.is_convex or loss.dual_form() or probed_kinks(loss):
         return None
     return remembered(lambda: _read_spans(loss), [loss])
 

@@ -71,8 +71,7 @@ def norms_of(problem: Problem) -> Norms | None:
 
 def _takes_user_prox(problem: Problem) -> bool:
     """Whether the penalty has a prox, and there are no restrictions that it would ignore."""
-    is_open = problem.signs is None and (problem.support is None or problem.support.all())
-    return bool(problem.penalty.has_prox and is_open and not problem.constraints)
+    return problem.penalty.has_prox and not problem.is_restricted
 
 
 def terms_of(problem: Problem) -> Terms | None:
@@ -105,3 +104,14 @@ def penalty_refusal(problem: Problem) -> str | None:
     if sizes[sizes > 0].min(initial=np.inf) < 1e-8 * sizes.max(initial=0.0):
         return "the columns of X differ too much in size for a penalty that ties them together"
     return None
+
+
+def imposes_more_than_zeros(problem: Problem) -> bool | None:
+    """Whether the penalty ties coefficients, smooths them or lowers their rank; None if it cannot be read.
+
+    A refit on the non-zeros would undo any of those.
+    """
+    if norms_of(problem) is not None:
+        return False
+    terms = read_terms(problem.penalty, problem.weights)
+    return None if terms is None else not all(each.sees_plain_entries for each in terms.pieces)

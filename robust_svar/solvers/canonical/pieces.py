@@ -41,6 +41,14 @@ class Pieces(NamedTuple):
     def is_on_matrices(self) -> bool:
         return self.function in ("nuclear", "spectral")
 
+    @property
+    def sees_plain_entries(self) -> bool:
+        """Whether each entry of x is a multiple of one coefficient, with any kink at zero."""
+        is_curved = isinstance(self.function, DualForm) and self.function.curvature > 0
+        counts = np.diff(self.matrix.indptr)
+        is_centred = is_curved or not self.offset.ravel()[counts > 0].any()
+        return bool(counts.max() <= 1 and is_centred and not self.is_on_matrices)
+
     def values(self, b: Floats) -> Floats:
         """The function of each part."""
         x = (self.matrix @ b.ravel()).reshape(self.offset.shape) + self.offset

@@ -8,8 +8,8 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar.problems import Loss, Problem, remembered
+from robust_svar.problems.evaluation import evaluate
 from robust_svar.problems.losses.probing import profile_of, values_at
-from robust_svar.problems.term import evaluate
 
 _BITS = 8  # each doubling of |r| + core has 2^8 cells of one width
 _DOUBLINGS = 56  # from the core to the ends

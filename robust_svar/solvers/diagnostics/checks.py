@@ -15,7 +15,8 @@ from robust_svar.problems import (
     Penalty,
     Problem,
 )
-from robust_svar.problems.term import evaluate
+from robust_svar.problems.evaluation import evaluate, least_total
+from robust_svar.solvers.choice import choose_solver
 from robust_svar.solvers.diagnostics.trials import (
     LAGS,
     ROWS,
@@ -28,7 +29,8 @@ from robust_svar.solvers.diagnostics.trials import (
     sample,
     trial_problem,
 )
-from robust_svar.solvers.dispatch import choose_solver
+from robust_svar.solvers.dispatch import solve
+from robust_svar.solvers.reweighting import majoriser
 
 
 def check_loss(loss: Loss, responses: int = SERIES) -> Verdict:
@@ -39,14 +41,26 @@ def check_loss(loss: Loss, responses: int = SERIES) -> Verdict:
     residuals = [scale * sample(ROWS, responses) for scale in (0.1, 1.0, 10.0)]
     trials: Trials = {
         "finite and least at zero": partial(_is_least_at_zero, loss, residuals),
-        f"acts on {loss.acts_on}": partial(_keeps_rows_apart, loss, residuals[1]),
         "can be copied": partial(_copies, loss),
         "can be minimised": partial(reaches_optimum, problem, "auto"),
     }
+    if loss.is_convex:  # or building the problem has checked it
+        trials[f"acts on {loss.acts_on}"] = partial(_keeps_rows_apart, loss, residuals[1])
+    else:
+        trials["can be minimised"] = partial(_reaches_local_minimum, problem)
     if loss.dual_form() is not None:
         trials["dual_form matches"] = partial(_has_true_dual_form, loss, residuals)
     verdict = judge(loss, trials)
-    return Verdict(verdict.component, ("convex", *verdict.passed), (_solver_remark(problem),))
+    return Verdict(
+        verdict.component, (*["convex"] * loss.is_convex, *verdict.passed), (_solver_remark(problem),)
+    )
+
+
+def _reaches_local_minimum(problem: Problem) -> None:
+    found = solve(problem, 3.0, tol=1e-8)
+    step = majoriser(problem, found.coef, 3.0)
+    gain = step.objective(found.coef, 3.0) - solve(step, 3.0, "CLARABEL").objective
+    require(gain <= 1e-5 * abs(found.objective), f"one more step would lower the objective by {gain:.2g}.")
 
 
 def _solver_remark(problem: Problem) -> str:
@@ -57,12 +71,12 @@ def _solver_remark(problem: Problem) -> str:
 def _is_least_at_zero(loss: Loss, residuals: list[Floats]) -> None:
     def value(r: Floats) -> float:
         with np.errstate(all="ignore"):
-            return float(evaluate(loss.summed, r))
+            return least_total(loss.summed, r)
 
     at_zero, ones = value(0 * residuals[0]), np.ones(residuals[0].shape)
     for r in [*residuals, *(size * ones for size in (1e-3, -1e-3, 1.0, -1.0))]:
         require(np.isfinite(value(r) - at_zero), "it is not finite for all residuals, of either sign.")
-        least = value(r) >= at_zero - 1e-9 * abs(at_zero)
+        least = value(r) >= at_zero - 1e-9 * (1 + abs(at_zero))
         require(
             least, f"residuals near {r.flat[0]:.2g} cost less than a perfect fit, so estimates are biased."
         )
@@ -76,7 +90,10 @@ def _keeps_rows_apart(loss: Loss, r: Floats) -> None:
     """Folds and row weights take the loss apart, so one cell or row must not affect another's value."""
     moved = r.copy()
     moved[0, 0] += 10.0
-    changes = np.ravel(evaluate(loss.expression, moved) - evaluate(loss.expression, r))
+    changes = np.ravel(evaluate(loss.expression, moved, False) - evaluate(loss.expression, r, False))
+    changes = np.nan_to_num(
+        changes
+    )  # cells may share the loss's own variables, such as a threshold or a scale
     require(
         not changes[1:].any(), 'one residual changes the loss of others. Set acts_on to "rows" or "matrix".'
     )
@@ -84,7 +101,7 @@ def _keeps_rows_apart(loss: Loss, r: Floats) -> None:
 
 def _has_true_dual_form(loss: Loss, residuals: list[Floats]) -> None:
     for r in residuals:
-        _require_same(loss.total(r), float(evaluate(loss.summed, r)), "dual_form")
+        _require_same(loss.total(r), least_total(loss.summed, r), "dual_form")
 
 
 def check_penalty(penalty: Penalty, shape: tuple[int, int] = (SERIES * LAGS, SERIES)) -> Verdict:
@@ -105,14 +122,14 @@ def check_penalty(penalty: Penalty, shape: tuple[int, int] = (SERIES * LAGS, SER
     if penalty.has_prox:
         trials["prox matches"] = partial(_has_true_prox, penalty, b, weights)
     verdict, remarks = judge(penalty, trials), [_solver_remark(problem)]
-    if _value(penalty, b, weights) == _value(penalty, b, 2 * weights):
+    if np.isclose(_value(penalty, b, weights), _value(penalty, b, 2 * weights), rtol=1e-7, atol=0):
         remarks.append("It ignores its weights, so adaptive weights will have no effect.")
-    return Verdict(verdict.component, ("convex", *verdict.passed), tuple(remarks))
+    return Verdict(verdict.component, (*["convex"] * penalty.is_convex, *verdict.passed), tuple(remarks))
 
 
 def _value(penalty: Penalty, b: Floats, weights: Floats) -> float:
     with np.errstate(all="ignore"):
-        return float(np.sum(evaluate(lambda constant: penalty.expression(constant, weights.copy()), b)))
+        return least_total(lambda constant: penalty.expression(constant, weights.copy()), b)
 
 
 def _is_bounded_below(penalty: Penalty, b: Floats, weights: Floats) -> None:
@@ -140,10 +157,10 @@ def _has_true_prox(penalty: Penalty, b: Floats, weights: Floats) -> None:
         given = b.copy()
         found = penalty.prox(given, weights, step)
         require(np.shape(found) == b.shape, f"prox returned shape {np.shape(found)}, not {b.shape}.")
-        z.value = found
+        reached = np.sum((found - b) ** 2) / 2 + step * _value(penalty, np.asarray(found), weights)
         require(
-            cost.value <= least + 1e-6 * (1 + abs(least)),
-            f"at step {step:g}, ||z - b||^2 / 2 + step * penalty(z) is {cost.value:.6g} for its z, "
+            reached <= least + 1e-6 * (1 + abs(least)),
+            f"at step {step:g}, ||z - b||^2 / 2 + step * penalty(z) is {reached:.6g} for its z, "
             f"but {least:.6g} can be reached.",
         )
 

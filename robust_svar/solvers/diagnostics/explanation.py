@@ -10,10 +10,12 @@ import numpy as np
 
 from robust_svar.errors import require
 from robust_svar.problems import Problem
+from robust_svar.solvers.choice import choose_solver
+from robust_svar.solvers.conic.units import on_few_rows
 from robust_svar.solvers.diagnostics.kkt import Duals, optimality
-from robust_svar.solvers.dispatch import choose_solver, solve
+from robust_svar.solvers.dispatch import solve
 from robust_svar.solvers.interface import Solution, Solver
-from robust_svar.solvers.reweighting import convex_step
+from robust_svar.solvers.reweighting import majoriser
 
 _CLASSES = {
     "LP": "a linear program",
@@ -43,7 +45,9 @@ class Explanation:
     """Print it, or show it in a notebook.
 
     Attributes:
-        problem_class: "LP", "QP", "SOCP", "SDP", or "CP" for exponential and power cones.
+        problem_class: "LP", "QP", "SOCP", "SDP", "CP" for exponential and power cones, or "non-convex".
+        step_class: for a non-convex problem, the class of its convex steps. The size, the duals and the conditions
+            are those of the step that touches it at the solution.
         reason: why `solution.solver` was chosen.
         conditions: the error in each optimality condition, free of units; zero at the optimum.
     """
@@ -55,6 +59,7 @@ class Explanation:
     solution: Solution
     duals: Duals
     conditions: dict[str, float]
+    step_class: str | None = None
 
     def __repr__(self) -> str:
         return f"{self.problem}\n\n{self._facts()}"
@@ -65,11 +70,15 @@ class Explanation:
     def _facts(self) -> str:
         found, duals = self.solution, self.duals
         gap = "" if np.isnan(found.gap) else f", within {found.gap:.1g} of the optimum"
+        kind = f"{self.problem_class}, {_CLASSES.get(self.problem_class)}"
+        if self.step_class:
+            kind = f"not convex; each step of its solution is {_CLASSES[self.step_class]} ({self.step_class})"
+            gap = "" if found.solver == "none" else ", a local minimum"
         multipliers = [
             f"constraint {n}: up to {np.max(np.abs(m)):.4g}" for n, m in enumerate(duals.constraints, 1)
         ]
         sections = {
-            "class": [f"{self.problem_class}, {_CLASSES[self.problem_class]}"],
+            "class": [kind],
             "size": [", ".join(f"{count:,} {name}" for name, count in self.size._asdict().items() if count)],
             "solver": [f"{found.solver}: {self.reason}"],
             "solution": [
@@ -97,8 +106,7 @@ def explain(
 ) -> Explanation:
     """Solve the problem and account for the answer. Give `coef` to have your own answer judged instead.
 
-    For a fitted estimator, call `explain(model.problem_, model.lam_)`. SCAD and MCP are judged by
-    their last weighted L1 step.
+    For a fitted estimator, call `explain(model.problem_, model.lam_)`.
     """
     require(isinstance(problem, Problem), "explain takes a Problem, such as a fitted model's problem_.")
     require(np.ndim(lam) == 0 and 0 <= lam < np.inf, f"lam must be one number, 0 or more, not {lam!r}.")
@@ -116,14 +124,20 @@ def explain(
         )
     if not lam:
         problem = problem.replace(unpenalised=problem.shape[0], weights=None)
-    convex = convex_step(problem, solution.coef, lam) if lam else problem
+    convex = majoriser(problem, solution.coef, lam)
     duals, conditions = optimality(convex, lam, solution.coef)
-    return Explanation(problem, *classify(problem), reason, solution, duals, conditions)
+    kind, size = classify(convex)
+    if problem.is_convex:
+        return Explanation(problem, kind, size, reason, solution, duals, conditions)
+    return Explanation(problem, "non-convex", size, reason, solution, duals, conditions, kind)
 
 
 def classify(problem: Problem) -> tuple[str, Size]:
     """The narrowest class that holds the problem, and its size."""
     # Every row adds the same, so two small problems give the size of a large one without compiling it.
+    if problem.loss.acts_on == "matrix" and not problem.loss.dual_form():  # its rows may add unevenly
+        short = on_few_rows(problem)
+        return _standard_form(short, len(short.X))
     rows = len(problem.X)
     few = min(rows, 2)
     kind, small = _standard_form(problem, few)

@@ -10,7 +10,6 @@ Each is measured in the objective's own terms, from the CVXPY expressions, so us
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +18,9 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError, require
 from robust_svar.problems import Problem
-from robust_svar.solvers.conic import Conic
-from robust_svar.solvers.units import in_unit_scale
+from robust_svar.problems.evaluation import domain_of, minimum, violation
+from robust_svar.solvers.conic.solver import Conic
+from robust_svar.solvers.conic.units import in_unit_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +44,11 @@ def optimality(problem: Problem, lam: float, coef: Floats) -> tuple[Duals, dict[
     unit = in_unit_scale(problem)
     scaled, at, scaled_lam = unit.problem, coef / unit.coef_unit, lam * unit.lam_factor
     origin = np.zeros(problem.shape)
-    loss_unit = (problem.objective(origin, 0) or 1.0) / (scaled.objective(origin, 0) or 1.0)
+    loss_unit = unit.objective_unit
     size = max(abs(scaled.objective(at, scaled_lam)), 1e-9 * abs(scaled.objective(origin, 0))) or 1.0
     errors = {}
     if problem.support is not None or problem.signs is not None or problem.constraints:
-        errors["feasibility"] = violation(scaled, at)
+        errors["feasibility"] = infeasibility_of(scaled, at)
     form = problem.loss.dual_form()
     if form is not None and form.curvature > 0 and problem.loss.acts_on != "matrix":
         scaled_slopes, slopes = scaled.slopes(scaled.residuals(at)), problem.slopes(problem.residuals(coef))
@@ -57,27 +57,28 @@ def optimality(problem: Problem, lam: float, coef: Floats) -> tuple[Duals, dict[
         require(refusal is None, f"The duals of this loss come from Clarabel, but {refusal}.")
         scaled_slopes, shortfall = _slopes_at_optimum(scaled, scaled_lam, at)
         errors["loss slope"] = abs(shortfall) / size
-        residual_unit = _length(problem.residuals(origin)) / _length(scaled.residuals(origin))
+        residual_unit = np.linalg.norm(unit.response_unit[:, None] * problem.W) / np.linalg.norm(scaled.W)
         slopes = scaled_slopes * loss_unit / residual_unit
+        if len(scaled.X) != len(problem.X):  # U is the same combination of the columns of [X Y] on all rows
+            few, many = np.c_[scaled.X, scaled.Y], np.c_[problem.X, problem.Y]
+            weights = np.ones(len(many)) if problem.row_weights is None else problem.row_weights
+            many *= np.linalg.norm(few, axis=0) / (np.sqrt(weights @ many**2) + 1e-300)
+            slopes = weights[:, None] * many @ np.linalg.pinv(few) @ slopes
     gain, multipliers = _proximal_step(scaled, scaled_lam, at, scaled.X.T @ scaled_slopes @ scaled.W.T, size)
     errors["stationarity"] = abs(gain)
     neg_gradient = problem.X.T @ slopes @ problem.W.T
     return Duals(slopes, neg_gradient, tuple(each * loss_unit for each in multipliers)), errors
 
 
-def violation(problem: Problem, coef: Floats) -> float:
+def infeasibility_of(problem: Problem, coef: Floats) -> float:
     """The most by which `coef` breaks the support, a sign or a constraint."""
     import cvxpy as cp
 
     from robust_svar.problems.declaration import restrictions
 
     # A constraint with a variable of its own has no value at `coef`; breaking it shows in stationarity.
-    checked = (each for each in restrictions(problem, cp.Constant(coef)) if not each.variables())
-    return max((float(np.max(each.violation())) for each in checked), default=0.0)
-
-
-def _length(values: Floats) -> float:
-    return float(np.linalg.norm(values)) or 1.0
+    built = restrictions(problem, cp.Constant(coef))
+    return violation([*built, *(limit for each in built for limit in domain_of(each))])
 
 
 def _slopes_at_optimum(problem: Problem, lam: float, coef: Floats) -> tuple[Floats, float]:
@@ -106,9 +107,8 @@ def _proximal_step(
 
     b = cp.Variable(problem.shape)
     step = b - coef
-    change = (
-        _penalty(problem, lam, b) - _penalty(problem, lam, cp.Constant(coef)) - cp.vdot(neg_gradient, step)
-    )
+    paid = problem.objective(coef, lam) - problem.objective(coef, 0.0)
+    change = _penalty(problem, lam, b) - paid - cp.vdot(neg_gradient, step)
     own = restrictions(problem.replace(support=None, signs=None), b)
     fixed = restrictions(problem.replace(constraints=()), b)
     gain = _minimise(change / size + cp.sum_squares(step), own + fixed)
@@ -124,15 +124,6 @@ def _penalty(problem: Problem, lam: float, b: Any) -> Any:
 
 
 def _minimise(objective: Any, constraints: list[Any]) -> float:
-    import cvxpy as cp
-
-    declared = cp.Problem(cp.Minimize(objective), constraints)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # an inaccurate answer shows in the errors reported
-            declared.solve(solver="CLARABEL", max_step_fraction=0.9)  # full steps stall on exponential cones
-    except cp.SolverError as error:
-        raise SolverError(f"The dual variables could not be found: {error}") from error
-    if not declared.status.startswith("optimal"):
-        raise SolverError(f"The dual variables could not be found: Clarabel's status is {declared.status}.")
-    return float(declared.value)
+    if not np.isfinite(least := minimum(objective, constraints)):
+        raise SolverError(f"The dual variables could not be found: Clarabel's least value is {least}.")
+    return least

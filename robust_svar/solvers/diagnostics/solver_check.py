@@ -18,6 +18,7 @@ from robust_svar.problems import (
     Quantile,
     Squared,
 )
+from robust_svar.solvers.choice import refusal_of
 from robust_svar.solvers.diagnostics.trials import (
     LAGS,
     ROWS,
@@ -31,7 +32,7 @@ from robust_svar.solvers.diagnostics.trials import (
     sample,
     trial_problem,
 )
-from robust_svar.solvers.dispatch import refusal_of, solve_path
+from robust_svar.solvers.dispatch import solve_path
 from robust_svar.solvers.interface import Solver
 
 

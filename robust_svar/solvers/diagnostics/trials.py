@@ -14,7 +14,7 @@ from robust_svar.errors import InputError, require
 from robust_svar.problems import (
     Problem,
 )
-from robust_svar.solvers.diagnostics.kkt import violation
+from robust_svar.solvers.diagnostics.kkt import infeasibility_of
 from robust_svar.solvers.dispatch import solve_path
 from robust_svar.solvers.interface import Solver
 
@@ -74,7 +74,7 @@ def reaches_optimum(problem: Problem, solver: str | Solver) -> None:
     kept = all(map(np.array_equal, before, (problem.X, problem.Y, problem.weights)))
     require(kept, "it changed the problem's arrays. Work on copies.")
     for lam, coef, optimum in zip(lams, found, best.objective, strict=True):
-        broken = violation(problem, coef)
+        broken = infeasibility_of(problem, coef)
         require(broken < 1e-6, f"it breaks a restriction by {broken:.2g}. Honour it, or return a refusal.")
         excess = (problem.objective(coef, lam) - optimum) / (abs(optimum) or 1.0)
         require(

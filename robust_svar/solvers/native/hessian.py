@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dsyevd, dtrtri
 
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, SolverError
-from robust_svar.problems import Problem, remembered
+from robust_svar.problems import Problem
 from robust_svar.solvers.native.design import Design
 from robust_svar.solvers.native.inner.eigenbasis import Eigenbasis
 from robust_svar.solvers.native.prox.separable import Inverse
@@ -19,7 +18,6 @@ from robust_svar.solvers.native.state import new_state
 
 _SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
 _FIRST_RHO = 0.6  # a little under the Hessian's mean eigenvalue of one; ADMM then adapts it
-_RECALLED_FROM = 64  # columns; a smaller matrix is factorised faster than it is looked up
 
 
 class Hessian:
@@ -44,10 +42,10 @@ class Hessian:
         self.linear = omega.dot(moments[m:, :m]) / self.unit
         self.constant = 0.5 * float(np.vdot(omega, moments[m:, m:]))
         omega /= units[m:, m:]
-        left, equations = _recalled_root(omega)
+        left, equations = inverse_root(omega)
         if equations < len(omega):
             raise SolverError("numba cannot use a singular whitener.")
-        right, rank = _recalled_root(gram)
+        right, rank = inverse_root(gram)
         if rank < m:
             _check_spread(problem.X)
         self.quadratic = Quadratic(gram, omega, left.T.copy(), right, rank, (2 * self.constant) ** 0.5)
@@ -124,17 +122,6 @@ def _check_spread(X: Floats) -> None:
             f"Column {column} of X varies too little around its level of {X[0, column]:.3g} for double precision. "
             "Subtract that level, or fit an estimator with an intercept."
         )
-
-
-def _recalled_root(matrix: Floats) -> tuple[Floats, int]:
-    """A fit meets the same matrices again: a whitener in every fold, and a Gram matrix in every refit."""
-    if len(matrix) < _RECALLED_FROM:
-        return inverse_root(matrix)
-
-    def recent_roots() -> Callable[[bytes, int], tuple[Floats, int]]:
-        return lru_cache(8)(lambda raw, size: inverse_root(np.frombuffer(raw).reshape(size, size)))
-
-    return remembered(recent_roots, ())(matrix.tobytes(), len(matrix))
 
 
 def inverse_root(matrix: Floats) -> tuple[Floats, int]:

@@ -10,11 +10,12 @@ from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import Problem, Squared
 from robust_svar.solvers.canonical.loss import has_kinks, loss_refusal, with_even_rows
-from robust_svar.solvers.conic import Conic, ConicSession
+from robust_svar.solvers.conic.session import ConicSession
+from robust_svar.solvers.conic.solver import Conic
 from robust_svar.solvers.interface import Session, Solver
-from robust_svar.solvers.native.fast import FastSession
 from robust_svar.solvers.native.hessian import Hessian
 from robust_svar.solvers.native.prox.dispatch import UserMinimiser
+from robust_svar.solvers.native.session import FastSession
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Hybrid(Solver):
         small = problem.replace(
             X=root, Y=response(hessian.linear), loss=Squared(), row_weights=None, cell_weights=None
         )
-        conic = ConicSession(Conic(), small, tol, varies=True)
+        conic = ConicSession(small, "CLARABEL", {}, tol, varies=True)
 
         def minimise(lam: float, linear: Floats) -> tuple[Floats, Floats]:
             if not np.isfinite(linear).all():

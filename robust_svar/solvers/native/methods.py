@@ -23,6 +23,7 @@ from robust_svar.solvers.native.safeguards import radius_rule
 from robust_svar.solvers.native.state import new_state
 from robust_svar.solvers.native.stopping import Stopping
 
+_ROUNDING = 1e-12  # the share of the loss at zero that an objective worked out from moments may be off by
 _SINGLE_FROM = 100_000  # products a pass; fewer would never repay compiling for a second precision
 _SMOOTH_STEPS = 120  # a loss that needs more is nearly a kink, and ADMM is quicker
 _STEPS_BEFORE_FINISH = 1500  # about the cost of an exact finish
@@ -31,7 +32,10 @@ _FIRST_BOOST = 0.2  # of the longest dual steps that could be stable
 
 
 class Methods:
-    """`first` is the quickest method for the loss, and `patient` the one to try when it stalls."""
+    """`first` is the quickest method for the loss, and `patient` the one to try when it stalls.
+
+    An objective below `near_exact` is too small for `stopping` to hold it to its tolerance.
+    """
 
     first: LeastSquares | SpectralGradient | HalpernADMM
     loss: Bounded | Spline | Piecewise
@@ -48,8 +52,9 @@ class Methods:
     def _set_up_squared(self, curvature: float, tol: float) -> None:
         hessian, at_zero = self.hessian, curvature * self.hessian.constant
         self.first = LeastSquares(hessian.linear, hessian.constant, curvature, new_state(objective=at_zero))
+        self.near_exact = _ROUNDING * at_zero / max(tol, 1e-6)
         least = 1e-10 if hessian.is_singular else 1e-18
-        self.stopping = Stopping(max(tol, least), 1e-12 * at_zero / max(tol, 1e-6) + 1e-300, np.inf)
+        self.stopping = Stopping(max(tol, least), _ROUNDING * at_zero / max(tol, 1e-6) + 1e-300, np.inf)
 
     def _read_rows(self, tol: float) -> None:
         problem, response, root = self.hessian.problem, self.hessian.response(), self.hessian.root
@@ -58,26 +63,22 @@ class Methods:
         if (form := problem.loss.dual_form()) is None:
             self.loss = _user_form(problem, root, self.hessian.cell_weights)
         else:
-            self.loss = Bounded(
-                *form,
-                root,
-                self.hessian.cell_weights,
-                ACTS_ON.index(problem.loss.acts_on),
-            )
+            self.loss = Bounded(*form, root, self.hessian.cell_weights, ACTS_ON.index(problem.loss.acts_on))
             if tol >= 1e-6 and self._gains_from_single_precision(response):
                 response = response.astype(np.float32)
         self.rows = self.hessian.rows(response)
 
-    def _set_up_other(self, is_nonsmooth: bool, is_tabulated: bool, tol: float, excess: float) -> None:
+    def _set_up_other(self, is_linear: bool, is_tabulated: bool, tol: float, excess: float) -> None:
         hessian, rows = self.hessian, self.rows
         ordinary = np.clip(rows.response, -30 * self.size, 30 * self.size, out=rows.residuals)
         at_zero = abs(loss_and_slope(self.loss, ordinary, rows.slope))
         squares = float(np.vdot(ordinary, ordinary))
-        tol = max(tol, 1e-9 if hessian.is_singular or is_tabulated or is_nonsmooth else 1e-13)
-        self.stopping = Stopping(tol, 1e-12 * at_zero / tol + 1e-300, 2 * at_zero + 1e-300, excess)
+        tol = max(tol, 1e-9 if hessian.is_singular or is_tabulated or is_linear else 1e-13)
+        self.stopping = Stopping(tol, _ROUNDING * at_zero / tol + 1e-300, 2 * at_zero + 1e-300, excess)
+        self.near_exact = _ROUNDING * at_zero / max(tol, 1e-6)
         self.radius_rule = radius_rule(hessian, rows, tol, bool(excess), squares**0.5 + 1e-150)
-        if is_nonsmooth or isinstance(self.loss, Piecewise):
-            self.first = self._admm(rows, _STEPS_BEFORE_FINISH if is_nonsmooth else _PATIENT_STEPS)
+        if is_linear or isinstance(self.loss, Piecewise):
+            self.first = self._admm(rows, _STEPS_BEFORE_FINISH if is_linear else _PATIENT_STEPS)
         else:
             curvature = abs(float(np.vdot(rows.slope, ordinary))) / (squares or 1.0) or 1.0
             state = new_state(curvature=curvature, objective=at_zero, steps=0, first_miss=0.0)

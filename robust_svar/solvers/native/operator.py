@@ -15,7 +15,7 @@ from scipy.special import ndtri
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError
 from robust_svar.problems import Loss
-from robust_svar.problems.term import evaluate
+from robust_svar.problems.evaluation import evaluate
 from robust_svar.progress import track
 from robust_svar.solvers.canonical.table import rounded_tables
 from robust_svar.solvers.native.hessian import inverse_root
@@ -80,13 +80,13 @@ class OperatorSolver:
         """Whether the loss is a sum over rows with a dual form, or a function of each residual alone."""
         if loss.dual_form() is not None:
             return loss.acts_on != "matrix"
-        if loss.acts_on != "cells":
+        if loss.acts_on != "cells" or not loss.is_convex:
             return False
         rng = np.random.default_rng(0)
         probes, order = rng.standard_normal((9, columns)), rng.random((9, columns)).argsort(axis=0)
         with np.errstate(all="ignore"):
             values, moved = (
-                evaluate(loss.expression, r) for r in (probes, np.take_along_axis(probes, order, 0))
+                evaluate(loss.expression, r, False) for r in (probes, np.take_along_axis(probes, order, 0))
             )
         return bool(np.isfinite(values).all() and np.allclose(moved, np.take_along_axis(values, order, 0)))
 

@@ -25,12 +25,11 @@ def radius_rule(
     hessian: Hessian, design: Design, tol: float, has_many_kinks: bool, widest: float
 ) -> RadiusRule:
     loss = hessian.problem.loss
-    stretch = concentration(design.design) * _unevenness(hessian.cell_weights)
+    stretch = concentration(design.design) * _unevenness(hessian.cell_weights) * _bunching(hessian)
     few = 0.0
     if is_piecewise_linear(loss):
         seeks_vertex = tol < min(ROUGH, 0.3 / design.response.size)
         stretch *= _FLAT_BETWEEN_KINKS if has_many_kinks else _FLAT_NEAR_VERTEX if seeks_vertex else 1
-        stretch *= _bunching(hessian)
         few = _FEW_NONZEROS
     elif loss.dual_form() is None:
         stretch *= _FLAT_USER_LOSS

@@ -1,0 +1,1 @@
+"""Any problem, through its CVXPY declaration and any installed solver."""

@@ -1,0 +1,183 @@
+"""Runs a CVXPY solver along a path, and checks each answer, since a solver's own tests can pass a wrong one.
+
+They are absolute for an objective below one, and relative to the largest number in the data. So a nearly exact fit,
+or one huge outlier, can end as "optimal" far from the optimum. The problem is then posed again for the step from
+that answer, in units of its residuals: iterative refinement.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats
+from robust_svar.errors import InputError, SolverError, ignoring_warnings
+from robust_svar.problems import Problem
+from robust_svar.problems.evaluation import STATUS_WARNINGS
+from robust_svar.progress import track
+from robust_svar.solvers.conic.units import in_unit_scale
+from robust_svar.solvers.interface import Path
+
+_MOST_REFINEMENTS = 3
+_FINEST_CHECK = 1e-8  # a relative gap that interior-point methods reach in double precision
+_SMALL_OBJECTIVE = 1e-2  # in the solver's units; below it an absolute tolerance is no longer nearly relative
+
+
+def _tolerances(backend: str, aim: float, accept: float, is_refining: bool) -> dict[str, Any]:
+    """Aim far below the tolerance, so that zeros stand out, but accept what meets it."""
+    if backend == "CLARABEL":
+        names = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
+        is_careful = aim == accept
+        steps = {
+            "max_step_fraction": 0.9 if is_careful else 0.99,  # long steps stall on exponential cones
+            "iterative_refinement_enable": is_careful,  # it takes a third of the time, and is rarely needed
+            "direct_solve_method": "qdldl",  # the default is many times slower on these block structures
+        }
+        if (
+            is_refining and not is_careful
+        ):  # the usual 1e-8 acts as a ridge on each outlier, and so moves a huge one
+            steps |= {"static_regularization_constant": 1e-14, "iterative_refinement_enable": True}
+        return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names} | steps
+    if backend == "ECOS":
+        names = ("abstol", "reltol", "feastol")
+        return dict.fromkeys(names, aim) | {f"{name}_inacc": accept for name in names} | {"max_iters": 200}
+    if backend in ("OSQP", "SCS"):
+        limit = "max_iter" if backend == "OSQP" else "max_iters"
+        return {"eps_abs": accept / 10, "eps_rel": accept / 10, limit: 200_000}
+    return {}
+
+
+class ConicSession:
+    """With `varies`, Y is a CVXPY parameter that `set_response` changes without compiling again.
+
+    Its answers are then steps of another method, which judges them itself.
+    """
+
+    def __init__(
+        self, problem: Problem, backend: str, options: dict[str, Any], tol: float, varies: bool = False
+    ) -> None:
+        import cvxpy as cp
+
+        from robust_svar.problems.declaration import feasibility_test
+
+        self.problem, self.backend, self.options, self.tol = problem, backend, options, tol
+        self.is_feasible = feasibility_test(problem)
+        self.response = cp.Parameter(problem.Y.shape) if varies else None
+        self._pose(None)
+        # An exact fit has an objective of rounding error, of which no share can be promised.
+        residuals = 1e-13 * problem.residuals(np.zeros(problem.shape))
+        self.rounding = abs(problem.total_loss(residuals) - problem.total_loss(0 * residuals))
+
+    def __call__(self, lams: Floats) -> Path:
+        solved = [self._solve(lam) for lam in track(lams, f"{self.backend} solves")]
+        coef, objective, gap = (np.array(column) for column in zip(*solved, strict=True))
+        return Path(lams, coef, objective, gap, self.backend)
+
+    def set_response(self, Y: Floats) -> None:
+        assert self.response is not None
+        self.problem, self.response.value = self.problem.replace(Y=Y), Y / self.unit.response_unit
+
+    def _pose(self, centre: Floats | None) -> None:
+        from robust_svar.problems.declaration import declare
+
+        self.is_centred = centre is not None
+        self.unit = in_unit_scale(self.problem, centre)
+        self.declared = declare(self.unit.problem, self.response)
+
+    def _solve(self, lam: float) -> tuple[Floats, float, float]:
+        """The coefficients, their objective and the relative gap."""
+        accept, least = max(self.tol / 2, 1e-10), np.inf
+        for refinement in range(_MOST_REFINEMENTS + 1):
+            self.declared.lam.value = lam * self.unit.lam_factor
+            best = None
+            for aim in (min(1e-9, accept / 2), accept):  # a solver can break down on its way to the first aim
+                settings = _tolerances(self.backend, aim, accept, self.is_centred)
+                status, bound = self._run(settings | self.options)
+                if not status.startswith("optimal"):
+                    continue
+                coef = self.problem.projected(
+                    self.unit.centre + self.declared.coef.value * self.unit.coef_unit
+                )
+                objective = self.problem.objective(coef, lam)
+                if np.isnan(objective):  # an atom's argument is a rounding error outside its domain
+                    objective = self.declared.problem.solution.opt_val * self.unit.objective_unit
+                if self._is_close(status, objective, bound, refinement):
+                    coef, objective = self._with_exact_zeros(coef, lam, objective)
+                    gap = np.maximum(objective - bound, 0.0) / (
+                        abs(objective) + self.rounding / self.tol or 1.0
+                    )
+                    return coef, objective, float(gap)
+                status = f"{status}, which a check of its answer refutes"
+                if objective < least:
+                    best, least = coef, objective
+            if best is None and not refinement and not self.options:
+                best = np.zeros(self.problem.shape)  # for the sake of its units, which outliers do not set
+            if best is None or self.response is not None:
+                break
+            self._pose(best)
+        if status.startswith("infeasible") and self.problem.constraints:
+            raise InputError("The constraints are infeasible: no coefficients satisfy them all. Relax one.")
+        raise SolverError(
+            f"{self.backend} stopped short of the optimum at lam={lam:.6g}, with status: {status}. "
+            "Try another solver or a larger tol."
+        )
+
+    def _is_close(self, status: str, objective: float, bound: float, refinement: int) -> bool:
+        if self.response is not None:
+            return True
+        if np.isnan(bound):
+            is_small = abs(objective) < _SMALL_OBJECTIVE * self.unit.objective_unit
+            return status == "optimal" and np.isfinite(objective) and (refinement > 0 or not is_small)
+        return objective - bound <= max(self.tol, _FINEST_CHECK) * abs(objective) + self.rounding < np.inf
+
+    def _run(self, options: dict[str, Any]) -> tuple[str, float]:
+        """The status, and a lower bound on the objective; NaN from a solver whose duals cannot be read."""
+        import cvxpy as cp
+
+        declared = self.declared.problem
+        try:
+            with ignoring_warnings(STATUS_WARNINGS):
+                data, chain, inverse = declared.get_problem_data(self.backend, solver_opts=options)
+                raw = chain.solve_via_data(declared, data, solver_opts=dict(options))
+                declared.unpack_results(raw, chain, inverse)
+        except cp.SolverError as error:
+            return str(error).split(". Try")[0].rstrip("."), np.nan
+        if not declared.status.startswith("optimal"):
+            return declared.status, np.nan
+        bound = declared.solution.opt_val - _duality_gap(self.backend, data, raw)
+        return declared.status, bound * self.unit.objective_unit
+
+    def _with_exact_zeros(self, coef: Floats, lam: float, objective: float) -> tuple[Floats, float]:
+        """Zero the entries that move the fit by a negligible share, if that keeps the optimum."""
+        problem = self.problem
+        share = np.abs(coef / self.unit.coef_unit)
+        share[problem.penalised if lam else 0 :] *= 1e4  # without a penalty, only a constraint makes a zero
+        tried = coef
+        for threshold in (1e-4, 1e-5, 1e-6, 1e-7, 1e-8):
+            sparse = np.where(share < threshold, 0.0, coef)
+            if np.array_equal(sparse, tried) or np.array_equal(sparse, coef):
+                continue
+            value, tried = problem.objective(sparse, lam), sparse
+            is_free = value - objective <= min(2e-9, self.tol / 2) * (abs(objective) or 1.0)
+            if is_free and self.is_feasible(sparse, 1e-7):
+                return sparse, value
+        return coef, objective
+
+
+def _duality_gap(backend: str, data: dict[str, Any], raw: Any) -> float:
+    """Of x'Px/2 + c'x with b - Ax in a cone. The dual misses feasibility a little, which is priced at x."""
+    if backend == "CLARABEL":
+        x, sides = np.array(raw.x), [(data["A"], data["b"], np.array(raw.z))]
+    elif backend == "SCS":
+        x, sides = raw["x"], [(data["A"], data["b"], raw["y"])]
+    elif backend == "ECOS":
+        x, sides = raw["x"], [(data["A"], data["b"], raw["y"]), (data["G"], data["h"], raw["z"])]
+    else:
+        return np.nan
+    gradient = data["c"] if data.get("P") is None else data["c"] + data["P"] @ x
+    gap, miss = gradient @ x, gradient
+    for matrix, right, dual in sides:
+        if len(dual):
+            gap, miss = gap + right @ dual, miss + matrix.T @ dual
+    return float(gap - miss @ x + np.abs(miss) @ np.abs(x))
