@@ -50,6 +50,8 @@ def largest_lam(problem: Problem) -> float:
     norms = norms_of(problem)
     if norms is not None and norms.is_nested:
         return _JUST_ABOVE * _emptying_lam(norms, np.abs(descent), sizes)
+    if stated := problem.penalty.emptying_lam(descent, problem.weights):
+        return _JUST_ABOVE * stated
     if problem.penalty.has_prox:
         emptying = _least_lam(lambda lam: problem.penalty.prox(descent, problem.weights, lam))
         if emptying < 1e6 * np.abs(descent).max():

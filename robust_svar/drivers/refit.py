@@ -7,12 +7,14 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers.grid import lam_grid, penalised_entries
 from robust_svar.problems import L1, Problem, Sparsity, Squared, remembered
-from robust_svar.solvers import Solver, solve, solve_path
+from robust_svar.solvers import Solver, imposes_more_than_zeros, solve, solve_path
 
 
 def sparsity_of(problem: Problem) -> Sparsity:
     """What the penalty sets to zero. A user's is tried on noise with a few entries made tiny."""
     stated = problem.penalty.sparsity() if problem.penalised else "none"
+    if stated is None and imposes_more_than_zeros(problem):  # a refit on the non-zeros would undo the rest
+        return "none"
     return stated or remembered(lambda: _tried_sparsity(problem), [problem.penalty], problem.weights.shape)
 
 

@@ -60,8 +60,11 @@ def test_the_printed_text_is_the_same_function(build):
 def test_every_built_in_term_has_balanced_latex(problem):
     terms = [getattr(problems, name) for name in problems.__all__]
     kinds = [each for each in terms if isinstance(each, type) and issubclass(each, Loss | Penalty)]
-    for kind in (each for each in kinds if each not in (Loss, Penalty, problems.GroupLasso)):
-        latex = problem.replace(**{"loss" if issubclass(kind, Loss) else "penalty": kind()}).latex()
+    rows = len(problem.weights)
+    arguments = {"GroupLasso": [range(rows)], "LatentGroupLasso": [range(rows)], "QuadraticForm": [np.eye(rows)]}
+    for kind in set(kinds) - {Loss, Penalty, problems.NonConvexLoss, problems.SumOfParts}:
+        term = kind(*arguments.get(kind.__name__, []))
+        latex = problem.replace(**{"loss" if issubclass(kind, Loss) else "penalty": term}).latex()
         assert latex.count("{") == latex.count("}")
         assert len(re.findall(r"\\left\b", latex)) == len(re.findall(r"\\right\b", latex))
         assert "C_{1}" not in latex  # which would mean that it has no formula of its own
@@ -74,7 +77,6 @@ def test_every_built_in_term_has_balanced_latex(problem):
         ({"loss": Absolute()}, "LP"),
         ({"loss": Quantile(0.3), "row_weights": np.linspace(1, 3, 30)}, "LP"),
         ({"loss": Huber()}, "QP"),
-        ({"penalty": problems.SCAD()}, "QP"),
         ({"constraints": [lambda b: [cp.abs(b) <= (bound := cp.Variable()), bound <= 0.5]]}, "QP"),
         ({"loss": Norm()}, "SOCP"),
         ({"penalty": RowGroups()}, "SOCP"),

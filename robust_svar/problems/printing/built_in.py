@@ -11,6 +11,7 @@ from robust_svar.problems.penalties.entrywise import L1, ElasticNet, Ridge
 from robust_svar.problems.penalties.groups import GroupLasso
 from robust_svar.problems.penalties.lags import ExogenousGroup, LagGroup, LagWeighted, OwnOther, SeriesGroup
 from robust_svar.problems.penalties.low_rank import Cointegration, Nuclear
+from robust_svar.problems.penalties.shrinkage import Shrinkage
 from robust_svar.problems.penalties.split import LatentGroupLasso, LowRankPlusSparse
 from robust_svar.problems.penalties.ties import SLOPE, FusedLags, QuadraticForm
 
@@ -102,6 +103,10 @@ PENALTY_FORMULAS: dict[Any, tuple[str, str]] = {
     SLOPE: (
         "w * sum over i of s_i * (the i-th largest |b|), where s_i falls as the normal quantile of 1 - fdr * i / 2N",
         r"w \sum_i \frac{\Phi^{-1}(1 - q i / 2N)}{\Phi^{-1}(1 - q / 2N)}\,\lvert b\rvert_{(i)}",
+    ),
+    Shrinkage: (
+        "least sum of T^2 / variances, over T with b = mean + directions @ T",
+        r"\min_{b = \text{mean} + \text{directions}\,T} \sum T^2 / \text{variances}",
     ),
     QuadraticForm: ("b' Q b, for the given matrix Q", r"b^\top Q\, b"),
     GroupLasso: _groups("groups g", "g", "b[g]", "b_g"),

@@ -16,36 +16,14 @@ from robust_svar.errors import InputError, SolverError, ignoring_warnings
 from robust_svar.problems import Problem
 from robust_svar.problems.evaluation import STATUS_WARNINGS
 from robust_svar.progress import track
+from robust_svar.solvers.conic.backends import duality_gap, settings_for
 from robust_svar.solvers.conic.units import in_unit_scale
 from robust_svar.solvers.interface import Path
 
 _MOST_REFINEMENTS = 3
+_WORTH_ANOTHER_AIM = 100  # tolerances; an answer that misses by more has the wrong units
 _FINEST_CHECK = 1e-8  # a relative gap that interior-point methods reach in double precision
 _SMALL_OBJECTIVE = 1e-2  # in the solver's units; below it an absolute tolerance is no longer nearly relative
-
-
-def _tolerances(backend: str, aim: float, accept: float, is_refining: bool) -> dict[str, Any]:
-    """Aim far below the tolerance, so that zeros stand out, but accept what meets it."""
-    if backend == "CLARABEL":
-        names = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
-        is_careful = aim == accept
-        steps = {
-            "max_step_fraction": 0.9 if is_careful else 0.99,  # long steps stall on exponential cones
-            "iterative_refinement_enable": is_careful,  # it takes a third of the time, and is rarely needed
-            "direct_solve_method": "qdldl",  # the default is many times slower on these block structures
-        }
-        if (
-            is_refining and not is_careful
-        ):  # the usual 1e-8 acts as a ridge on each outlier, and so moves a huge one
-            steps |= {"static_regularization_constant": 1e-14, "iterative_refinement_enable": True}
-        return dict.fromkeys(names, aim) | {f"reduced_{name}": accept for name in names} | steps
-    if backend == "ECOS":
-        names = ("abstol", "reltol", "feastol")
-        return dict.fromkeys(names, aim) | {f"{name}_inacc": accept for name in names} | {"max_iters": 200}
-    if backend in ("OSQP", "SCS"):
-        limit = "max_iter" if backend == "OSQP" else "max_iters"
-        return {"eps_abs": accept / 10, "eps_rel": accept / 10, limit: 200_000}
-    return {}
 
 
 class ConicSession:
@@ -87,32 +65,29 @@ class ConicSession:
 
     def _solve(self, lam: float) -> tuple[Floats, float, float]:
         """The coefficients, their objective and the relative gap."""
-        accept, least = max(self.tol / 2, 1e-10), np.inf
+        accept = max(self.tol / 2, 1e-10)
+        # A solver can break down on its way to a close aim, and the check can find a loose one too loose.
+        attempts = (min(1e-9, accept / 2), False), (accept / 30, True), (accept, True)
+        least = np.inf
         for refinement in range(_MOST_REFINEMENTS + 1):
             self.declared.lam.value = lam * self.unit.lam_factor
-            best = None
-            for aim in (min(1e-9, accept / 2), accept):  # a solver can break down on its way to the first aim
-                settings = _tolerances(self.backend, aim, accept, self.is_centred)
+            # Without any answer, zero is still a centre whose units the outliers do not set.
+            best = None if self.is_centred else np.zeros(self.problem.shape)
+            for aim, is_careful in attempts:
+                settings = settings_for(self.backend, aim, accept, is_careful, self.is_centred)
                 status, bound = self._run(settings | self.options)
                 if not status.startswith("optimal"):
                     continue
-                coef = self.problem.projected(
-                    self.unit.centre + self.declared.coef.value * self.unit.coef_unit
-                )
-                objective = self.problem.objective(coef, lam)
-                if np.isnan(objective):  # an atom's argument is a rounding error outside its domain
-                    objective = self.declared.problem.solution.opt_val * self.unit.objective_unit
+                coef, objective = self._answer(lam)
                 if self._is_close(status, objective, bound, refinement):
                     coef, objective = self._with_exact_zeros(coef, lam, objective)
-                    gap = np.maximum(objective - bound, 0.0) / (
-                        abs(objective) + self.rounding / self.tol or 1.0
-                    )
-                    return coef, objective, float(gap)
+                    size = abs(objective) + self.rounding / self.tol
+                    return coef, objective, float(np.maximum(objective - bound, 0.0) / (size or 1.0))
                 status = f"{status}, which a check of its answer refutes"
                 if objective < least:
                     best, least = coef, objective
-            if best is None and not refinement and not self.options:
-                best = np.zeros(self.problem.shape)  # for the sake of its units, which outliers do not set
+                if not objective - bound <= _WORTH_ANOTHER_AIM * self.tol * abs(objective):
+                    break
             if best is None or self.response is not None:
                 break
             self._pose(best)
@@ -122,6 +97,14 @@ class ConicSession:
             f"{self.backend} stopped short of the optimum at lam={lam:.6g}, with status: {status}. "
             "Try another solver or a larger tol."
         )
+
+    def _answer(self, lam: float) -> tuple[Floats, float]:
+        unit = self.unit
+        coef = self.problem.projected(unit.centre + self.declared.coef.value * unit.coef_unit)
+        objective = self.problem.objective(coef, lam)
+        if np.isnan(objective):  # an atom's argument is a rounding error outside its domain
+            objective = self.declared.problem.solution.opt_val * unit.objective_unit
+        return coef, objective
 
     def _is_close(self, status: str, objective: float, bound: float, refinement: int) -> bool:
         if self.response is not None:
@@ -145,7 +128,7 @@ class ConicSession:
             return str(error).split(". Try")[0].rstrip("."), np.nan
         if not declared.status.startswith("optimal"):
             return declared.status, np.nan
-        bound = declared.solution.opt_val - _duality_gap(self.backend, data, raw)
+        bound = declared.solution.opt_val - duality_gap(self.backend, data, raw)
         return declared.status, bound * self.unit.objective_unit
 
     def _with_exact_zeros(self, coef: Floats, lam: float, objective: float) -> tuple[Floats, float]:
@@ -163,21 +146,3 @@ class ConicSession:
             if is_free and self.is_feasible(sparse, 1e-7):
                 return sparse, value
         return coef, objective
-
-
-def _duality_gap(backend: str, data: dict[str, Any], raw: Any) -> float:
-    """Of x'Px/2 + c'x with b - Ax in a cone. The dual misses feasibility a little, which is priced at x."""
-    if backend == "CLARABEL":
-        x, sides = np.array(raw.x), [(data["A"], data["b"], np.array(raw.z))]
-    elif backend == "SCS":
-        x, sides = raw["x"], [(data["A"], data["b"], raw["y"])]
-    elif backend == "ECOS":
-        x, sides = raw["x"], [(data["A"], data["b"], raw["y"]), (data["G"], data["h"], raw["z"])]
-    else:
-        return np.nan
-    gradient = data["c"] if data.get("P") is None else data["c"] + data["P"] @ x
-    gap, miss = gradient @ x, gradient
-    for matrix, right, dual in sides:
-        if len(dual):
-            gap, miss = gap + right @ dual, miss + matrix.T @ dual
-    return float(gap - miss @ x + np.abs(miss) @ np.abs(x))

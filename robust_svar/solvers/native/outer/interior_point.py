@@ -54,7 +54,7 @@ class _Reduced:
         self.equation, self.column = np.nonzero(working[:, used])
         self.has_l1 = (up + down)[working] > 1e-100
         width = np.broadcast_to(loss.root * loss.weights, rows.response.shape)
-        self.counted = width > 0
+        self.counted = width > 1e-13 * width.max(axis=1, keepdims=True)  # the rest add only rounding
         width = width[self.counted]
         self.ridge, self.cells = ridge[working], len(width)
         self.response = np.concatenate([rows.response[self.counted], np.zeros(self.has_l1.sum())])
