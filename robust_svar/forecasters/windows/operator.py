@@ -10,7 +10,6 @@ from robust_svar.forecasters.windows.moments import Spectrum
 from robust_svar.forecasters.windows.objective import Objective
 from robust_svar.forecasters.windows.residuals import Residuals
 from robust_svar.problems import Squared
-from robust_svar.problems.penalties.concave import Concave
 from robust_svar.solvers import OperatorSolver
 
 
