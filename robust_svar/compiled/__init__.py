@@ -11,7 +11,7 @@ from robust_svar.compiled.cache import KernelCache
 from robust_svar.compiled.interrupts import interruptible
 
 # Linking builds on numba's internals, so it is used only with the releases that it has been tested on.
-LINKED_RELEASES = {(0, 68)}
+LINKED_RELEASES = {(0, 66), (0, 67), (0, 68)}
 
 if numba.version_info.short in LINKED_RELEASES:
     from robust_svar.compiled.linking import dispatcher, register, skip_reference_counts
@@ -43,9 +43,6 @@ def kernel(function: Function) -> Function:
     vars(call)["py_func"] = function  # numba's name for the uncompiled function
     register(call, lambda _: function)
     return cast(Function, call)
-
-
-folder_kernel = kernel
 
 
 def inner(function: Function) -> Function:
