@@ -40,6 +40,7 @@ nav:
       - saving.md
       - command-line.md
   - Comparing and teaching:
+      - comparing.md
       - studies.md
       - lessons.md
       - solvers.md
