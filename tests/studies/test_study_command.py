@@ -95,7 +95,7 @@ def test_the_manuals_toml_study_runs():
     page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text("utf-8")
     Path("manual.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     results = replace(read_study("manual.toml"), replications=1).run()
-    assert results.records["rmse"].notna().sum() == 7 * 2
+    assert results.records["rmse"].notna().sum() == 7 * 3
 
 
 @pytest.mark.parametrize("name", ["tables-1-to-5", "table-6"])
