@@ -15,7 +15,7 @@ from scipy.ndimage import median_filter
 from scipy.signal import lfilter
 from scipy.special import stdtrit
 
-from robust_svar._base.arrays import Floats
+from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.scale import column_quantile
 from robust_svar._base.stored import stored
 
@@ -108,7 +108,7 @@ class Noise:
         )
 
 
-def fit_noise(residuals: Floats, levels: Floats, is_positive: Floats, df_model: float) -> Noise:
+def fit_noise(residuals: Floats, levels: Floats, is_positive: Mask, df_model: float) -> Noise:
     """`residuals` are NaN where unknown. Only a series that `is_positive` may have noise that grows with it."""
     count, k = np.sum(~np.isnan(residuals), axis=0), residuals.shape[1]
     df_resid = max(float(count.mean()) - df_model, 1.0)

@@ -70,7 +70,8 @@ class DenseVAR:
         # The sparse procedure discounts shocks in every series, and takes chance fits among trends for real.
         baseline = self.prior.baseline
         is_suited = baseline.is_weighted.all() and np.sum(baseline.mean.sum(axis=1) > UNIT_ROOT) < 2
-        is_sparse = bool(advantage > hurdle and is_suited)
+        # With more series than rows, its whitener is a guess, and its folds take many times as long as this fit.
+        is_sparse = bool(advantage > hurdle and is_suited and len(baseline.mean) <= len(self.data.Y))
         return Choice(advantage, self.prior.parameters(), persistent, cointegrated, is_sparse)
 
     def unit_roots(self) -> Floats:
