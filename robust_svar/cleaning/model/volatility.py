@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.signal import lfilter
@@ -14,6 +15,7 @@ from robust_svar.cleaning.kernels.state import CLIP, LEAST_LEVEL
 from robust_svar.cleaning.model.start import typical_size
 
 _DECAYS, _SHARES = (0.8, 0.95), (0.5, 0.75, 0.95)  # the candidates; a share of zero is constant variance
+_POOLINGS = (0.5, 30.0)  # how many of a series' own cells the level of all series counts for
 _EVIDENCE = 10.0  # the gain in -2·log(likelihood) that a changing variance needs over a constant one
 _LEAST_PROFILE = 0.05  # of the variance at one place in the calendar, over the mean
 _OFTEN_STILL = 0.25  # the share of unchanged readings from which a series' noise is its moves, not its rests
@@ -55,9 +57,10 @@ def fit_scale(
     squares /= profile
     best, least_cost = np.ones(seen.shape), squares.sum(axis=0) - _EVIDENCE
     for decay in _DECAYS:
-        level = (_nearby(squares, decay) + LEAST_LEVEL) / (_nearby(seen, decay) + LEAST_LEVEL)
-        log_level = np.log(np.maximum(level, LEAST_LEVEL))
-        for share in _SHARES:
+        sums, weights = _nearby(squares, decay), _nearby(seen, decay)
+        common = (sums.sum(axis=1, keepdims=True) + LEAST_LEVEL) / (weights.sum(axis=1, keepdims=True) + LEAST_LEVEL)
+        for pooling, share in product(_POOLINGS[: 1 + (k > 1)], _SHARES):
+            log_level = np.log(np.maximum((sums + pooling * common) / (weights + pooling), LEAST_LEVEL))
             local = np.exp(share * log_level)
             factor = np.maximum(np.sum(squares / local, axis=0) / count, LEAST_LEVEL)
             cost = count * (1 + np.log(factor)) + share * np.sum(log_level * seen, axis=0)
