@@ -18,7 +18,7 @@ from robust_svar.cleaning.filter import BlockFilter, Filter
 from robust_svar.cleaning.fit_input import Cleaned
 from robust_svar.cleaning.kernels.state import KEPT
 from robust_svar.cleaning.model.blocks import WIDEST, Blocks
-from robust_svar.cleaning.model.smoother import LONGEST_RUN
+from robust_svar.cleaning.model.smoother import LONGEST_RUN, Terms
 from robust_svar.cleaning.model.start import Guess, first_guess
 from robust_svar.cleaning.results import FlagSheet, Repair
 from robust_svar.cleaning.rules import Cleaning
@@ -29,6 +29,7 @@ from robust_svar.series.calendar import find_calendar
 _LEAST_SPIKE = (
     5.0  # deviations. Without evidence of faults, a smaller outlier is left to the fit as ordinary noise
 )
+_HUGE_SPIKE = 20.0  # deviations. A smaller spike tells about the gaps beside it more than it misleads
 _LEAST_VALUES = 3
 
 
@@ -105,7 +106,7 @@ class _Cleaner:
             guess = first_guess(self.levelled, terms)
         self.scaling = standardise(np.where(guess.suspect, guess.values, self.levelled))
         guess = guess._replace(values=self.scaling.apply(guess.values))
-        self.blocks = Blocks(self.scaling.apply(self.levelled), guess, exog, calendar, season, lags, widest)
+        self.blocks = Blocks(self.scaling.apply(self.levelled), guess, Terms(exog, calendar, season), lags, widest)
 
     def _find_shifts(self, guess: Guess) -> None:
         for at in range(len(self.panel.columns)):
@@ -196,6 +197,10 @@ class _Cleaner:
         modelled = np.where(replaced, filled, given) * self.factors + self.offsets
         np.divide(given - filled, errors, out=self.scores, where=(wrong | spikes) & replaced)
         rewritten = np.isnan(given) | wrong
+        huge = spikes & (np.abs(self.blocks.cells(lambda each: each.surprises)) > _HUGE_SPIKE)
+        values, deviations = self.blocks.fill_gaps(wrong | huge)
+        filled = np.clip(self._as_recorded(self.scaling.undo(values)), *bounds)
+        errors = deviations * self.scaling.scale / self.factors
         if self.rules.repair == "spikes":
             rewritten |= spikes & ~self.protected
         real = spikes & ~rewritten & ~self.protected & ~self.dated

@@ -113,7 +113,7 @@ def _score(model: Model, state: State, t: int, end: int, scores: Floats) -> bool
         if 2 * score < model.least[i]:
             continue
         is_beside = state.status[max(t - 1, 0), i] == ASIDE or state.status[min(t + 1, end - 1), i] == ASIDE
-        if score > (SUSPECT / 2 if is_beside else SUSPECT):
+        if score > (SUSPECT / 2 if is_beside else max(SUSPECT, model.costs[i, OUTLIERS, 0])):
             scores[i] = score
     return k > 1 and max(two_sided, one_sided) > 2 * k + model.costs[0, OUTLIERS, WHOLE_ROW]
 

@@ -9,45 +9,37 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from robust_svar._base.arrays import Floats, Ints, Mask
-from robust_svar.cleaning.model.smoother import Smoother
+from robust_svar.cleaning.kernels.state import UNKNOWN
+from robust_svar.cleaning.model.gaps import GapSmoother
+from robust_svar.cleaning.model.outliers import OutlierSmoother
+from robust_svar.cleaning.model.smoother import Terms
 from robust_svar.cleaning.model.start import Guess
 from robust_svar.progress import track
 
 WIDEST = 64  # series in a block
-_SHORT_LAGS, _USUAL_LAGS = 2, 6  # the first order, and the last where there is no season and none is given
+_SHORT_LAGS = 2  # the first order, whose rounds are cheap and leave few rows without an equation
+_USUAL_LAGS, _USUAL_LAGGED = 6, 48  # without a season or a given order: the most lags, and lags times series
+_MOST_LAGGED = 400  # lags times series
 _ROWS_A_LAG = 6
-_MOST_LAGGED = 400  # lags times series in a block, unless more lags are asked for
+# The most rounds under the short order and under the long one.
+_SEARCHES, _FIT_ROUNDS, _FILL_ROUNDS = (6, 2), (12, 2), (40, 6)
 
 
 class Blocks:
-    """One `Smoother` for each block of columns, settled under a short order and then under a long one."""
+    """One smoother for each block of columns, settled under a short order and then under a long one."""
 
-    def __init__(
-        self,
-        observed: Floats,
-        guess: Guess,
-        exog: Floats,
-        calendar: Floats,
-        season: int,
-        lags: int | None,
-        widest: int,
-    ) -> None:
-        self.columns, self.smoothers = _related(guess.values, widest), []
-        rows = np.count_nonzero(~np.isnan(observed).all(axis=1))
+    def __init__(self, observed: Floats, guess: Guess, terms: Terms, lags: int | None, widest: int) -> None:
+        self.columns = _related(guess.values, widest)
+        self.smoothers: list[OutlierSmoother] = []
+        rows = int(np.count_nonzero(~np.isnan(observed).all(axis=1)))
         for at in track(self.columns, "Cleaning"):
-            smoother = Smoother(
-                observed[:, at], Guess(*(each[:, at] for each in guess)), exog, calendar, season
-            )
-            wanted = season + 1 if (season + 1) * len(at) <= _MOST_LAGGED else 0
-            longest = max(
-                min(max(wanted, lags or _USUAL_LAGS), rows // _ROWS_A_LAG, 2 * _MOST_LAGGED // len(at)), 1
-            )
-            smoother.settle(min(_SHORT_LAGS, longest), searches=8, rounds=40)
-            if longest > _SHORT_LAGS:
-                smoother.settle(longest, searches=3, rounds=8)
+            smoother = OutlierSmoother(observed[:, at], Guess(*(each[:, at] for each in guess)), terms)
+            for order, searches, rounds in zip(_orders(rows, len(at), terms.season, lags), _SEARCHES, _FIT_ROUNDS, strict=False):
+                smoother.search(order, searches)
+                smoother.settle(order, rounds if np.isnan(observed[:, at]).any() else 0)
             self.smoothers.append(smoother)
 
-    def cells(self, of: Callable[[Smoother], Any]) -> Any:
+    def cells(self, of: Callable[[OutlierSmoother], Any]) -> Any:
         """An array whose last axis is the series, from each smoother's part of it."""
         joined = np.concatenate([of(each) for each in self.smoothers], axis=-1)
         return joined.take(np.argsort(np.concatenate(self.columns)), axis=-1)
@@ -58,7 +50,21 @@ class Blocks:
             smoother.least = least[at]
             if believed[:, at].any():
                 smoother.believe(believed[:, at])
-                smoother.settle(smoother.stages[-1].dynamics.design.lags, searches=0, rounds=2)
+                smoother.settle(smoother.lags, rounds=2)
+
+    def fill_gaps(self, wrong: Mask) -> tuple[Floats, Floats]:
+        """Each cell's value and standard error. The gaps are filled afresh, from all records that are not `wrong`."""
+        values = self.cells(lambda each: each.state.values)
+        errors = np.sqrt(self.cells(lambda each: each.variance))
+        for at, smoother in zip(self.columns, self.smoothers, strict=True):
+            gaps = smoother.state.status == UNKNOWN
+            if gaps.any():
+                filler = GapSmoother(smoother, wrong[:, at])
+                for stage, rounds in zip(smoother.stages, _FILL_ROUNDS, strict=False):
+                    filler.settle(stage.dynamics.design.lags, rounds)
+                values[:, at] = np.where(gaps, filler.state.values, values[:, at])
+                errors[:, at] = np.where(gaps, filler.standard_errors, errors[:, at])
+        return values, errors
 
     def uncertainty(self, lags: int, weights: Floats) -> Floats:
         """The filled cells' covariances in [y_t, ..., y_(t-lags)], summed over the rows with these weights."""
@@ -71,6 +77,14 @@ class Blocks:
                     : len(places), : len(places)
                 ]
         return total
+
+
+def _orders(rows: int, k: int, season: int, lags: int | None) -> list[int]:
+    """The short order, and the long one if that is another."""
+    seasonal = season + 1 if (season + 1) * k <= _MOST_LAGGED else 0
+    usual = min(_USUAL_LAGS, _USUAL_LAGGED // k) if lags is None else min(lags, _MOST_LAGGED // k)
+    longest = max(min(max(seasonal, usual, min(_SHORT_LAGS, lags or _SHORT_LAGS)), rows // _ROWS_A_LAG), 1)
+    return sorted({min(_SHORT_LAGS, longest), longest})
 
 
 def _related(values: Floats, widest: int) -> list[Ints]:

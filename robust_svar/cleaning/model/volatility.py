@@ -57,7 +57,7 @@ def fit_scale(
     squares /= profile
     best, least_cost = np.ones(seen.shape), squares.sum(axis=0) - _EVIDENCE
     for decay in _DECAYS:
-        sums, weights = _nearby(squares, decay), _nearby(seen, decay)
+        sums, weights = nearby(squares, decay), nearby(seen, decay)
         common = (sums.sum(axis=1, keepdims=True) + LEAST_LEVEL) / (weights.sum(axis=1, keepdims=True) + LEAST_LEVEL)
         for pooling, share in product(_POOLINGS[: 1 + (k > 1)], _SHARES):
             log_level = np.log(np.maximum((sums + pooling * common) / (weights + pooling), LEAST_LEVEL))
@@ -79,7 +79,7 @@ def least_deviation(observed: Floats) -> Floats:
     return np.where(np.isfinite(step), step / 2, 0.0) + 1e-6
 
 
-def _nearby(values: Floats | Mask, decay: float) -> Floats:
+def nearby(values: Floats | Mask, decay: float) -> Floats:
     """The sum of the other rows, each weighted by decay ** distance."""
     before = lfilter([0, decay], [1, -decay], values, axis=0)
     return before + lfilter([0, decay], [1, -decay], values[::-1], axis=0)[::-1]

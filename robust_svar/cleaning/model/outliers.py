@@ -1,0 +1,84 @@
+"""The smoother that searches for outliers, with a local scale for each series."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats, Mask
+from robust_svar.cleaning.kernels.state import ASIDE, KEPT, SUSPECT, UNKNOWN, new_state
+from robust_svar.cleaning.model.priors import first_costs, learned_costs
+from robust_svar.cleaning.model.smoother import Smoother, Terms
+from robust_svar.cleaning.model.start import Guess, turbulence, typical_size
+from robust_svar.cleaning.model.volatility import LocalScale, fit_scale
+
+# In the first rounds the local scale is a running median, or a run that is still unfound would hide itself.
+_ROBUST_ROUNDS = 2
+_SETTLED = 0.05  # the share of the outliers that may still change when the search stops
+
+
+class OutlierSmoother(Smoother):
+    """`observed` is NaN where a cell is unknown."""
+
+    least_eigenvalue = 0.01  # so that near twins do not convict each other
+
+    def __init__(self, observed: Floats, guess: Guess, terms: Terms) -> None:
+        state = new_state(observed, guess.values, guess.suspect)
+        super().__init__(state, terms, first_costs(guess.suspect.mean(axis=0)))
+        self._scale: LocalScale
+        self._searches = 0
+
+    @property
+    def aside(self) -> Mask:
+        return self.state.status == ASIDE
+
+    @property
+    def local_scale(self) -> LocalScale:
+        return replace(self._scale, floor=self.least_deviation / np.sqrt(self.noise))
+
+    @property
+    def surprises(self) -> Floats:
+        """(T, k): the innovation that each cell has or, if set aside, would have, in local deviations."""
+        state, precision = self.state, np.linalg.inv(self.stages[-1].dynamics.sigma).diagonal()
+        offsets = (state.observed - state.values) / state.scale * np.sqrt(precision)
+        return np.where(state.status == KEPT, state.slope * state.scale / np.sqrt(precision), offsets)
+
+    @property
+    def shocks(self) -> Floats:
+        """(T, k): each shock in local deviations, and zero elsewhere.
+
+        Where one struck a whole row, they are its largest innovation and all others that stand out.
+        """
+        state, kept = self.state, self.state.status == KEPT
+        sizes = kept * state.innovation / state.scale / np.sqrt(self.noise)
+        large = sizes**2 >= np.minimum(np.max(sizes**2, axis=1, keepdims=True), SUSPECT)
+        single = kept * np.sqrt(state.shock) * np.sign(state.slope)
+        return np.where(large & (state.row_weight < 1)[:, None], sizes, single)
+
+    def search(self, lags: int, rounds: int) -> None:
+        """Alternate under this order until the outliers stand still."""
+        for _ in range(rounds):
+            status = self.state.status.copy()
+            self.step(lags, searches=True)
+            self._searches += 1
+            self.costs = learned_costs(self.state.tally, np.mean(status != UNKNOWN) * len(status))
+            changed = np.count_nonzero(status != self.state.status)
+            if self._searches > _ROBUST_ROUNDS and changed <= _SETTLED * self.aside.sum():
+                break
+
+    def believe(self, cells: Mask) -> None:
+        """Put these outliers back as they were recorded."""
+        self.state.status[cells] = KEPT
+        self.state.values[cells] = self.state.observed[cells]
+        self.variance[cells] = 0.0
+
+    def local_variance(self, seen: Mask) -> Floats:
+        innovations, calendar = self.state.innovation, self.terms.calendar
+        known = np.where(seen, innovations, np.nan)
+        latest = self.state.scale**2 * self.noise if self.stages else np.minimum(typical_size(known), 1.0) ** 2
+        self._scale, local = fit_scale(innovations, seen, calendar, latest)
+        if self._searches >= _ROBUST_ROUNDS:
+            return local
+        profile = self._scale.profile(calendar)
+        return profile * turbulence(known / np.sqrt(profile)) ** 2
