@@ -58,7 +58,7 @@ class Blocks:
         errors = np.sqrt(self.cells(lambda each: each.variance))
         for at, smoother in zip(self.columns, self.smoothers, strict=True):
             gaps = smoother.state.status == UNKNOWN
-            if gaps.any():
+            if gaps.any() and len(at) > 1:
                 filler = GapSmoother(smoother, wrong[:, at])
                 for stage, rounds in zip(smoother.stages, _FILL_ROUNDS, strict=False):
                     filler.settle(stage.dynamics.design.lags, rounds)

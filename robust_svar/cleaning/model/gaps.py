@@ -9,13 +9,15 @@ from __future__ import annotations
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
-from robust_svar.cleaning.kernels.state import new_state
+from robust_svar.cleaning.kernels.state import CLIP, new_state
 from robust_svar.cleaning.model.outliers import OutlierSmoother
 from robust_svar.cleaning.model.smoother import Smoother
 from robust_svar.cleaning.model.volatility import nearby
 
-_DECAY = 0.5  # of the weights of the rows on each side. The scale is very local, since it pools the series
-_PRIOR_CELLS = 4.0  # of the usual scale, toward which it is drawn
+_DECAY = 0.3  # of the weights of the rows on each side. The scale is very local, since it pools the series
+_PRIOR_CELLS = 2.0  # of the usual scale, toward which it is drawn
+_FULL_CORRELATION = 0.55  # what one wholly shared scale shows, since a series' own level rests on two or three cells
+_LARGEST_SQUARE = 25.0  # that counts toward the standard errors
 
 
 class GapSmoother(Smoother):
@@ -37,11 +39,25 @@ class GapSmoother(Smoother):
 
     def local_variance(self, seen: Mask) -> Floats:
         squares = seen * self.state.innovation**2 / (self.noise if self.stages else self._first_noise)
-        sums, counts = (
-            nearby(each, _DECAY) + each + _PRIOR_CELLS
-            for each in (squares.sum(axis=1, keepdims=True), seen.sum(axis=1, keepdims=True))
+        sums, counts = nearby(squares, _DECAY) + squares, nearby(seen, _DECAY) + seen
+        total, count = sums.sum(axis=1, keepdims=True), counts.sum(axis=1, keepdims=True)
+        share = _commonness(_level(sums, counts)[seen], _level(total - sums, count - counts)[seen])
+        local, left_out = (
+            np.maximum(level**share, level / CLIP)  # a shock is discounted, however little the series share
+            for level in (_level(total, count), _level(total - squares, count - seen))
         )
         # A seen cell's scale includes the cell, and a missing one's cannot, so the latter's errors are larger.
-        left_out = squares * (counts - seen) / np.maximum(sums - squares, _PRIOR_CELLS)
-        self.inflation = (np.minimum(left_out, 25.0).sum(axis=0) + 1) / (np.sum(squares * counts / sums, axis=0) + 1)
-        return np.repeat(sums / counts, len(self.least), axis=1)
+        usual = np.sum(squares / local, axis=0)
+        self.inflation = (np.minimum(squares / left_out, _LARGEST_SQUARE).sum(axis=0) + 1) / (usual + 1)
+        return np.repeat(local, len(self.least), axis=1)
+
+
+def _level(sums: Floats, counts: Floats) -> Floats:
+    return (np.maximum(sums, 0.0) + _PRIOR_CELLS) / (counts + _PRIOR_CELLS)
+
+
+def _commonness(own: Floats, others: Floats) -> float:
+    """How far the series are calm and wild together: from the correlation of each one's level with the others'."""
+    if len(own) < 3 or not (own.std() and others.std()):
+        return 0.0
+    return float(np.clip(np.corrcoef(np.log(own), np.log(others))[0, 1] / _FULL_CORRELATION, 0.0, 1.0) ** 2)
