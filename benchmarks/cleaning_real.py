@@ -38,7 +38,9 @@ def undamaged(options):
         panel, repair = cleaned(table)
         flags, given = repair.flags, np.nan_to_num(panel.values)
         frozen = np.zeros(given.shape, dtype=bool)
-        frozen[flags.rows, flags.series] = np.char.startswith(np.array(flags.wordings, str)[flags.reasons], "frozen")
+        frozen[flags.rows, flags.series] = np.char.startswith(
+            np.array(flags.wordings, str)[flags.reasons], "frozen"
+        )
         errors = repair.errors & ~frozen
         moved = np.abs(np.sum((repair.values - given) * errors, axis=0) / given.sum(axis=0)).max()
         spikes = flags.mask("spike", given.shape).sum()
@@ -55,7 +57,9 @@ def repair(options):
     walks = pd.read_csv(options.data / "repair/gps.csv", index_col="second")
     recorded, truth = walks[["x", "y"]], walks[["true_x", "true_y"]].to_numpy()
     panel, found = cleaned(recorded)
-    print_row("GPS", f"{rmse(recorded.to_numpy(), truth):.3f}", f"{rmse(found.values[panel.given], truth):.3f}", "")
+    print_row(
+        "GPS", f"{rmse(recorded.to_numpy(), truth):.3f}", f"{rmse(found.values[panel.given], truth):.3f}", ""
+    )
     truth, rng = pd.read_csv(options.data / "repair/lab.csv").to_numpy(), np.random.default_rng(options.seed)
     for share in (0.025, 0.1):
         scores = []
@@ -83,7 +87,9 @@ def gaps(options):
     def score(name, table, truth, scored):
         _, found = cleaned(table)
         misses = np.abs(found.values - truth.to_numpy())[scored]
-        print_row(name, f"{misses.mean():.3f}", f"{np.mean(misses < 1.96 * found.standard_errors[scored]):.1%}")
+        print_row(
+            name, f"{misses.mean():.3f}", f"{np.mean(misses < 1.96 * found.standard_errors[scored]):.1%}"
+        )
 
     print_header("Data", "Mean absolute error", "Within the 95% interval")
     table, masks = transformer_masks(options)

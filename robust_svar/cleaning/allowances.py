@@ -38,7 +38,7 @@ class Spikes:
     def mean(self) -> Floats:
         """(k,): what they add to a row on average; zero where they may as well cancel."""
         totals = np.array([each.sum() for each in self.sizes])
-        leaning = np.array([abs(np.sign(each).sum()) / np.sqrt(max(len(each), 1)) for each in self.sizes])
+        leaning = np.abs(totals) / np.sqrt([each @ each + 1e-300 for each in self.sizes])
         return np.where(leaning >= _CLEAR, totals / self.rows, 0.0)
 
     @property

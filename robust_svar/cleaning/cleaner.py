@@ -12,8 +12,9 @@ from robust_svar.cleaning.allowances import Shift, Spikes, to_latest_level
 from robust_svar.cleaning.evidence.codes import find_codes
 from robust_svar.cleaning.evidence.frozen import find_frozen
 from robust_svar.cleaning.evidence.recurrence import Peak, describe, find_peaks, places
+from robust_svar.cleaning.evidence.runs import Findings, run_edges
 from robust_svar.cleaning.evidence.shifts import find_steps, find_variance_break
-from robust_svar.cleaning.evidence.verdicts import Cells, find_runs, judge
+from robust_svar.cleaning.evidence.verdicts import LEAST_SPIKE, judge
 from robust_svar.cleaning.filter import BlockFilter, Filter
 from robust_svar.cleaning.fit_input import Cleaned
 from robust_svar.cleaning.kernels.state import KEPT
@@ -26,9 +27,6 @@ from robust_svar.errors import require
 from robust_svar.series import Panel
 from robust_svar.series.calendar import find_calendar
 
-_LEAST_SPIKE = (
-    5.0  # deviations. Without evidence of faults, a smaller outlier is left to the fit as ordinary noise
-)
 _HUGE_SPIKE = 20.0  # deviations. A smaller spike tells about the gaps beside it more than it misleads
 _LEAST_VALUES = 3
 
@@ -106,7 +104,9 @@ class _Cleaner:
             guess = first_guess(self.levelled, terms)
         self.scaling = standardise(np.where(guess.suspect, guess.values, self.levelled))
         guess = guess._replace(values=self.scaling.apply(guess.values))
-        self.blocks = Blocks(self.scaling.apply(self.levelled), guess, Terms(exog, calendar, season), lags, widest)
+        self.blocks = Blocks(
+            self.scaling.apply(self.levelled), guess, Terms(exog, calendar, season), lags, widest
+        )
 
     def _find_shifts(self, guess: Guess) -> None:
         for at in range(len(self.panel.columns)):
@@ -132,47 +132,34 @@ class _Cleaner:
 
     def judge_outliers(self) -> None:
         """Call each additive outlier an error or a spike, or believe it after all."""
-        aside, surprises = (
-            self.blocks.cells(lambda each: each.aside),
-            self.blocks.cells(lambda each: each.surprises),
+        aside = self.blocks.cells(lambda each: each.aside)
+        surprises = self.blocks.cells(lambda each: each.surprises)
+        scales = self.blocks.cells(
+            lambda each: each.state.scale / np.median(each.state.scale[each.recorded], axis=0)
         )
         expected, errors = self._expected()
         offsets = np.where(aside, self.levelled - expected, 0 * self.levelled)
-        large = find_runs(aside, surprises)
-        large = large.mask(np.abs(large.size) >= _LEAST_SPIKE, aside.shape)
-        in_row = np.sum(np.where(aside, surprises, 0.0) ** 2, axis=1)
-        large |= (
-            aside
-            & ((2 * aside.sum(axis=1) > max(aside.shape[1], 2)) & (in_row > 2 * _LEAST_SPIKE**2))[:, None]
-        )
-        self.peaks = find_peaks(offsets, large, self.panel.index)
-        self.dated = np.zeros(aside.shape, dtype=bool)
-        for peak in self.peaks:
-            there = np.flatnonzero(
-                aside[:, peak.series] & (places(self.panel.index, peak.cycle) == peak.place)
-            )
-            self.sheet.add((there, peak.series), "spike", describe(peak, self.panel.index))
-            self.dated[there, peak.series] = True
+        dated = self._find_peaks(offsets, aside & (np.abs(surprises) >= LEAST_SPIKE))
         believed = ~aside & (self.believed == self.believed)
-        scales = self.blocks.cells(lambda each: each.state.scale)
-        verdicts = judge(
-            Cells(
-                surprises,
-                scales / np.median(scales[self.blocks.smoothers[0].recorded], axis=0),
-                believed,
-                aside & ~self.dated,
-                self.given,
-                self._as_recorded(expected),
-                errors / self.factors,
-            )
+        expected, errors = self._as_recorded(expected), errors / self.factors
+        self.verdicts = judge(
+            Findings(surprises, scales, believed, aside & ~dated, self.given, expected, errors)
         )
-        for reason, cells in verdicts.errors.items():
+        for reason, cells in self.verdicts.errors.items():
             self._convict(cells, reason)
-        doubtful = aside & (self.sheet.kinds < 0)
-        released = doubtful & ~large & ~verdicts.faulty
-        self.sheet.add(doubtful & ~released & verdicts.turbulent, "spike", "in turbulent times")
-        self.sheet.add(doubtful & ~released, "spike", "leaves no trace, but may be real")
-        self.blocks.revise(released, np.where(verdicts.faulty, 0.0, _LEAST_SPIKE))
+        self.sheet.add(self.verdicts.turbulent, "spike", "in turbulent times")
+        self.sheet.add(self.verdicts.spikes, "spike", "leaves no trace, but may be real")
+        self.blocks.revise(aside & ~self.sheet.mask("error") & ~self.sheet.mask("spike"), self.verdicts.least)
+
+    def _find_peaks(self, offsets: Floats, clear: Mask) -> Mask:
+        """Flag the outliers that recur on the calendar, and return them."""
+        self.peaks, dated = find_peaks(offsets, clear, self.panel.index), np.zeros(clear.shape, dtype=bool)
+        for peak in self.peaks:
+            is_there = places(self.panel.index, peak.cycle) == peak.place
+            cells = np.flatnonzero(is_there & (np.abs(offsets[:, peak.series]) > 0)), peak.series
+            self.sheet.add(cells, "spike", describe(peak, self.panel.index))
+            dated[cells] = True
+        return dated
 
     def flag_shocks(self) -> None:
         """The believed cells that stand out, and the changes of variance."""
@@ -203,7 +190,14 @@ class _Cleaner:
         errors = deviations * self.scaling.scale / self.factors
         if self.rules.repair == "spikes":
             rewritten |= spikes & ~self.protected
-        real = spikes & ~rewritten & ~self.protected & ~self.dated
+        # What is left over in a faulty series is more faults, and a crisis is no habit.
+        real = (
+            self.verdicts.spikes
+            & ~self.verdicts.turbulent
+            & ~self.verdicts.faulty
+            & ~rewritten
+            & ~self.protected
+        )
         live = Filter(
             self._block_filters(),
             self.scaling,
@@ -223,12 +217,19 @@ class _Cleaner:
         filters = []
         for at, smoother in zip(self.blocks.columns, self.blocks.smoothers, strict=True):
             stages = [replace(each, costs=smoother.costs, least=smoother.least) for each in smoother.stages]
-            filters.append(BlockFilter(at, stages, smoother.local_scale, _longest_run(smoother.aside)))
+            filters.append(
+                BlockFilter(
+                    at,
+                    stages,
+                    smoother.local_scale,
+                    _longest_run(smoother.aside, self.sheet.mask("error")[:, at]),
+                )
+            )
         return filters
 
 
-def _longest_run(aside: Mask) -> int:
-    """One more than the length that nine in ten runs of outliers stay within, and two where there are few."""
-    runs = find_runs(aside, np.zeros(aside.shape))
-    lengths = np.append(runs.stop - runs.start, np.ones(10))
-    return min(int(np.quantile(lengths, 0.9, method="lower")) + 1, LONGEST_RUN)
+def _longest_run(aside: Mask, errors: Mask) -> int:
+    """The length that nine in ten runs stay within. Where errors occur, one may come right after another."""
+    _, start, stop = run_edges(aside)
+    lengths = np.append(stop - start, np.ones(10))  # so that a few long runs do not set it
+    return min(int(np.quantile(lengths, 0.9, method="lower")) + bool(np.any(aside & errors)), LONGEST_RUN)

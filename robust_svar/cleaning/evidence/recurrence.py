@@ -75,7 +75,8 @@ def find_peaks(offsets: Floats, aside: Mask, index: pd.Index) -> list[Peak]:
     candidates = np.flatnonzero(aside.sum(axis=0) > 1)
     if not has_dates(index) or not len(candidates):
         return []
-    cycles, peaks = {cycle: places(index, cycle) for cycle in _CYCLES}, []
+    is_monthly = len(np.unique(wall_clock(index).to_numpy().astype("M8[M]"))) == len(index)
+    cycles, peaks = {cycle: places(index, cycle) for cycle in (["month"] if is_monthly else _CYCLES)}, []
     for series in candidates:
         left = offsets[:, series] == offsets[:, series]
         signs = np.where(aside[:, series], np.sign(offsets[:, series]), 0.0)

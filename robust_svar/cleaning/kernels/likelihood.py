@@ -93,7 +93,7 @@ def _innovation_cost(model: Model, state: State, t: int) -> float:
 def _outlier_cost(model: Model, state: State, t: int) -> float:
     """The prior cost of row t's outliers: one by one, where each may continue a run, or as one event."""
     k, columns = len(model.omega), state.spare[0]
-    count, kept, large, least, singly, total = 0, 0, 0, 0.0, 0.0, 0.0
+    count, kept, large, singly, total = 0, 0, 0, 0.0, 0.0
     for i in range(k):
         kept += state.status[t, i] == KEPT
         if state.status[t, i] != ASIDE:
@@ -108,7 +108,6 @@ def _outlier_cost(model: Model, state: State, t: int) -> float:
             going_on = model.costs[i, OUTLIERS, RUN_GOES_ON] + np.log(1 + min(change**2 * precision, squared))
             if going_on < prior:
                 column, prior = RUN_GOES_ON, going_on
-        least = max(least, model.least[i])
         if squared < model.least[i]:
             prior += _TOO_SMALL + squared
         else:
@@ -117,7 +116,7 @@ def _outlier_cost(model: Model, state: State, t: int) -> float:
         count += 1
         singly += prior
         total += squared
-    if count > 1 and (2 * large > count or (count > kept and total > 2 * least)):
+    if count > 1 and 2 * large > count:
         sizes = count * (1 + np.log(1 + total / count))
         together = model.costs[0, OUTLIERS, WHOLE_ROW] + model.subsets[kept] + sizes
         if together < singly:

@@ -34,7 +34,9 @@ class Blocks:
         rows = int(np.count_nonzero(~np.isnan(observed).all(axis=1)))
         for at in track(self.columns, "Cleaning"):
             smoother = OutlierSmoother(observed[:, at], Guess(*(each[:, at] for each in guess)), terms)
-            for order, searches, rounds in zip(_orders(rows, len(at), terms.season, lags), _SEARCHES, _FIT_ROUNDS, strict=False):
+            for order, searches, rounds in zip(
+                _orders(rows, len(at), terms.season, lags), _SEARCHES, _FIT_ROUNDS, strict=False
+            ):
                 smoother.search(order, searches)
                 smoother.settle(order, rounds if np.isnan(observed[:, at]).any() else 0)
             self.smoothers.append(smoother)
@@ -47,10 +49,9 @@ class Blocks:
     def revise(self, believed: Mask, least: Floats) -> None:
         """Believe these outliers after all, and from now on set nothing aside below these sizes."""
         for at, smoother in zip(self.columns, self.smoothers, strict=True):
-            smoother.least = least[at]
             if believed[:, at].any():
                 smoother.believe(believed[:, at])
-                smoother.settle(smoother.lags, rounds=2)
+            smoother.least = least[at]
 
     def fill_gaps(self, wrong: Mask) -> tuple[Floats, Floats]:
         """Each cell's value and standard error. The gaps are filled afresh, from all records that are not `wrong`."""

@@ -62,21 +62,28 @@ class OutlierSmoother(Smoother):
             status = self.state.status.copy()
             self.step(lags, searches=True)
             self._searches += 1
-            self.costs = learned_costs(self.state.tally, np.mean(status != UNKNOWN) * len(status))
+            self._count_events()
             changed = np.count_nonzero(status != self.state.status)
             if self._searches > _ROBUST_ROUNDS and changed <= _SETTLED * self.aside.sum():
                 break
 
     def believe(self, cells: Mask) -> None:
-        """Put these outliers back as they were recorded."""
+        """Put these outliers back as they were recorded, and fit again."""
         self.state.status[cells] = KEPT
         self.state.values[cells] = self.state.observed[cells]
         self.variance[cells] = 0.0
+        self.settle(self.lags, rounds=2)
+        self._count_events()
+
+    def _count_events(self) -> None:
+        self.costs = learned_costs(self.state.tally, np.sum(self.state.status != UNKNOWN) / len(self.least))
 
     def local_variance(self, seen: Mask) -> Floats:
         innovations, calendar = self.state.innovation, self.terms.calendar
         known = np.where(seen, innovations, np.nan)
-        latest = self.state.scale**2 * self.noise if self.stages else np.minimum(typical_size(known), 1.0) ** 2
+        latest = (
+            self.state.scale**2 * self.noise if self.stages else np.minimum(typical_size(known), 1.0) ** 2
+        )
         self._scale, local = fit_scale(innovations, seen, calendar, latest)
         if self._searches >= _ROBUST_ROUNDS:
             return local

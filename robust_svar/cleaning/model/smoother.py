@@ -73,7 +73,10 @@ class Smoother:
             values = self.state.values.copy()
             self.step(lags, searches=False)
             filled = self.variance > 0
-            if np.sum((self.state.values - values)[filled] ** 2 / self.variance[filled]) <= _SETTLED**2 * filled.sum():
+            if (
+                np.sum((self.state.values - values)[filled] ** 2 / self.variance[filled])
+                <= _SETTLED**2 * filled.sum()
+            ):
                 break
 
     def step(self, lags: int, searches: bool) -> None:
@@ -98,11 +101,15 @@ class Smoother:
 
     def _refit(self, design: LagDesign) -> None:
         state, start = self.state, design.start
-        data = ImputedData(state.values, self._row_precision * state.trust, among_regressors(self._uncertainty, design))
+        data = ImputedData(
+            state.values, self._row_precision * state.trust, among_regressors(self._uncertainty, design)
+        )
         moments, total = data.moments(design, self._columns)
         rows = max(float(np.sum((self.recorded * state.trust)[start:])), 1.0)
         user_terms, season = self.terms.exog.shape[1], self.terms.season
-        self._ordinary = fit = fit_ordinary(moments * rows / total, rows, design, user_terms, season, self._ordinary)
+        self._ordinary = fit = fit_ordinary(
+            moments * rows / total, rows, design, user_terms, season, self._ordinary
+        )
         state.innovation[:start] = 0.0
         state.innovation[start:] = state.values[start:] - design.times(state.values, self._columns, fit.B)
         model = OutlierModel(Dynamics(design, fit.B, np.eye(design.series)), self.costs, self.least)

@@ -58,7 +58,9 @@ def fit_scale(
     best, least_cost = np.ones(seen.shape), squares.sum(axis=0) - _EVIDENCE
     for decay in _DECAYS:
         sums, weights = nearby(squares, decay), nearby(seen, decay)
-        common = (sums.sum(axis=1, keepdims=True) + LEAST_LEVEL) / (weights.sum(axis=1, keepdims=True) + LEAST_LEVEL)
+        common = (sums.sum(axis=1, keepdims=True) + LEAST_LEVEL) / (
+            weights.sum(axis=1, keepdims=True) + LEAST_LEVEL
+        )
         for pooling, share in product(_POOLINGS[: 1 + (k > 1)], _SHARES):
             log_level = np.log(np.maximum((sums + pooling * common) / (weights + pooling), LEAST_LEVEL))
             local = np.exp(share * log_level)

@@ -1,0 +1,66 @@
+"""Faults: outliers that form a population of their own, on both sides of series that are otherwise predictable."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar.cleaning.evidence.runs import Findings, Runs
+from robust_svar.cleaning.evidence.two_groups import two_groups
+
+# The log-likelihood that faults must gain in a table. One series, being the best of several, needs twice that.
+_EVIDENCE = 12.0
+# They must also gain this much each, since in a long series any misfit of the t distribution adds up. Less will do
+# where the ordinary noise is normal, which leaves no tail to misfit.
+_EACH, _EACH_IF_NORMAL = 1.5, 0.3
+_NORMAL_DEGREES, _HEAVY_DEGREES = 20, 4
+_STRAY = 0.03  # the share of one-sided spikes that may yet fall on the other side
+_ONE_SIDED = 3.0  # the log-odds from which a series' outliers are one-sided
+_SURE = 8.0  # local deviations from which an outlier is a fault, in a series that has them
+OUTLIERS_A_SHOCK = (
+    3  # with fewer for each believed surprise of their size, outliers are just a wild series' moves
+)
+
+
+def find_faults(found: Findings, runs: Runs, eligible: Mask) -> Mask:
+    """Among the eligible runs.
+
+    An ordinary value counts at its full size, so the calm and wild spells of a series make its first group
+    heavy-tailed, and cannot pass for a second.
+    """
+    k, faults = found.aside.shape[1], np.zeros(len(eligible), dtype=bool)
+    own = [np.flatnonzero((runs.series == at) & eligible) for at in range(k)]
+    own = [each if _two_sidedness(runs.peak[each]) > -_ONE_SIDED else each[:0] for each in own]
+    if not any(map(len, own)):
+        return faults
+    ordinary = [found.ordinary(at) for at in range(k)]
+    groups = two_groups(ordinary, [np.maximum(runs.size[each], 1.0) for each in own])
+    counts = np.array([each.sum() for each in groups.chances])
+    sides = np.array(
+        [_two_sidedness(runs.peak[each][p > 0.5]) for each, p in zip(own, groups.chances, strict=True)]
+    )
+    shocks = np.array([np.sum(each > groups.typical) for each in ordinary])
+    is_normal = np.median(groups.degrees) >= _NORMAL_DEGREES
+
+    def is_clear(series: Ints | Mask, evidence: float) -> bool:
+        gain, count = groups.gains[series].sum(), counts[series].sum()
+        is_distinct = gain > max(evidence, count * (_EACH_IF_NORMAL if is_normal else _EACH))
+        return bool(
+            is_distinct and sides[series].sum() > 0 and count > OUTLIERS_A_SHOCK * shocks[series].sum()
+        )
+
+    plausible = sides > -_ONE_SIDED
+    in_table = is_clear(plausible, _EVIDENCE)
+    for at in range(k):
+        if (in_table and plausible[at]) or is_clear(np.array([at]), 2 * _EVIDENCE):
+            least = 0.0 if is_normal and groups.degrees[at] > _HEAVY_DEGREES else _SURE
+            faults[own[at]] = (groups.chances[at] > 0.5) | (np.abs(runs.peak[own[at]]) > least)
+    return faults
+
+
+def _two_sidedness(peaks: Floats) -> float:
+    """The log-odds that these signs come from a fair coin, and not nearly all from one side."""
+    up, down = np.count_nonzero(peaks > 0), np.count_nonzero(peaks < 0)
+    usual, stray = np.log1p(-_STRAY), np.log(_STRAY)
+    one_sided = np.logaddexp(up * usual + down * stray, down * usual + up * stray) - np.log(2)
+    return float(-(up + down) * np.log(2) - one_sided)

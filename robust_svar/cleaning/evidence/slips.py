@@ -1,0 +1,54 @@
+"""Single errors: a slip of the decimal point or of the sign, and a cell that is alone and far beyond all else."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from robust_svar._base.arrays import Mask
+from robust_svar.cleaning.evidence.runs import Findings, Runs, reach
+
+_LONE, _POINT, _SIGN = "alone, and far beyond all else", "a slipped decimal point", "a slipped sign"
+_SLIPS = {10.0**power: _POINT for power in (1, -1, 2, -2, 3, -3, 6, -6)} | {-1.0: _SIGN}
+_FIT = 2.5  # standard errors within which undoing a slip must land
+_MARGIN = (
+    2.0  # times the series' third largest other surprise: among promotions, one may be tenfold by chance
+)
+_LONE_CHANCE = 1e-3  # that a series' own tail would reach as far
+
+
+def find_single_errors(found: Findings, runs: Runs, eligible: Mask) -> dict[str, Mask]:
+    """The runs for each reason, among the eligible ones."""
+    errors = {reason: np.zeros(len(eligible), dtype=bool) for reason in (_POINT, _SIGN, _LONE)}
+    for at in np.unique(runs.series):
+        own, ordinary = np.flatnonzero(runs.series == at), found.ordinary(at)
+        slips = {run: reason for run in own[eligible[own]] if (reason := _slip(found, runs, run))}
+        others = sorted(set(own) - set(slips), key=lambda run: runs.size[run])
+        may_be_lone = others and eligible[others[-1]] and _may_be_lone(found, runs, others[-1])
+        if may_be_lone and runs.size[others[-1]] > reach(
+            np.append(ordinary, runs.size[others[:-1]]), _LONE_CHANCE
+        ):
+            errors[_LONE][others.pop()] = True
+        rival = np.sort(np.append(ordinary, runs.size[others]))[-3:].min(initial=np.inf)
+        for run, reason in slips.items():
+            errors[reason][run] = runs.size[run] > _MARGIN * rival
+    return errors
+
+
+def _may_be_lone(found: Findings, runs: Runs, run: int) -> bool:
+    """One cell with a future, which is not zero: a shop may be shut for a day."""
+    row = runs.start[run]
+    return bool(runs.stop[run] == row + 1 < len(found.aside) and found.recorded[row, runs.series[run]] != 0)
+
+
+def _slip(found: Findings, runs: Runs, run: int) -> str:
+    """What slipped, if undoing it puts each cell of the run where it is expected.
+
+    That must be clear of zero, where a tenth of any spike would land.
+    """
+    at = slice(runs.start[run], runs.stop[run]), runs.series[run]
+    tolerance = _FIT * found.errors[at]
+    for factor, reason in _SLIPS.items():
+        undone = found.recorded[at] / factor
+        if np.all((np.abs(undone - found.expected[at]) < tolerance) & (np.abs(undone) > tolerance)):
+            return reason
+    return ""
