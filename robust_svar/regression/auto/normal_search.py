@@ -159,7 +159,7 @@ class _LocalSearch:
         return next(shorter, split)
 
     def _measure(self, kept: Mask) -> RowSplit:
-        key = np.packbits(kept).tobytes()
+        key = kept.tobytes()
         if key not in self.met:
             self.met[key] = describe(self.sample, kept)
             self.shortest = min(self.shortest, self.met[key].length)
@@ -168,9 +168,7 @@ class _LocalSearch:
 
 def _moves(sample: ScaledRows, split: RowSplit, fine: bool) -> Iterator[Mask]:
     """A new cut through the deletion residuals; then, if `fine`, one row less and one row more."""
-    kept = np.ones(sample.n, dtype=bool)
-    kept[best_cut(sample, split)] = False
-    yield kept
+    yield best_cut(sample, split)
     if not fine or sample.n >= _SINGLE_ROWS_MATTER_BELOW:
         return
     sizes, rows = np.abs(split.deletion) / split.sigma, np.arange(sample.n)

@@ -42,10 +42,11 @@ def remote_rows(sample: ScaledRows, kept: Mask, replicated: bool) -> Apart:
 
 def _offsets(sample: ScaledRows, kept: Mask) -> Floats:
     """In robust deviations. Dummies count for nothing, nor do columns such as pay that are often just zero."""
-    step = 1 + sample.n // _ROWS_FOR_SCALES
-    some = sample.rows[np.flatnonzero(kept)[::step], :-1]
-    centre = column_quantile(some, 0.5)
-    scale = robust_scale(some - centre)
+    step, centre, scale = 1 + sample.n // _ROWS_FOR_SCALES, np.zeros(sample.q), np.ones(sample.q)
+    if not kept.all():  # otherwise the sample's own centres and scales are theirs
+        some = sample.rows[np.flatnonzero(kept)[::step], :-1]
+        centre = column_quantile(some, 0.5)
+        scale = robust_scale(some - centre)
     zeros = np.abs(sample.rows[::step] + sample.centre / sample.scale) <= sample.resolution
     used = (scale > 0) & (sample.continuous & ~is_mass(zeros))[:-1]
     offsets = sample.rows[:, :-1] - centre

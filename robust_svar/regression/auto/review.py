@@ -85,6 +85,8 @@ class _Reviewer:
 
     def judge(self, split: RowSplit) -> tuple[Mask, list[Mask]]:
         """The rows to keep and the rivals: first among the near rows, and then among the remote ones."""
+        if np.array_equal(split.kept, ~self.remote.surely) and np.array_equal(split.kept, self.near):
+            return split.kept, []  # the search and the gap in X agree on every row
         errors, rivals = self._judge_near_rows(split)
         kept = errors.bulk.kept
         plausible = self.remote.possibly & ~kept

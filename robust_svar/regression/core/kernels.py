@@ -81,6 +81,33 @@ def solve_grams(grams: Floats) -> tuple[Floats, Ints]:
 
 
 @kernel
+def weighted_fits(rows: Floats, weights: Floats) -> Floats:
+    """Least squares for each row of `weights`."""
+    return solve_grams(weighted_grams(rows, weights))[0]
+
+
+@kernel
+def residuals_and_leverages(rows: Floats, coefs: Floats, factor: Floats) -> tuple[Floats, Floats]:
+    """y - x'b and x' (X'WX)^-1 x for every row, given a fit and the factor that `solve_grams` left."""
+    n, q = len(rows), len(coefs)
+    transform, inverse = np.empty((q + 1, q + 1)), whitener(factor)
+    for j in range(q + 1):
+        for k in range(q):
+            transform[j, k] = inverse[k, j]
+        transform[j, q] = -coefs[j] if j < q else 1.0
+    residuals, leverages, product = np.empty(n), np.zeros(n), np.empty((CHUNK, q + 1))
+    for first in range(0, n, CHUNK):
+        size = min(CHUNK, n - first)
+        np.dot(rows[first : first + size], transform, product[:size])
+        for i in range(size):
+            total = 0.0
+            for k in range(q):
+                total += product[i, k] ** 2
+            residuals[first + i], leverages[first + i] = product[i, q], total
+    return residuals, leverages
+
+
+@kernel
 def whitener(factor: Floats) -> Floats:
     """W, (q, q + 1), such that the squared norm of W row is x' (X'X)^-1 x, from a factor of `solve_grams`."""
     q = factor.shape[0] - 1

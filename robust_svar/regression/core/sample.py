@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -12,6 +13,7 @@ from robust_svar.regression.core.kernels import (
     SINGULAR,
     solve_grams,
     standardised_rows,
+    weighted_fits,
     weighted_grams,
     whitener,
 )
@@ -55,20 +57,20 @@ class ScaledRows:
         grain = steps[steps > 0].min() / scale[-1] if 0 < np.count_nonzero(steps) < len(steps) / 2 else 0.0
         return cls(rows, centre, scale, continuous, resolution, float(grain))
 
-    @property
+    @cached_property
     def n(self) -> int:
         return self.rows.shape[0]
 
-    @property
+    @cached_property
     def q(self) -> int:
         return self.rows.shape[1] - 1
 
-    @property
+    @cached_property
     def half(self) -> int:
         """h = floor((n + q + 1) / 2), the number of rows that gives the highest breakdown point."""
         return (self.n + self.q + 1) // 2
 
-    @property
+    @cached_property
     def majority(self) -> int:
         """The fewest rows that may be called the bulk: over half, and 2q of them unless that is above h."""
         return max(self.n // 2 + 1, min(self.half, 2 * self.q))
@@ -100,11 +102,11 @@ class ScaledRows:
         return (fits[first : first + size] for first in range(0, len(fits), size))
 
     def grams(self, weights: Floats | Mask) -> Floats:
-        return weighted_grams(self.rows, np.ascontiguousarray(weights, dtype=float).reshape(-1, self.n))
+        return weighted_grams(self.rows, self._stacked(weights))
 
     def fit(self, weights: Floats | Mask) -> Floats:
         """Weighted least squares. A column that the weighted rows do not determine gets 0."""
-        return solve_grams(self.grams(weights))[0].reshape(*weights.shape[:-1], self.q)
+        return weighted_fits(self.rows, self._stacked(weights)).reshape(*weights.shape[:-1], self.q)
 
     def accurate_fit(self, weights: Floats) -> tuple[Floats, Floats, float]:
         """Coefficients, a root of (X'WX)^-1, and the weighted sum of squares.
@@ -121,7 +123,8 @@ class ScaledRows:
         return root @ triangle[:q, q], root, triangle[q, q] ** 2
 
     def residuals(self, coefs: Floats) -> Floats:
-        planes = np.ones((*coefs.shape[:-1], self.q + 1))
+        planes = np.empty((*coefs.shape[:-1], self.q + 1))
+        planes[..., -1] = 1.0
         np.negative(coefs, out=planes[..., :-1])
         return planes @ self.rows.T
 
@@ -136,15 +139,6 @@ class ScaledRows:
         return (
             self.spanning(inside if inside.sum() > self.q else smallest(sizes, min(self.q + 1, self.n))) > 0
         )
-
-    def leverages(self, factor: Floats) -> Floats:
-        """x' (X'WX)^-1 x for every row, given the factor that `solve_grams` left."""
-        transform, size = whitener(factor).T, max(256, _BATCH_CELLS // self.q)
-        leverages = np.empty(self.n)
-        for first in range(0, self.n, size):
-            white = self.rows[first : first + size] @ transform
-            np.einsum("ij,ij->i", white, white, out=leverages[first : first + size])
-        return leverages
 
     def spanning(self, weights: Floats | Mask) -> Floats:
         """The weights, with weight 1 for a typical row of each direction that they leave undetermined.
@@ -175,6 +169,9 @@ class ScaledRows:
         for fit in np.flatnonzero(solve_grams(self.grams(repaired))[1] < self.q):
             repaired[fit] = self.spanning(repaired[fit])
         return repaired
+
+    def _stacked(self, weights: Floats | Mask) -> Floats:
+        return np.ascontiguousarray(weights, dtype=float).reshape(-1, self.n)
 
 
 def canonical_order(X: Floats, y: Floats) -> Ints:

@@ -5,12 +5,14 @@ import numpy as np
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.scale import NORMAL_QUARTILE
 from robust_svar.compiled import kernel
-from robust_svar.regression.core.kernels import solve_grams, whitener
+from robust_svar.regression.core.kernels import residuals_and_leverages, solve_grams, weighted_grams, whitener
 from robust_svar.regression.core.sample import ScaledRows, smallest
 
 # Each row picks some of four parts: every choice but none and all.
 _UNIONS = np.array([[choice >> part & 1 for part in range(4)] for choice in range(1, 15)], dtype=float)
 FEW_COEFFICIENTS = 20  # beyond this, starts cost much and a random one is never free of outliers
+_TAME = 25  # times the median squared distance
+_FAR_SIDE = 0.4  # deviations: between the means of a bulk and of a cluster of 30% to 45%
 _GRAM_CELLS = 500_000  # held at once
 
 
@@ -23,7 +25,7 @@ def partition_fits(sample: ScaledRows, columns: Ints) -> tuple[Floats, Mask]:
     size = max(1, min(_GRAM_CELLS // (14 * width**2), _GRAM_CELLS // sample.n))
     fits = [_solved(sample.grams(_quartile_subsets(sample.rows[:, -1])))]
     for first in range(0, len(columns), size):
-        parts = sample.grams(_four_parts(sample.rows, columns[first : first + size]))
+        parts = weighted_grams(sample.rows, _four_parts(sample.rows, columns[first : first + size]))
         fits.append(_solved((_UNIONS @ parts.reshape(-1, 4, width**2)).reshape(-1, width, width)))
     return np.concatenate([coefs for coefs, _ in fits]), np.concatenate([usable for _, usable in fits])
 
@@ -106,7 +108,7 @@ def central_fits(sample: ScaledRows) -> Floats:
     in_x = squares[:, :-1].sum(axis=1)
     in_all = in_x + squares[:, -1]
     # A few wild rows would tilt the plane and the whitening, and hide the milder ones.
-    tame = in_all <= 25 * np.partition(in_all, sample.majority - 1)[sample.majority - 1]
+    tame = in_all <= _TAME * np.partition(in_all, sample.majority - 1)[sample.majority - 1]
     grams = sample.grams(tame)
     residuals, sides = sample.residuals(solve_grams(grams)[0][0]), np.array([[1.0], [-1.0]])
     sided = sides * sample.residuals(sample.fit(smallest(sides * residuals, sample.majority)))
@@ -120,21 +122,48 @@ def central_fits(sample: ScaledRows) -> Floats:
 
 def _tightened(sample: ScaledRows, halves: Mask) -> Mask:
     """The rows nearest each half in its own Mahalanobis distance over (X, y). This sheds a few strays."""
-    grams = sample.grams(halves)
-    squares = sample.residuals(solve_grams(grams)[0]) ** 2
-    squares /= np.sum(squares * halves, axis=1, keepdims=True) + sample.resolution**2
-    return smallest(squares + [sample.leverages(factor) for factor in grams], sample.majority)
+    return smallest(_joint_distances(sample.rows, halves.astype(float), sample.resolution), sample.majority)
 
 
+@kernel
+def _joint_distances(rows: Floats, halves: Floats, resolution: float) -> Floats:
+    grams, distances = weighted_grams(rows, halves), np.empty(halves.shape)
+    coefs = solve_grams(grams)[0]
+    for fit in range(len(halves)):
+        residuals, leverages = residuals_and_leverages(rows, coefs[fit], grams[fit])
+        total = resolution**2
+        for i in range(len(rows)):
+            total += halves[fit, i] * residuals[i] ** 2
+        for i in range(len(rows)):
+            distances[fit, i] = residuals[i] ** 2 / total + leverages[i]
+    return distances
+
+
+@kernel
 def _skewed_projection(white: Floats, residuals: Floats, tame: Mask) -> Floats:
     """The rows of whitened (X, y) along their most skewed direction, which points at a minority cluster."""
-    white[:, 0] = residuals / (np.linalg.norm(residuals[tame]) or 1.0)  # in place of the constant
-    emphasis = np.einsum("ij,ij->i", white, white)
+    n, q = white.shape
+    total, emphasis, projection = 0.0, np.zeros(n), np.zeros(n)
+    for i in range(n):
+        total += tame[i] * residuals[i] ** 2
+    for i in range(n):
+        white[i, 0] = residuals[i] / (np.sqrt(total) if total else 1.0)  # in place of the constant
+        for j in range(q):
+            emphasis[i] += white[i, j] ** 2
     for step in range(6):
-        direction = (emphasis * tame) @ white
-        projection = white @ (direction / (np.linalg.norm(direction) or 1.0))
-        # Third moments find the direction roughly; the means of the two sides then sharpen it.
-        emphasis = projection**2 if step < 2 else projection * np.sqrt(len(white)) > 0.4
+        direction, length = np.zeros(q), 1e-300
+        for i in range(n):
+            for j in range(q):
+                direction[j] += tame[i] * emphasis[i] * white[i, j]
+        for j in range(q):
+            length += direction[j] ** 2
+        for i in range(n):
+            along = 0.0
+            for j in range(q):
+                along += white[i, j] * direction[j]
+            projection[i] = along = along / np.sqrt(length)
+            # Third moments find the direction roughly; the means of the two sides then sharpen it.
+            emphasis[i] = along**2 if step < 2 else along * np.sqrt(n) > _FAR_SIDE
     return projection
 
 
