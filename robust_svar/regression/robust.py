@@ -20,6 +20,7 @@ from robust_svar.regression.methods import METHODS, STARTS, Methods
 from robust_svar.regression.noise.model import NoiseModel
 from robust_svar.regression.plan import plan_inference
 from robust_svar.regression.summary import RegressionSummary, exact_fit_text, summarise
+from robust_svar.series import to_pandas
 
 
 class PredictionInterval(NamedTuple):
@@ -77,6 +78,7 @@ class RobustRegression(LinearModel):
 
         `groups` (n,) labels the clusters of a clustered covariance, such as the firms of a panel.
         """
+        groups = to_pandas(groups)
         self._check_options(groups)
         encoding, matrix, response = self._read(X, y)
         require_rows(len(matrix), matrix.shape[1] + 1, self.method)

@@ -139,7 +139,7 @@ def _cautions(fit: "RobustRegression") -> list[str]:
     if fit.outliers_.mean() > _MANY_OUTLIERS:
         cautions.append("So many outliers may be a second population. Look for a missing predictor.")
     if fit.plan_.rivals and fit.plan_.covariance != "classical":
-        cautions.append("Which rows are outliers was a close call, so the intervals allow for either choice.")
+        cautions.append("Some rows may or may not be outliers, so the intervals allow for both.")
     if fit.plan_.covariance in ("hc3", "classical") and is_dated(fit.index_) and fit.index_.is_unique:
         residuals = np.where(fit.outliers_, 0.0, fit.residuals_)[fit.index_.argsort()]
         correlation = residuals[1:] @ residuals[:-1] / (residuals @ residuals)

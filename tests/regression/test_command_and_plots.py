@@ -95,3 +95,14 @@ def test_the_ellipse_is_the_regions_boundary():
     )
     with pytest.raises(InputError, match="two coefficients"):
         plot_confidence_ellipse(fit, ["a"])
+
+
+@pytest.mark.parametrize(("columns", "predictors"), [([], ["x"]), (["--columns", "x"], ["x"])])
+def test_the_command_clusters_by_a_column_that_is_not_a_predictor(tmp_path, columns, predictors):
+    table = pd.DataFrame({"firm": [f"f{row % 10}" for row in range(50)], "x": DRAW.X[:, 0], "y": DRAW.y})
+    table.to_csv(path := tmp_path / "panel.csv", index=False)
+    answer = json.loads(regress(path, "--response", "y", "--groups", "firm", "--json", *columns).stdout)
+    expected = RobustRegression().fit(table[predictors], table["y"], table["firm"])
+    assert answer["predictors"] == predictors
+    np.testing.assert_allclose([row["stderr"] for row in answer["table"]], expected.stderr_)
+    assert answer["noise"] == expected.noise_.findings

@@ -19,7 +19,14 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.compiled import kernel
-from robust_svar.regression.auto.codes import NEAREST, NORMAL_ENTROPY, count_length, line_length, membership_length, value_lengths
+from robust_svar.regression.auto.codes import (
+    NEAREST,
+    NORMAL_ENTROPY,
+    count_length,
+    line_length,
+    membership_length,
+    value_lengths,
+)
 from robust_svar.regression.core.kernels import residuals_and_leverages, solve_grams, weighted_grams
 from robust_svar.regression.core.sample import ScaledRows
 
@@ -45,13 +52,17 @@ class RowSplit:
 def describe(sample: ScaledRows, kept: Mask) -> RowSplit:
     """Fit the kept rows, with any others that are needed to determine the fit, and measure the split."""
     least = _PER_GRAIN * sample.grain
-    rank, coefs, residuals, deletion, leverages, sigma, length = _bulk(sample.rows, kept, sample.resolution, least)
+    rank, coefs, residuals, deletion, leverages, sigma, length = _bulk(
+        sample.rows, kept, sample.resolution, least
+    )
     if rank < sample.q and not np.array_equal(spanning := sample.spanning(kept) > 0, kept):
         return describe(sample, spanning)
     (out,) = (~kept).nonzero()
     if len(out) and length < math.inf:
         out = out[(-np.abs(residuals[out])).argsort()]
-        length += _outliers_length(sample.rows, out, residuals, deletion, kept[leverages.argsort()], sigma, least)
+        length += _outliers_length(
+            sample.rows, out, residuals, deletion, kept[leverages.argsort()], sigma, least
+        )
     return RowSplit(kept, coefs, deletion, sigma, length)
 
 
@@ -124,7 +135,13 @@ def _bulk(
 
 @kernel
 def _outliers_length(
-    rows: Floats, out: Ints, residuals: Floats, deletion: Floats, by_leverage: Mask, sigma: float, least: float
+    rows: Floats,
+    out: Ints,
+    residuals: Floats,
+    deletion: Floats,
+    by_leverage: Mask,
+    sigma: float,
+    least: float,
 ) -> float:
     """Parts 2 and 3. `out` numbers the outliers, largest first; `by_leverage` marks the kept rows in that order."""
     errors, deleted, fitted = np.empty(len(out)), np.empty(len(out)), np.empty(len(out))

@@ -20,9 +20,16 @@ from robust_svar.regression.core.starts import (
 from robust_svar.regression.noise.tails import CLOSE_CALL
 
 _CUT = 2.6  # deviations: low enough to leave out mild outliers, which the descent then judges
-_MOST_MOVES = 30
-_HOPELESS = 15.0  # nats behind the shortest split so far
+_CROWD_SHARE, _CROWD_ROWS = 1 / 8, 15  # fewer near copies cannot pass for the bulk
+_CROWD_RADIUS = 1 / 50  # of the median squared distance between rows
+_CROWD_NOISE = 0.6  # of the other rows' deviation; replicates in an experiment have all of it
+_CONCENTRATION_STEPS = 2  # as FAST-LTS takes before it chooses among its starts
+# These only save time.
+_PROBES = 24  # rows tried as the middle of a crowd, which is nearly sure to hold one of them
+_MERGING_STEPS = 2  # after which most starts have become the same set of rows
+_HOPELESS = 15.0  # nats behind the shortest split, which moving single rows will not make up
 _SINGLE_ROWS_MATTER_BELOW = 5000
+_DOUBTFUL = (2.5, 4.5)  # deviations: the rows that are worth moving singly
 
 
 def best_split(sample: ScaledRows, seed: int) -> tuple[RowSplit, Mask]:
@@ -34,11 +41,11 @@ def best_split(sample: ScaledRows, seed: int) -> tuple[RowSplit, Mask]:
 def _crowd(sample: ScaledRows) -> Mask | None:
     """Rows that are near copies of one row, if they are over an eighth of all and leave enough others."""
     some = sample.at_most(500, seed=0).rows
-    probes = some[:: max(1, len(some) // 24)]
+    probes = some[:: max(1, len(some) // _PROBES)]
     distances = np.sort(cdist(probes, some, "sqeuclidean"))
-    radii = distances[:, len(some) // 2] / 50
+    radii = distances[:, len(some) // 2] * _CROWD_RADIUS
     counts = (distances < radii[:, None]).sum(axis=1)
-    if counts.max() < max(len(some) / 8, 15):
+    if counts.max() < max(_CROWD_SHARE * len(some), _CROWD_ROWS):
         return None
     crowd = cdist(probes[counts.argmax(), None], sample.rows, "sqeuclidean")[0] < 2 * radii[counts.argmax()]
     return crowd if sample.n - np.count_nonzero(crowd) > 2 * sample.q else None
@@ -53,7 +60,7 @@ def _split_around(sample: ScaledRows, crowd: Mask, seed: int) -> tuple[RowSplit,
     kept, suspects = np.zeros((2, sample.n), dtype=bool)
     kept[~crowd], suspects[~crowd] = others.kept, suspected
     apart = describe(sample, kept)
-    if others.length == math.inf or sample.residuals(others.coefs)[crowd].std() > 0.6 * others.sigma:
+    if others.length == math.inf or sample.residuals(others.coefs)[crowd].std() > _CROWD_NOISE * others.sigma:
         return None
     if abs(np.median(apart.deletion[crowd])) < _CUT * others.sigma:
         return describe(sample, kept | crowd), suspects
@@ -95,14 +102,14 @@ def _starting_sets(sample: ScaledRows, seed: int) -> Mask:
     many = np.concatenate([lopsided_partition_fits(sample, columns), random_fits(sample, drawn, seed)])
     central = central_fits(sample)
     fits = np.concatenate([central, many[np.argsort(spreads(sample, many, 3.0))[:chosen]]])
-    for _ in range(2):
+    for _ in range(_CONCENTRATION_STEPS):
         fits = sample.fit(smallest(np.abs(sample.residuals(fits)), sample.majority))
     # Concentration steps drift into a tight cluster, so the central fits also go forward without them.
     return _settled(sample, np.concatenate([central, fits]))
 
 
 def _settled(sample: ScaledRows, coefs: Floats) -> Mask:
-    for _ in range(2):
+    for _ in range(_MERGING_STEPS):
         coefs = sample.fit(_bulks(sample, coefs))
     return _bulks(sample, coefs)
 
@@ -145,9 +152,7 @@ class _LocalSearch:
         """Start from each of these sets of rows, and from all rows."""
         starts = map(self._measure, [np.ones(self.sample.n, dtype=bool), *sets])
         for split in sorted(starts, key=lambda split: split.length):
-            for _ in range(_MOST_MOVES):
-                if id(split) in self.moved_from:
-                    break
+            while id(split) not in self.moved_from:
                 split = self._move(split)
 
     def _move(self, split: RowSplit) -> RowSplit:
@@ -173,7 +178,7 @@ def _moves(sample: ScaledRows, split: RowSplit, fine: bool) -> Iterator[Mask]:
         return
     sizes, rows = np.abs(split.deletion) / split.sigma, np.arange(sample.n)
     inside, outside = sizes * split.kept, np.where(split.kept, np.inf, sizes)
-    if inside.max() > 2.5 and np.count_nonzero(split.kept) > sample.majority:
+    if inside.max() > _DOUBTFUL[0] and np.count_nonzero(split.kept) > sample.majority:
         yield split.kept & (rows != inside.argmax())
-    if outside.min() < 4.5:
+    if outside.min() < _DOUBTFUL[1]:
         yield split.kept | (rows == outside.argmin())

@@ -34,7 +34,7 @@ def remote_rows(sample: ScaledRows, kept: Mask, replicated: bool) -> Apart:
     ):
         # In a distance, the other columns blur a gap, and make a skewed column's tail look long.
         along = offsets @ _main_axis(offsets[far] / distances[far, None])
-        remote = _standing_apart(along - np.median(along), replicated)
+        remote = _standing_apart(along - np.partition(along, sample.n // 2)[sample.n // 2], replicated)
     count = np.count_nonzero(remote.possibly)
     valid = count <= sample.n - sample.majority and 2 * np.count_nonzero(remote.possibly & far) > count
     return remote if valid else no_rows(sample.n)

@@ -23,6 +23,8 @@ _MOST_ROUNDS = 4
 _SPREAD_EVIDENCE = 1.0  # low, since a spread that is missed costs good rows, and a false one costs little
 _ROWS_FOR_SPREAD = 2000
 _NEIGHBOURING = 1.5  # steps of a response with few values: the next value is never an outlier
+_GROUP = 4  # rows; the jackknife allows for fewer, which cannot hide each other
+_NEAREST_OUTLIERS = 0.1  # the share of them that may be good rows, dropped by mistake
 _USUAL_REACH = 3.0  # deviations that noise may reach, though few rows have not shown it
 
 
@@ -45,29 +47,20 @@ class _Errors(NamedTuple):
 def screen(sample: ScaledRows, seed: int) -> Screening:
     """Decide which rows are outliers. They must come in the order of `canonical_order`."""
     split, suspects = best_split(sample, seed)
-    kept, rivals = review(sample, split)
-    if np.array_equal(kept, split.kept):
-        return Screening(kept, suspects | _doubted(kept, rivals), rivals)
-    return Screening(kept, _doubted(kept, rivals), rivals)
-
-
-def _doubted(kept: Mask, rivals: list[Mask]) -> Mask:
-    return kept & ~np.logical_and.reduce([kept, *rivals])
-
-
-def review(sample: ScaledRows, split: RowSplit) -> tuple[Mask, list[Mask]]:
-    """The rows to keep and the close rivals, from the best `split` under normal noise."""
     step = response_step(sample)
-    if split.sigma <= sample.resolution and not step:
-        return split.kept, []
+    if split.sigma <= sample.resolution and not step:  # an exact fit, and not just a mass at one value
+        return Screening(split.kept, suspects, [])
     cells = replicate_cells(sample)
     remote = remote_rows(sample, split.kept, cells is not None)
-    if split.kept.all() and not remote.possibly.any():
-        return split.kept, []
     kept, rivals = _Reviewer(sample, remote, cells, step).judge(split)
     if follows_the_slope(sample, kept, remote.possibly & ~kept):
-        kept, rivals = _Reviewer(sample, no_rows(sample.n), cells, step).judge(split)
-    return kept, [rival for rival in rivals if not np.array_equal(rival, kept)]
+        remote = no_rows(sample.n)
+        kept, rivals = _Reviewer(sample, remote, cells, step).judge(split)
+    rivals = [rival for rival in rivals if not np.array_equal(rival, kept)]
+    suspects &= np.array_equal(kept, split.kept)
+    for rival in rivals:
+        suspects |= kept & ~rival & ~remote.likely
+    return Screening(kept, suspects, rivals)
 
 
 def _at_most(excuses: Floats, errors: Floats) -> Floats:
@@ -86,26 +79,25 @@ class _Reviewer:
     def judge(self, split: RowSplit) -> tuple[Mask, list[Mask]]:
         """The rows to keep and the rivals: first among the near rows, and then among the remote ones."""
         if np.array_equal(split.kept, ~self.remote.surely) and np.array_equal(split.kept, self.near):
-            return split.kept, []  # the search and the gap in X agree on every row
+            return split.kept, []  # the search left out nothing, or just the rows beyond a gap in X
         errors, rivals = self._judge_near_rows(split)
         kept = errors.bulk.kept
         plausible = self.remote.possibly & ~kept
         if np.array_equal(kept, split.kept & self.near):
             # The noise is normal, so the search's verdict stands, where a gap in X bears it out.
             plausible &= split.kept | ~self.remote.surely
-        if plausible.any():
-            sizes = np.abs(errors.scaled)
-            plausible &= sizes <= max(sizes[kept].max(), _USUAL_REACH * errors.scaled[kept].std())
-        if plausible.any():
+        sizes = np.abs(errors.scaled)
+        plausible &= sizes <= max(sizes[kept].max(), _USUAL_REACH * errors.scaled[kept].std())
+        plausible |= self.remote.possibly & ~kept & self._neighbouring(errors.bulk)
+        unchecked = []
+        if np.count_nonzero(plausible) >= _GROUP:
             residuals = self.sample.residuals(errors.bulk.coefs) - self._misfit(errors.bulk)
             verdict = joint_verdict(self.sample, errors.bulk, plausible, residuals)
-            if verdict != "off":
-                unknown = plausible & self.remote.likely & (verdict == "unknown")
-                return kept | plausible, [
-                    (kept | plausible) & ~unknown,
-                    *(rival | plausible for rival in rivals),
-                ]
-        return kept, rivals
+            if verdict == "off":
+                return kept, rivals
+            if verdict == "unknown":
+                unchecked = [kept | (plausible & ~self.remote.likely)]
+        return kept | plausible, unchecked + [rival | plausible for rival in rivals]
 
     def _judge_near_rows(self, split: RowSplit) -> tuple[_Errors, list[Mask]]:
         """Refit and cut in turn, until the same rows stand apart."""
@@ -122,12 +114,15 @@ class _Reviewer:
             most, kept, fewest = choices = np.tile(near, (3, 1))
             limit = min((count - 1) // 2, count - 2 * sample.q)
             choices[:, near] = np.logical_not(standing_apart(errors.scaled[near], limit))
-            choices |= near & (np.abs(errors.bulk.deletion) < _NEIGHBOURING * self.step)
+            choices |= near & self._neighbouring(errors.bulk)
             if np.array_equal(kept, errors.bulk.kept):
                 break
             errors = self._errors(describe(sample, kept))
         rivals = [rival for rival in (most, fewest) if not np.array_equal(rival, kept)]
         return errors, [*rivals, self._unlike_the_outliers(errors)]
+
+    def _neighbouring(self, bulk: RowSplit) -> Mask:
+        return np.abs(bulk.deletion) < _NEIGHBOURING * self.step
 
     def _misfit(self, bulk: RowSplit) -> Floats:
         """The part of each left-out row's residual that a curve in the bulk, or its replicates, account for."""
@@ -159,7 +154,8 @@ class _Reviewer:
 
     def _unlike_the_outliers(self, errors: _Errors) -> Mask:
         """The bulk without rows as far out as the outliers are, which may be more of them in a noisy group."""
-        sizes, outliers = np.abs(errors.excused), self.near & ~errors.bulk.kept
-        if np.count_nonzero(outliers) <= 3:
-            return errors.bulk.kept
-        return errors.bulk.kept & (sizes < np.quantile(sizes[outliers], 0.1))
+        kept, outliers = errors.bulk.kept, self.near & ~errors.bulk.kept
+        for side in (errors.excused, -errors.excused):
+            if len(sizes := side[outliers & (side > 0)]) >= _GROUP:
+                kept = kept & (side < np.quantile(sizes, _NEAREST_OUTLIERS))
+        return kept

@@ -38,14 +38,8 @@ class Estimate:
         """The same fit for the rows as they were before they were taken in `order`."""
         places = np.empty_like(order)
         places[order] = np.arange(len(order))
-        by_row = (
-            self.weights[places],
-            self.outliers[places],
-            self.scale,
-            self.inference,
-            self.suspects[places],
-        )
-        return Estimate(self.coefs, *by_row, tuple(rival[places] for rival in self.rivals))
+        by_row = {name: getattr(self, name)[places] for name in ("weights", "outliers", "suspects")}
+        return replace(self, **by_row, rivals=tuple(rival[places] for rival in self.rivals))
 
 
 class Methods:

@@ -33,7 +33,7 @@ class Apart(NamedTuple):
 def standing_apart(values: Floats, most: int) -> Apart:
     """The values, at most `most` of them, whose sizes no ordinary tail of the others explains."""
     sizes = np.abs(values)
-    order = np.argsort(-sizes)
+    order = (-sizes).argsort()
     return Apart(*(sizes > sizes[order[count]] for count in _counts_apart(values[order], most)))
 
 
@@ -57,16 +57,15 @@ def _best_cut(values: Floats, most: int) -> tuple[int, float]:
     most = min(most, tail - 1)
     if most < 1 or values[tail] == 0:
         return 0, -math.inf
-    values = values / abs(values[tail])
     cuts = _cuts(values, most)
-    lengths = _tail_lengths(values, tail, cuts) + _outlier_lengths(values, tail, cuts)
-    best = 0
+    apart = np.zeros(len(cuts), np.bool_)
     for at in range(1, len(cuts)):
-        apart = abs(values[3 * cuts[at] // 4]) >= APART * abs(values[cuts[at]])
-        if apart and (not best or lengths[at] < lengths[best]):
-            best = at
-    if not best:
+        apart[at] = abs(values[3 * cuts[at] // 4]) >= APART * abs(values[cuts[at]])
+    if not apart.any():
         return 0, -math.inf
+    values = values / abs(values[tail])
+    lengths = _tail_lengths(values, tail, cuts) + _outlier_lengths(values, tail, cuts)
+    best = np.argmin(np.where(apart, lengths, math.inf))
     # Once the group is known to stand apart, it gives back the end of a long tail that reaches up to it.
     return cuts[1 + np.argmin(lengths[1 : best + 1])], lengths[0] - lengths[best]
 

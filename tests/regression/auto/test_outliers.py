@@ -5,6 +5,8 @@ import pytest
 
 from robust_svar import RobustRegression
 from robust_svar.datasets import load_stackloss
+from robust_svar.regression.auto.normal_search import best_split
+from robust_svar.regression.core.sample import ScaledRows
 from robust_svar.studies import RegressionScenario
 from robust_svar.studies.papers.regression import hard_cases
 from robust_svar.studies.scenarios.regression import broken, joint_coverage
@@ -22,10 +24,11 @@ def test_clean_data_seldom_lose_a_row(rows, predictors):
 @pytest.mark.parametrize(
     "scenario", hard_cases(), ids=lambda each: f"{each.outliers}-{each.rate}-{each.size}"
 )
-def test_hard_cases_do_not_break_it(scenario):
-    results = fits(scenario, 40)
-    assert sum(broken(*result) for result in results) <= 1
-    assert np.mean([joint_coverage(*result, alpha=0.05) for result in results]) >= 0.8
+def test_hard_cases_do_not_break_it_and_its_regions_hold(scenario):
+    # In 100 trials, a coverage of 0.95 passes 996 times in 1,000, and a coverage of 0.8 passes 13 times.
+    results = fits(scenario, 100)
+    assert sum(broken(*result) for result in results) <= 4
+    assert sum(joint_coverage(*result, alpha=0.05) for result in results) >= 89
 
 
 @pytest.mark.parametrize(("rows", "predictors"), [(60, 1), (60, 10), (200, 50)])
@@ -70,3 +73,23 @@ def test_the_stack_loss_summary_shows_row_21(labelled):
     summary = RobustRegression().fit(*((X, y) if labelled else (X.to_numpy(), y.to_numpy()))).summary()
     assert [*summary.outliers, *summary.suspects] == [1, 3, 4, 21]
     assert "rows 1, 3, 4, 21" in str(summary)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "seed"),
+    [
+        pytest.param(RegressionScenario(60, 10, "cluster", 0.4, 5), 8, id="a crowd is judged as one row"),
+        pytest.param(RegressionScenario(30, 2, "cluster", 0.4, 10), 8, id="a start from the rows left out"),
+        pytest.param(RegressionScenario(60, 10, "vertical", 0.3, 6), 5, id="central starts as they are"),
+        pytest.param(RegressionScenario(60, 10, "vertical", 0.4, 10), 2, id="starts on one side of a plane"),
+        pytest.param(RegressionScenario(60, 10, "vertical", 0.4, 10), 11, id="tightened halves"),
+        pytest.param(RegressionScenario(60, 10, "vertical", 0.4, 10), 5, id="moves of single rows"),
+        pytest.param(
+            RegressionScenario(150, 22, "symmetric", 0.4, 10), 8, id="concentrated partition starts"
+        ),
+    ],
+)
+def test_each_part_of_the_first_stage_has_a_case_that_needs_it(scenario, seed):
+    draw = scenario.draw(seed)
+    split, _ = best_split(ScaledRows.standardise(*draw.inputs), seed=0)
+    assert np.sum(split.kept == draw.bad) <= 2
