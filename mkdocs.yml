@@ -33,10 +33,13 @@ nav:
       - penalties.md
       - analysis.md
       - structural.md
+      - scenarios.md
       - regression.md
       - forecasters.md
   - Data:
       - files.md
+      - transforms.md
+      - recordings.md
       - saving.md
       - command-line.md
   - Comparing and teaching:

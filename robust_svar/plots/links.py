@@ -73,7 +73,7 @@ def _strongest(names: Any, columns: pd.Index, strength: Floats, most: int) -> In
 def plot_network(model: SparseVAR, edges: pd.DataFrame | None = None, most: int = 80) -> Figure:
     """The `most` strongest Granger links, as arrows from source to target, with linked series side by side.
 
-    `edges` is a table from `granger_network`, by default that of the links the fit kept. A node grows with the
+    `edges` is a table from `granger_network`, which is called if it is left out. A node grows with the
     links that leave it.
     """
     from matplotlib.patches import FancyArrowPatch

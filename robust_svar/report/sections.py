@@ -96,8 +96,9 @@ def coefficients(model: SparseVAR) -> Section:
 
 def network(model: SparseVAR) -> Section:
     edges = model.granger_network()
-    finding = f"The model links {len(edges):,} ordered pair(s); {(edges['q_value'] <= _LEVEL).sum():,} of these hold "
-    finding += "at a false discovery rate of 5%."
+    held = (edges["q_value"] <= _LEVEL).sum()
+    finding = f"{held:,} link(s) hold at a false discovery rate of 5%"
+    finding += f", of the {len(edges):,} that the model keeps." if held < len(edges) else "."
     if edges.empty:
         return Section("The model finds no series that helps to predict another.", [])
     text = "An arrow says that the source's past helps to predict the target, given all else. It does not prove cause."

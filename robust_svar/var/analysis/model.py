@@ -10,6 +10,7 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
 from robust_svar.errors import note, require, require_choice, require_count
+from robust_svar.problems import Shrinkage
 from robust_svar.series import Panel
 from robust_svar.var.analysis.basis import Basis, standardised_dynamics
 from robust_svar.var.analysis.connectedness import Connectedness, RollingConnectedness, WindowFits
@@ -175,7 +176,13 @@ class AnalysedVAR(ForecastingVAR):
         return self._granger(lags, robust).all_pairs()
 
     def granger_network(self, fdr: float | None = None) -> pd.DataFrame:
-        """The edges, strongest first: the links that the fit kept, or those found at a false discovery rate."""
+        """The edges, strongest first: the links that the fit kept, or those found at a false discovery rate.
+
+        The default's shrinkage keeps every link, so its rate is 5% unless another is given.
+        """
+        self._require_fitted()
+        if fdr is None and isinstance(self.problem_.penalty, Shrinkage):
+            fdr = 0.05
         if fdr is not None:
             check_alpha(fdr, "fdr")
         tests = self.granger_tests()

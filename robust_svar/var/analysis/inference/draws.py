@@ -162,8 +162,10 @@ def _moves(debiaser: Debiaser, allowed: Mask, multipliers: Floats, at: int) -> F
     added = allowed[:, at] & ~free & (equations.lag == 1)
     estimates = debiaser.estimate(at, free, added, equations.B[:, at])
     # The held coefficients were fitted to these rows, so the residuals are measured without them.
-    noise = debiaser.estimate(at, free, added, equations.B[:, at] * (free | ~allowed[:, at])).noise
-    noise = _wild_sums(multipliers, estimates.influence * noise[:, None])
+    alone = debiaser.estimate(at, free, added, equations.B[:, at] * (free | ~allowed[:, at]))
+    # HC3 in full. Its caution makes up for the noise in the correction of the bias.
+    caution = np.sqrt(1 + np.count_nonzero(free) / alone.df_resid)
+    noise = caution * _wild_sums(multipliers, estimates.influence * alone.noise[:, None])
     return np.nan_to_num(estimates.coef - equations.B[:, at] + noise)
 
 
