@@ -40,6 +40,7 @@ nav:
       - files.md
       - transforms.md
       - recordings.md
+      - fleets.md
       - saving.md
       - command-line.md
   - Comparing and teaching:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from robust_svar.cleaning import Cleaning as Cleaning
     from robust_svar.files import read_table as read_table
+    from robust_svar.fleet import Fleet as Fleet
     from robust_svar.forecasters import DLinear as DLinear
     from robust_svar.forecasters import FiLM as FiLM
     from robust_svar.forecasters import Linear as Linear
@@ -45,6 +46,7 @@ _HOMES = {
     "Zero": "var",
     "Cleaning": "cleaning",
     "ConvexRegression": "regression",
+    "Fleet": "fleet",
     "InputError": "errors",
     "Note": "errors",
     "RobustRegression": "regression",

@@ -8,6 +8,7 @@ import typer
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.flags import flag_excerpt
+from robust_svar.cli.fleets import FleetOptions, clean_fleet
 from robust_svar.cli.table import TableOptions
 from robust_svar.cli.terminal import show
 from robust_svar.errors import require
@@ -17,6 +18,7 @@ def clean(
     table: TableOptions,
     choice: ModelOptions,
     inputs: ExogOptions,
+    fleet: FleetOptions,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write the series here, not to standard output.", metavar="FILE"),
@@ -40,6 +42,9 @@ def clean(
     table.check_outputs(flags, inputs=(inputs.exog_file, output))
     require(choice.is_var and choice.clean is not False, "clean needs a VAR estimator, with cleaning on.")
     model = choice.build(clean=True)
+    if fleet.by:
+        clean_fleet(fleet, *fleet.open(model, table, inputs), output, flags)
+        return
     read_inputs(table, inputs).fit(model)
     dated = model.cleaned_.index.name != "row"
     if output:

@@ -9,6 +9,7 @@ from robust_svar.cli.compare import comparison_record
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
 from robust_svar.cli.flags import flag_excerpt
+from robust_svar.cli.fleets import FleetOptions, fit_fleet
 from robust_svar.cli.options import Json, Save
 from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
@@ -25,6 +26,7 @@ def fit(
     choice: ModelOptions,
     inputs: ExogOptions,
     shape: ShapeOptions,
+    fleet: FleetOptions,
     holdout: Annotated[
         int | None,
         typer.Option(help="Fit without the last N rows, and score forecasts of them.", metavar="N"),
@@ -38,13 +40,17 @@ def fit(
     save: Save = None,
     json: Json = False,
 ) -> None:
-    """Fit a sparse VAR, or a long-horizon forecaster, and describe it."""
+    """Fit a VAR, or a long-horizon forecaster, and describe it."""
     from robust_svar.cli.inputs import read_model_inputs
     from robust_svar.files import write_table
 
     table.check_outputs(output, report, save, inputs=(inputs.exog_file,))
     require(choice.is_var or not (output or report), "--output and --report apply to a VAR only.")
     model = choice.build()
+    if fleet.by:
+        fleet.refuse(holdout=holdout, report=report)
+        fit_fleet(fleet, *fleet.open(model, table, inputs, shape), output, save, json)
+        return
     data = read_model_inputs(model, table, inputs, shape)
     rows = len(data.series)
     require(holdout is None or 0 < holdout < rows, f"--holdout must be from 1 to {rows - 1}, not {holdout}.")

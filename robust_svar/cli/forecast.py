@@ -7,6 +7,7 @@ import typer
 
 from robust_svar.cli.estimators import ModelOptions
 from robust_svar.cli.exogenous import ExogOptions
+from robust_svar.cli.fleets import FleetOptions, forecast_fleet
 from robust_svar.cli.options import Json, Save
 from robust_svar.cli.shape import ShapeOptions
 from robust_svar.cli.table import TableOptions
@@ -24,6 +25,7 @@ def forecast(
     choice: ModelOptions,
     inputs: ExogOptions,
     shape: ShapeOptions,
+    fleet: FleetOptions,
     steps: Annotated[int, typer.Option(help="How many rows to forecast.", metavar="N")] = 12,
     alpha: Annotated[
         float | None, typer.Option(help="Add intervals of level 1 - alpha, such as 0.05.", metavar="X")
@@ -51,11 +53,17 @@ def forecast(
     table.check_outputs(output, save, inputs=(model, given, inputs.exog_file))
     require_count(steps, "--steps")
     require(alpha is None or 0 < alpha < 1, f"--alpha must lie strictly between 0 and 1, not {alpha}.")
+    fitted = _load(model, choice, inputs, shape, fleet.by) if model else choice.build(horizon=steps)
+    if fleet.by:
+        fleet.refuse(given=given, nowcast=nowcast)
+        models, groups = (
+            (fitted, fleet.read(table, [])) if model else fleet.open(fitted, table, inputs, shape)
+        )
+        forecast_fleet(fleet, models, groups, steps, alpha, output, save, json)
+        return
     if model:
-        fitted = _load(model, choice, inputs, shape)
         data = read_inputs_for(fitted, table, inputs, steps)
     else:
-        fitted = choice.build(horizon=steps)
         data = read_model_inputs(fitted, table, inputs, shape, steps)
     require(
         isinstance(fitted, SparseVAR) or not (given or nowcast), "--given and --nowcast apply to a VAR only."
@@ -77,7 +85,8 @@ def forecast(
         show(_side_by_side(parts).to_string(float_format="{:.6g}".format))
 
 
-def _load(path: Path, choice: ModelOptions, inputs: ExogOptions, shape: ShapeOptions) -> Any:
+def _load(path: Path, choice: ModelOptions, inputs: ExogOptions, shape: ShapeOptions, by: str | None) -> Any:
+    from robust_svar.fleet import Fleet
     from robust_svar.series import ForecastModel
     from robust_svar.storage import load
 
@@ -88,6 +97,10 @@ def _load(path: Path, choice: ModelOptions, inputs: ExogOptions, shape: ShapeOpt
     flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
     require(not fixed, f"A saved model already has its settings. Leave out {flags}.")
     model = load(path)
+    if isinstance(model, Fleet):
+        require(by, f"{path} holds a model for each {model.by}. Add --by {model.by}.")
+        return model
+    require(not by, f"{path} holds one model for all rows. Leave out --by.")
     require(
         isinstance(model, ForecastModel), f"{path} holds a {type(model).__name__}, which does not forecast."
     )

@@ -1,0 +1,162 @@
+"""`--by`: the commands `fit`, `forecast` and `clean` on each group of a long table."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from robust_svar.cli.exogenous import ExogOptions
+from robust_svar.cli.options import panel_option, split_names
+from robust_svar.cli.shape import ShapeOptions
+from robust_svar.cli.table import TableOptions
+from robust_svar.cli.terminal import show, show_json
+from robust_svar.errors import require
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from robust_svar.fleet import Fleet
+
+_option = partial(panel_option, "One model for each group")
+
+
+@dataclass(frozen=True)
+class FleetOptions:
+    by: Annotated[str | None, _option("The column that names each row's group, such as device.", "NAME")] = (
+        None
+    )
+    jobs: Annotated[int, _option("Worker processes; -1 for one a core.", "N")] = 1
+    dask: Annotated[str | None, _option("Run on this Dask scheduler.", "ADDRESS")] = None
+
+    def __post_init__(self) -> None:
+        require(self.by or (self.jobs == 1 and not self.dask), "--jobs and --dask go with --by.")
+
+    def refuse(self, **options: Any) -> None:
+        """Name any of these options that the user gave."""
+        given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value]
+        require(not given, f"{', '.join(given)} cannot be used with --by.")
+
+    def open(
+        self, model: Any, table: TableOptions, inputs: ExogOptions, shape: ShapeOptions | None = None
+    ) -> tuple["Fleet", dict[Any, Any]]:
+        """The unfitted fleet, and each group's table."""
+        from robust_svar.fleet import Fleet
+
+        shape, groups = shape or ShapeOptions(), self.read(table, split_names(inputs.exog))
+        self.refuse(
+            **{name: value for name, value in vars(inputs).items() if name != "exog"},
+            recording=shape.recording,
+        )
+        if shape.transforms:
+            require("transform" in model.get_params(), "--transforms applies to a VAR only.")
+            columns = next((each.columns for each in groups.values() if not isinstance(each, Exception)), [])
+            model.set_params(
+                transform=shape.transform(
+                    [name for name in columns if name not in split_names(inputs.exog)], {}
+                )
+            )
+        return Fleet(model, self.by, split_names(inputs.exog)), groups
+
+    def read(self, table: TableOptions, exog: list[str]) -> dict[Any, Any]:
+        from robust_svar.files.recordings import read_groups
+
+        assert self.by is not None
+        self.refuse(transform=table.transform)
+        chosen = split_names(table.columns)
+        return read_groups(
+            table.file, self.by, **table.options | {"columns": chosen + exog if chosen else None}
+        )
+
+    def run(self, work: Any, groups: dict[Any, Any]) -> dict[Any, Any]:
+        """The results of the groups that worked. Only those leave the workers, so memory stays small."""
+        from robust_svar.fleet import for_each
+
+        results, failures = for_each(work, groups, self.jobs, self.dask)
+        for name, reason in list(failures.items())[1:]:  # the note has given the first
+            show(f"{name!r}: {reason}", aside=True)
+        return results
+
+
+def fit_fleet(
+    options: FleetOptions,
+    fleet: "Fleet",
+    groups: dict[Any, Any],
+    output: Path | None,
+    save: Path | None,
+    json: bool,
+) -> None:
+    from robust_svar.files import write_table
+    from robust_svar.fleet import stacked
+
+    fleet.fit(groups, n_jobs=options.jobs, client=options.dask)
+    if output:
+        tables = {name: model.coef_table(zeros=True) for name, model in fleet.models_.items()}
+        write_table(stacked(tables, fleet.by), output, index=False)
+    if save:
+        fleet.save(save)
+    _give(fleet.summary().reset_index(), None, json)
+
+
+def forecast_fleet(
+    options: FleetOptions,
+    fleet: "Fleet",
+    groups: dict[Any, Any],
+    steps: int,
+    alpha: float | None,
+    output: Path | None,
+    save: Path | None,
+    json: bool,
+) -> None:
+    from robust_svar.fleet import forecast_table, stacked
+
+    options.refuse(exog=fleet.exog)
+    if fleet.__sklearn_is_fitted__():
+        forecasts = fleet.forecast(steps, alpha, history=groups)
+    elif save:
+        forecasts = fleet.fit(groups, n_jobs=options.jobs, client=options.dask).forecast(steps, alpha)
+    else:
+        forecasts = stacked(
+            options.run(lambda rows: forecast_table(fleet.fit_one(rows), steps, alpha), groups), fleet.by
+        )
+    if save:
+        fleet.save(save)
+    _give(forecasts, output, json)
+
+
+def clean_fleet(
+    options: FleetOptions, fleet: "Fleet", groups: dict[Any, Any], output: Path | None, flags: Path | None
+) -> None:
+    """A group that cannot be fitted is written as it was given, so that no row is lost."""
+    from robust_svar.files import write_table
+    from robust_svar.files.output import as_csv
+    from robust_svar.fleet import stacked, timed
+
+    def cleaned(rows: "pd.DataFrame") -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        model = fleet.fit_one(rows)
+        return model.cleaned_, model.flags_
+
+    results = options.run(cleaned, groups)
+    tables = {name: rows for name, rows in groups.items() if not isinstance(rows, Exception)}
+    tables |= {name: series for name, (series, _) in results.items()}
+    series = stacked({name: timed(rows) for name, rows in tables.items()}, fleet.by)
+    flagged = stacked({name: cells for name, (_, cells) in results.items()}, fleet.by)
+    if output:
+        write_table(series, output, index=False)
+    else:
+        show(as_csv(series, index=False).rstrip("\n"))
+    if flags:
+        write_table(flagged, flags, index=False)
+    errors, unchanged = int((flagged["kind"] == "error").sum()), len(tables) - len(results)
+    rest = f" {unchanged:,} more that could not be fitted are written as given." * bool(unchanged)
+    show(f"Groups cleaned: {len(results):,}. Errors repaired: {errors:,}.{rest}", aside=True)
+
+
+def _give(table: "pd.DataFrame", output: Path | None, json: bool) -> None:
+    from robust_svar.files import write_table
+
+    if output:
+        write_table(table, output, index=False)
+    if json:
+        show_json({name: column.astype(object).where(column.notna(), None) for name, column in table.items()})
+    elif not output:
+        show(table.astype(object).fillna("").to_string(index=False, float_format="{:.6g}".format))
