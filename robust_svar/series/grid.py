@@ -23,6 +23,7 @@ from robust_svar.series.tables.daylight_saving import repeat_advice
 
 LONGEST_HOLIDAY = 14 * DAY
 MAX_STRETCH = 10  # a grid this many times longer than the data points to a mistyped date
+_OUT_OF_RANGE = (OverflowError, pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta)
 
 
 def arrange(index: pd.Index, name: str) -> tuple[pd.Index, Ints | None]:
@@ -33,6 +34,17 @@ def arrange(index: pd.Index, name: str) -> tuple[pd.Index, Ints | None]:
     """
     if not is_time(index) or len(index) < 2:
         return index, None
+    try:
+        # pandas 2 lets a slice inherit its parent's repeats, and a copy looks again.
+        return _on_grid(index if index.is_unique else index.copy(deep=True), name)
+    except _OUT_OF_RANGE as error:
+        raise InputError(
+            f"The times in {name} run from {show_time(index.min())} to {show_time(index.max())}, which is more than "
+            "pandas can count. Correct the date that is wrong."
+        ) from error
+
+
+def _on_grid(index: pd.Index, name: str) -> tuple[pd.Index, Ints | None]:
     rows = None
     if not (index.is_monotonic_increasing and index.is_unique):
         _require_distinct(index, name)
@@ -137,7 +149,7 @@ def future_index(index: pd.Index, steps: int) -> pd.Index:
         if spacing.has_closures and not isinstance(spacing.step, pd.offsets.BaseOffset):
             return in_zone_of(index, _next_open_times(clock, spacing, steps))
         return in_zone_of(index, _count_from(clock, clock[-1], spacing.step, steps + 1)[1:])
-    except (OverflowError, pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta) as error:
+    except _OUT_OF_RANGE as error:
         raise InputError(
             f"{steps:,} steps run past the last date that pandas can hold. Ask for fewer."
         ) from error

@@ -78,7 +78,7 @@ def _frequency(freq: Any) -> Any:
         return None if freq is None else freq.freqstr
     arguments = dict(freq.kwds)
     if calendar := arguments.get("calendar"):
-        arguments["calendar"] = calendar.weekmask, calendar.holidays
+        arguments["calendar"] = calendar.weekmask.tolist(), calendar.holidays
     return {"kind": type(freq).__name__, "n": freq.n, **arguments}
 
 

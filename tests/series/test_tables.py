@@ -230,5 +230,5 @@ def test_another_repeated_hour_is_refused_with_a_word_on_daylight_saving():
 
 def test_exog_stamped_in_utc_dates_the_forecast_across_a_clock_change():
     days = pd.bdate_range("2021-01-04", "2021-04-30", tz="Europe/London").tz_convert("UTC")
-    exog = pd.Series(np.arange(len(days), dtype=float), days)
+    exog = pd.Series(np.arange(len(days), dtype=float), pd.DatetimeIndex(days, freq=None))
     np.testing.assert_array_equal(align_exog(exog, as_panel(exog[:58]), steps=9).values[:, 0], exog[:67])
