@@ -20,7 +20,8 @@ KINDS = [
     *["binary", "count", "rating", "zero-inflated"],
 ]
 DAMAGES = [(how, rate) for how in ("y", "x", "x and y") for rate in (0.1, 0.2)]
-REPLICATIONS = {60: 1000, 200: 500, 2000: 300}
+REPLICATIONS = {60: 1000, 200: 400, 2000: 200}
+DAMAGED_REPLICATIONS = {60: 200, 200: 150, 2000: 80}
 STATSMODELS = ["anes96", "ccard", "committee", "copper", "cpunish", "fair", "grunfeld", "longley", "randhie"]
 
 
@@ -87,7 +88,7 @@ def covers(intervals, beta):
 
 def score(kind, rows, how, rate, count, seed):
     """Each coefficient's coverage; that of HC3 on the good rows; the ratio of widths; good rows dropped."""
-    rng, beta, records = np.random.default_rng([seed, rows]), population(kind)[0], []
+    rng, beta, records = np.random.default_rng([seed, rows, KINDS.index(kind)]), population(kind)[0], []
     for _ in range(count):
         X, y, bad = damaged_data(kind, rows, how, rate, rng)
         fit = RobustRegression().fit(X, y)
@@ -121,11 +122,10 @@ def undamaged(options):
 def damaged(options):
     header("noise", "rows", *(f"{rate:.0%} in {how}" for how, rate in DAMAGES))
     for kind in KINDS:
-        for rows, count in REPLICATIONS.items():
-            scores = [
-                score(kind, rows, *each, int(0.4 * count * options.share), options.seed) for each in DAMAGES
-            ]
-            print(f"| {kind} | {rows:,} |", *(f"{own.min():.2f} |" for own, *_ in scores), flush=True)
+        for rows, count in DAMAGED_REPLICATIONS.items():
+            scores = (score(kind, rows, *each, int(count * options.share), options.seed) for each in DAMAGES)
+            cells = (f"{own.min():.2f} ({peer[own.argmin()]:.2f}) |" for own, peer, *_ in scores)
+            print(f"| {kind} | {rows:,} |", *cells, flush=True)
 
 
 def prediction(options):
@@ -133,7 +133,7 @@ def prediction(options):
     header("noise", "all", "high x", "below", "above", "least squares: all", "high x", "below", "above")
     for kind in KINDS:
         rng, records = np.random.default_rng(options.seed), []
-        for _ in range(int(200 * options.share)):
+        for _ in range(int(100 * options.share)):
             (X, y), (new, truth) = undamaged_data(kind, 200, rng), undamaged_data(kind, 500, rng)
             column = new[:, int(kind == "noisy group")]
             high = column >= np.quantile(column, 0.9)
@@ -164,7 +164,7 @@ def dependence(options):
     header("400 rows", "default", "allowing for it", "with 10% outliers", "statsmodels, no outliers")
     for setting in (0.5, 0.8, 10, 40):
         rng, records = np.random.default_rng(options.seed), []
-        for _ in range(int(1000 * options.share)):
+        for _ in range(int(400 * options.share)):
             X, y, groups = dependent_data(setting, 400, rng)
             model = RobustRegression(covariance="hac" if groups is None else "cluster")
             spoilt = y + 15 * (rng.random(400) < 0.1)

@@ -94,7 +94,10 @@ def joint_verdict(
     scatter = residuals[remote] - gap * weights / (weights @ weights)
     noise_variance = max(weights**2 @ scatter**2, weights @ weights * bulk.sigma**2)
     plane_error = np.linalg.norm(row_influence(sample, bulk.kept)[1] @ (weights @ sample.rows[remote, :-1]))
-    if abs(gap) > max(_SIGNIFICANT * np.sqrt(plane_error**2 + noise_variance), _MATERIAL * bulk.sigma):
-        return "off"
-    # If only X was recorded wrongly, y stays where the bulk's is. A weak slope cannot rule that out.
-    return "on" if abs(weights @ offsets @ bulk.coefs) > _FORESEEN * plane_error else "unknown"
+    # If only X was recorded wrongly, y stays where the bulk's is. A weak slope cannot tell.
+    foretold = weights @ offsets @ bulk.coefs
+    foreseen = abs(foretold) > _FORESEEN * plane_error
+    if abs(gap) < _SIGNIFICANT * np.sqrt(plane_error**2 + noise_variance):
+        return "on" if foreseen else "unknown"
+    stayed = foreseen and _SAME_SLOPE * abs(foretold + gap) < abs(foretold)
+    return "off" if stayed or abs(gap) > _MATERIAL * bulk.sigma else "unknown"

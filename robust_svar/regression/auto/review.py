@@ -24,7 +24,6 @@ _SPREAD_EVIDENCE = 1.0  # low, since a spread that is missed costs good rows, an
 _ROWS_FOR_SPREAD = 2000
 _NEIGHBOURING = 1.5  # steps of a response with few values: the next value is never an outlier
 _GROUP = 4  # rows; the jackknife allows for fewer, which cannot hide each other
-_NEAREST_OUTLIERS = 0.1  # the share of them that may be good rows, dropped by mistake
 _USUAL_REACH = 3.0  # deviations that noise may reach, though few rows have not shown it
 
 
@@ -88,9 +87,10 @@ class _Reviewer:
             plausible &= split.kept | ~self.remote.surely
         sizes = np.abs(errors.scaled)
         plausible &= sizes <= max(sizes[kept].max(), _USUAL_REACH * errors.scaled[kept].std())
-        plausible |= self.remote.possibly & ~kept & self._neighbouring(errors.bulk)
         unchecked = []
-        if np.count_nonzero(plausible) >= _GROUP:
+        if np.count_nonzero(self.remote.possibly) < _GROUP:
+            plausible |= self.remote.possibly & self._neighbouring(errors.bulk)
+        elif plausible.any():
             residuals = self.sample.residuals(errors.bulk.coefs) - self._misfit(errors.bulk)
             verdict = joint_verdict(self.sample, errors.bulk, plausible, residuals)
             if verdict == "off":
@@ -153,9 +153,11 @@ class _Reviewer:
         return _Errors(bulk, errors, errors / spread_at(factors, columns))
 
     def _unlike_the_outliers(self, errors: _Errors) -> Mask:
-        """The bulk without rows as far out as the outliers are, which may be more of them in a noisy group."""
+        """The bulk without rows that are nearer to the outliers than to the plane, as more may be in a noisy group."""
         kept, outliers = errors.bulk.kept, self.near & ~errors.bulk.kept
+        if np.array_equal(errors.scaled, errors.excused):
+            return kept
         for side in (errors.excused, -errors.excused):
             if len(sizes := side[outliers & (side > 0)]) >= _GROUP:
-                kept = kept & (side < np.quantile(sizes, _NEAREST_OUTLIERS))
+                kept = kept & (side < np.median(sizes) / 2)
         return kept
