@@ -11,7 +11,18 @@ from robust_svar.cli.groups import with_option_groups
 from robust_svar.cli.terminal import reporting
 
 # Each is a function of this name in the module of this name.
-COMMANDS = ["demo", "fit", "forecast", "compare", "clean", "identify", "cointegrate", "regress", "study"]
+COMMANDS = [
+    "demo",
+    "fit",
+    "forecast",
+    "update",
+    "compare",
+    "clean",
+    "identify",
+    "cointegrate",
+    "regress",
+    "study",
+]
 
 app = typer.Typer(
     add_completion=False,

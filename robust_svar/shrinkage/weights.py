@@ -34,3 +34,25 @@ def cell_weights(residuals: Floats, trust: Floats, season: int) -> Floats:
     squares /= np.sum(trust * squares, axis=0) / trust.sum(axis=0) + 1e-300
     weights *= (TAIL_DF + 1) / (TAIL_DF + squares) * trust * recency(len(trust))
     return weights * (trust.sum(axis=0) / weights.sum(axis=0))
+
+
+def arrival_weights(
+    residuals: Floats, trust: Floats, variances: Floats, fitted: int, rows: int, forgets: bool
+) -> Floats:
+    """The precisions of the latest of `rows` rows, beside those that `cell_weights` gave the first `fitted`.
+
+    Raising the new weights, as a power of time, does what halving the old ones would. The noise's `variances`
+    serve where nothing recent is known.
+    """
+    local = local_variance(
+        np.vstack([np.sqrt(variances), residuals]), np.vstack([np.ones(len(variances)), trust])
+    )[1:]
+    local = LOCAL_SHARE * local + (1 - LOCAL_SHARE) * variances if forgets else variances
+    weights = trust * (TAIL_DF + 1) / (TAIL_DF * local + residuals**2)
+    if not forgets:
+        return weights
+    halvings = fitted / max(fitted / 2, LEAST_HALF_LIFE)
+    latest = np.log(2) * halvings / (1 - 0.5**halvings)  # the last fitted row's `recency`, over the mean
+    return (
+        weights * latest * (np.arange(rows - len(weights), rows)[:, None] / fitted) ** (np.log(2) * halvings)
+    )

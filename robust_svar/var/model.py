@@ -32,6 +32,7 @@ from robust_svar.var.dense import Choice, DenseVAR
 from robust_svar.var.order import default_max_lags, lag_scores, most_lags
 from robust_svar.var.prepared import Prepared
 from robust_svar.var.restrictions import as_list
+from robust_svar.var.updating import UpdatingVAR
 
 
 class _Estimate(NamedTuple):
@@ -41,7 +42,7 @@ class _Estimate(NamedTuple):
     choice: Choice | None
 
 
-class SparseVAR(AnalysedVAR):
+class SparseVAR(UpdatingVAR, AnalysedVAR):
     """A vector autoregression that needs no settings, repairs recording errors and gaps, and keeps real events.
 
     y_t = intercept + A_1 y_(t-1) + ... + A_p y_(t-p) + exogenous terms + calendar terms + z_t.
@@ -214,7 +215,7 @@ class SparseVAR(AnalysedVAR):
 
     def _keep(self, data: Prepared, estimate: _Estimate) -> None:
         (dynamics, self.fit_), self.lag_scores_, self.calendar_, self.choice_ = estimate
-        self.data_, self.exog_ = data.panel, data.exog
+        self.data_, self.exog_, self.updates_ = data.panel, data.exog, None
         self.repair_, self.transform_ = data.repair, data.transform
         self.scaling_, self.exog_scaling_ = data.scaling, data.regressor_scaling(dynamics.design)
         self.dynamics_ = dynamics.in_units(self.scaling_, self.exog_scaling_)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.scale import Scaling
+from robust_svar._base.stored import stored
 from robust_svar.cleaning.results import CleaningResults, Repair
 from robust_svar.drivers import PenalisedFit, Selection
 from robust_svar.estimator import TimeSeriesEstimator
@@ -19,6 +21,18 @@ from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.transforms import Transform
 from robust_svar.series.volatility import Noise
 from robust_svar.var.dense import Choice
+from robust_svar.var.posterior import Posterior
+
+# A posterior follows from its fit, so it is kept beside the model and not saved with it.
+_posteriors: WeakKeyDictionary[PenalisedFit, Posterior] = WeakKeyDictionary()
+
+
+@stored("updates")
+class Updates(NamedTuple):
+    """Where the rows that `update` added begin, and the posterior after them."""
+
+    first_row: int
+    posterior: Posterior
 
 
 class VARResults(CleaningResults, TimeSeriesEstimator):
@@ -37,6 +51,7 @@ class VARResults(CleaningResults, TimeSeriesEstimator):
     calendar_: Calendar = Calendar()
     noise_: Noise | None = None
     choice_: Choice | None = None
+    updates_: Updates | None = None
     transform_: Transform | None = None
 
     @property
@@ -136,6 +151,14 @@ class VARResults(CleaningResults, TimeSeriesEstimator):
         if self.transform_ is None:
             return values
         return self.transform_.of_recordings(values, spans or self.data_.spans)
+
+    def posterior(self) -> Posterior:
+        """How uncertain the standardised coefficients are."""
+        if self.updates_ is not None:
+            return self.updates_.posterior
+        if self.fit_ not in _posteriors:
+            _posteriors[self.fit_] = Posterior.of(self.fit_)
+        return _posteriors[self.fit_]
 
     def summary(self) -> Any:
         """The model, the choice of lam, what was repaired and the non-zero coefficients, as text."""

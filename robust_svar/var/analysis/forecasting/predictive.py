@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import islice
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import cholesky, solve_triangular
 from scipy.signal import fftconvolve, lfilter
 from scipy.special import ndtr
 
 from robust_svar._base.arrays import Floats
-from robust_svar.drivers import PenalisedFit
-from robust_svar.problems import Shrinkage
 from robust_svar.series.volatility import MEMORY
 from robust_svar.var.analysis.propagation import covariance_root, moving_average
 from robust_svar.var.fitted import FittedVAR, Origin
 
 _SCORES = np.linspace(-5, 5, 201)  # normal scores at which the noise's quantiles are tabulated for simulation
 _STEEPEST = 2  # a response a step: twice that of a double unit root
-_posteriors: WeakKeyDictionary[PenalisedFit, tuple[Shrinkage, list[Floats]]] = WeakKeyDictionary()
 
 
 class Predictive:
@@ -82,37 +75,11 @@ class Predictive:
 
     def _coefficient_errors(self) -> list[Floats]:
         """For each equation, (steps, count): independent errors of one deviation, along the forecast's path."""
-        model, design, fit = self.model, self.dynamics.design, self.model.fit_
+        model, design = self.model, self.dynamics.design
         values = model.scaling_.apply(np.vstack([self.origin.recent, self.mean]))
         lagged = [values[design.lags - lag : len(values) - lag] for lag in range(1, design.lags + 1)]
-        if fit not in _posteriors:
-            _posteriors[fit] = _posterior(fit)
-        prior, roots = _posteriors[fit]
-        designs = _designs(prior, np.hstack([*lagged, self.origin.fixed]), fit)
-        return [Z @ root * scale for Z, root, scale in zip(designs, roots, model.scaling_.scale, strict=True)]
-
-
-def _posterior(fit: PenalisedFit) -> tuple[Shrinkage, list[Floats]]:
-    """The prior, and for each equation a root of the posterior covariance of its directions."""
-    problem = fit.problem
-    if isinstance(problem.penalty, Shrinkage):
-        prior, precisions = problem.penalty, problem.W.diagonal() ** 2
-    else:  # a coefficient that was kept may be as far from its value as it is from zero, and more
-        prior = Shrinkage(variances=sparse.csc_array(4 * fit.coef[: problem.penalised] ** 2))
-        precisions = 1 / fit.sigma.diagonal()
-    weights, roots = problem.weighted(np.ones(problem.Y.shape)) * precisions, []
-    for Z, column in zip(_designs(prior, problem.X, fit), weights.T, strict=True):
-        gram = Z.T * column @ Z
-        ridge = (np.arange(len(gram)) < len(gram) - problem.unpenalised) + 1e-12 * gram.diagonal()
-        roots.append(
-            solve_triangular(cholesky(gram + np.diag(ridge)), np.eye(len(gram))) if len(gram) else gram
-        )
-    return prior, roots
-
-
-def _designs(prior: Shrinkage, X: Floats, fit: PenalisedFit) -> Iterator[Floats]:
-    penalised = fit.problem.penalised
-    return (np.hstack([Z, X[:, penalised:]]) for _, Z in prior.designs(X[:, :penalised], fit.coef.shape[1]))
+        errors = model.posterior().errors(np.hstack([*lagged, self.origin.fixed]))
+        return [each * scale for each, scale in zip(errors, model.scaling_.scale, strict=True)]
 
 
 def _summed(responses: Floats, inputs: Floats) -> Floats:
