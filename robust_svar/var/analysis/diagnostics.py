@@ -58,8 +58,9 @@ def whiteness_test(basis: Basis, columns: pd.Index, lags: int | None) -> Whitene
     by_series = pd.DataFrame(
         {"statistic": alone, "df": alone_df, "p_value": chdtrc(alone_df, alone)}, columns
     )
-    df = max(len(columns) ** 2 * lags - round(float(spent.sum())), 1)
-    joint = _joint_statistic(residuals, known, lags) if len(X) >= 2 * len(columns) else np.nan
+    free = np.setdiff1d(np.arange(len(columns)), list(basis.identities))  # a derived series adds nothing
+    df = max(len(free) ** 2 * lags - round(float(spent[np.ix_(free, free)].sum())), 1)
+    joint = _joint_statistic(residuals[free], known[free], lags) if len(X) >= 2 * len(free) else np.nan
     return Whiteness(joint, df, float(chdtrc(df, joint)), lags, by_series)
 
 

@@ -12,6 +12,7 @@ from robust_svar._base.arrays import Floats, Mask
 _ROUNDING = 1e-4  # the share of a series' variance that an identity may leave: 1% of its deviation
 _EXCEPTIONS = 0.05  # the share of rows that may break an identity, as a placeholder in a first row does
 _NEGLIGIBLE = 0.02  # a weight, in deviations, that rounding alone could give
+_AMPLE_ROWS = 1000  # of a longer table, evenly spaced ones suffice
 _ROWS_A_SERIES = 2  # with fewer, any series is close to a sum of the others
 
 
@@ -34,14 +35,17 @@ def find_identities(values: Floats, unknown: Mask) -> dict[int, Floats]:
 
     The search is among the changes from row to row, since trending series are nearly collinear in levels.
     """
-    k, complete = values.shape[1], np.count_nonzero(unknown, axis=1) == 0
-    changes = np.diff(values, axis=0)[complete[1:] & complete[:-1]]
+    k, complete = values.shape[1], np.ones(len(values), dtype=bool)
+    complete[np.flatnonzero(unknown) // k] = False
+    rows = np.flatnonzero(complete[1:] & complete[:-1])
+    rows = rows[:: len(rows) // (_AMPLE_ROWS + _ROWS_A_SERIES * k * 2) + 1]
+    changes = values[rows + 1] - values[rows]
     if k < 2 or len(changes) < _ROWS_A_SERIES * k + 10:
         return {}
     changes -= changes.mean(axis=0)
     # A row that breaks an identity is alone in its direction, so it has a high leverage.
     leverage = np.vecdot(changes @ np.linalg.pinv(changes.T @ changes, 1e-12, hermitian=True), changes)
-    changes = changes[leverage <= np.quantile(leverage, 1 - _EXCEPTIONS)]
+    changes = changes[np.argsort(leverage)[: int((1 - _EXCEPTIONS) * len(changes))]]
     changes -= changes.mean(axis=0)
     gram = changes.T @ changes
     # Series that move in the exceptional rows alone, such as steps, say nothing here.

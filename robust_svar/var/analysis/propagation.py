@@ -13,7 +13,7 @@ from robust_svar.errors import require, require_choice
 
 Impulse: TypeAlias = Literal["plain", "orthogonal", "generalised"]
 
-_POWER_STEPS = 100
+_POWER_ROUNDS, _STEPS_A_ROUND = 10, 10  # to settle, and as many again to measure
 
 
 def moving_average(lag_rows: Floats, impact: Floats | None = None) -> Iterator[Floats]:
@@ -41,12 +41,13 @@ def growth_rate(lag_rows: Floats) -> Floats:
     size, k = lag_rows.shape[-2:]
     state = np.random.default_rng(0).standard_normal(size) + np.zeros((*lag_rows.shape[:-2], 1, 1))
     logs = []
-    for _ in range(2 * _POWER_STEPS):
-        state = np.concatenate([state @ lag_rows, state[..., : size - k]], axis=-1)
+    for _ in range(2 * _POWER_ROUNDS):
+        for _ in range(_STEPS_A_ROUND):
+            state = np.concatenate([state @ lag_rows, state[..., : size - k]], axis=-1)
         length = np.sqrt(np.vecdot(state, state)) + 1e-300
         state /= length[..., None]
         logs.append(np.log(length[..., 0]))
-    return np.exp(np.mean(logs[_POWER_STEPS:], axis=0))
+    return np.exp(np.mean(logs[_POWER_ROUNDS:], axis=0) / _STEPS_A_ROUND)
 
 
 def impulse_kind(orthogonal: bool, generalised: bool) -> Impulse:

@@ -147,12 +147,13 @@ def _echoes(equations: Equations, allowed: Mask) -> Floats:
     lags = equations.lag.max()
     lag_rows = np.zeros((lags * k, k))
     lag_rows[((equations.lag - 1) * k + equations.source)[lagged]] = B[lagged]
-    damping, terms = 1 / max(float(growth_rate(lag_rows)), 1.0), []
-    for h, term in enumerate(islice(moving_average(lag_rows, sigma), _MEMORY)):
-        terms.append(term * damping**h)
-        if np.abs(terms[-lags:]).max() < 1e-3 * np.abs(terms[0]).max():
-            break
-    return np.stack(terms)
+    terms, negligible = [], 1e-3 * sigma.diagonal().max()
+    for term in islice(moving_average(lag_rows, sigma), _MEMORY):
+        terms.append(term)
+        if np.abs(terms[-lags:]).max() <= negligible:
+            return np.stack(terms)
+    growth = max(float(growth_rate(lag_rows)), 1.0)  # an explosive estimate is taken as a unit root
+    return np.stack(terms) / growth ** np.arange(_MEMORY)[:, None, None]
 
 
 def _overlaps(hat: Floats, X: Floats, count: int) -> Floats:

@@ -183,7 +183,10 @@ def _covariances(basis: Basis, count: int, rng: np.random.Generator) -> Floats:
     """(count, k, k). Each entry comes from the rows in which both of its series are known."""
     (X, Y, precision, _), sigma = basis.regression, basis.dynamics.sigma
     k, known, rows = len(sigma), np.sign(precision), np.count_nonzero(precision.any(axis=1))
-    residuals = (Y - X @ basis.dynamics.B) * np.sqrt(precision * rows / max(rows - basis.fit.df_model, 1))
+    residuals = Y - X @ basis.dynamics.B
+    if basis.dynamics.design.intercept:  # a quantile fit's does not centre them
+        residuals -= np.average(residuals, axis=0, weights=precision + 1e-300)
+    residuals *= np.sqrt(precision * rows / max(rows - basis.fit.df_model, 1))
     starts = _group_starts(len(X))
     picks = _block_counts(len(starts), _block_length(np.add.reduceat(residuals**2, starts)), count, rng)
 
