@@ -100,7 +100,8 @@ def join_repairs(repairs: list[Repair]) -> Repair:
     """Those of recordings that lie one under the other. Forecasts go on with the last one's filter."""
     if len(repairs) == 1:
         return repairs[0]
-    flags, wordings, first = [], [], 0
+    flags, first = [], 0
+    wordings: list[str] = []
     for repair in repairs:
         own = repair.flags
         flags.append((own.rows + first, own.series, own.kinds, own.scores, own.reasons + len(wordings)))

@@ -19,7 +19,7 @@ from robust_svar.errors import InputError, require, require_between, require_cou
 if TYPE_CHECKING:
     import pandas as pd
 
-    from robust_svar.structural import Shocks
+    from robust_svar.structural import StructuralShocks
 
 _scheme, _file = partial(panel_option, "Identification"), partial(panel_option, "Results")
 _RESTRICTION = re.compile(r"(.+?)\s*=\s*([-+0])(?:\s*@\s*(long-run|\d+)(?:-(\d+))?)?")
@@ -153,7 +153,7 @@ def _read_signs(text: str) -> tuple[str, dict[str, list[Any]]]:
     return named[1].strip() if named else "shock", restrictions
 
 
-def _write(files: ResultFiles, shocks: "Shocks", responses: Any, shares: Any) -> None:
+def _write(files: ResultFiles, shocks: "StructuralShocks", responses: Any, shares: Any) -> None:
     from robust_svar import plots
     from robust_svar.files import write_table
     from robust_svar.plots.output import save_figure
@@ -175,7 +175,7 @@ def _write(files: ResultFiles, shocks: "Shocks", responses: Any, shares: Any) ->
         save_figure(plots.plot_shocks(shocks), files.plot_shocks)
 
 
-def _record(shocks: "Shocks", responses: Any, shares: Any) -> dict[str, Any]:
+def _record(shocks: "StructuralShocks", responses: Any, shares: Any) -> dict[str, Any]:
     from robust_svar.structural import InstrumentedShock, SignedShocks
 
     record = {"series": shocks.columns, "shocks": shocks.names, "impact": shocks.impact.to_numpy()}
@@ -188,7 +188,7 @@ def _record(shocks: "Shocks", responses: Any, shares: Any) -> dict[str, Any]:
     return record
 
 
-def _describe(shocks: "Shocks", responses: Any, shares: Any) -> None:
+def _describe(shocks: "StructuralShocks", responses: Any, shares: Any) -> None:
     import numpy as np
     import pandas as pd
 

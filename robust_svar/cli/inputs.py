@@ -73,7 +73,7 @@ def _read_untransformed(
     table: TableOptions, recording: str | None, columns: list[str] | None
 ) -> tuple[list[pd.DataFrame], dict[str, str]]:
     """Each recording, and the file's transform codes if the user asked for them."""
-    reading = table.options | {"columns": columns, "transform": False}
+    reading: dict[str, Any] = table.options | {"columns": columns, "transform": False}
     cells, codes = open_table(table.file, **{name: reading[name] for name in OPENING}), {}
     if table.transform:
         cells, codes = replace(cells, transforms={}), cells.transforms

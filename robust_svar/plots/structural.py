@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from robust_svar.structural import HistoricalDecomposition, Shocks
+    from robust_svar.structural import HistoricalDecomposition, StructuralShocks
     from robust_svar.var.analysis import ErrorCorrection, VarianceDecomposition
 
 _MOST_PANELS, _MOST_COLOURS = 12, 9
@@ -71,7 +71,7 @@ def plot_history(result: HistoricalDecomposition, series: Any = None) -> Figure:
     return figure
 
 
-def plot_shocks(shocks: Shocks, names: Any = None) -> Figure:
+def plot_shocks(shocks: StructuralShocks, names: Any = None) -> Figure:
     """The named shocks over time, or the first 12."""
     return _lines(shocks.series, names, "shock")
 

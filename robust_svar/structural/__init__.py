@@ -2,7 +2,7 @@
 
 from robust_svar.structural.history import HistoricalDecomposition
 from robust_svar.structural.instrument import FirstStage, Instrument, InstrumentedShock
-from robust_svar.structural.shocks import Shocks
+from robust_svar.structural.shocks import StructuralShocks
 from robust_svar.structural.signs import SignedShocks, Signs
 from robust_svar.structural.triangular import LongRun, Recursive
 
@@ -13,7 +13,7 @@ __all__ = [
     "InstrumentedShock",
     "LongRun",
     "Recursive",
-    "Shocks",
     "SignedShocks",
     "Signs",
+    "StructuralShocks",
 ]

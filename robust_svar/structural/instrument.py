@@ -17,7 +17,7 @@ from robust_svar.series import Panel, as_panel, positions
 from robust_svar.series.exog import look_up
 from robust_svar.series.panel import take_rows
 from robust_svar.series.spacing import is_time
-from robust_svar.structural.shocks import Shocks
+from robust_svar.structural.shocks import StructuralShocks
 from robust_svar.var.analysis import AnalysedVAR
 from robust_svar.var.analysis.impulses import accumulated
 from robust_svar.var.analysis.inference.draws import Draws, Resampling, draw_models
@@ -61,7 +61,7 @@ class FirstStage(NamedTuple):
     rows: int
 
 
-class InstrumentedShock(Shocks):
+class InstrumentedShock(StructuralShocks):
     """The shock that an `Instrument` identifies. Its response bands are infinite if the instrument says nothing.
 
     Attributes:

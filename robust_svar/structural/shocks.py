@@ -19,7 +19,7 @@ from robust_svar.var.analysis.impulses import accumulated, percentile_bands, sum
 from robust_svar.var.analysis.inference.draws import Draws, Resampling, draw_models
 
 
-class Shocks:
+class StructuralShocks:
     """Uncorrelated shocks e, which make a part or all of the VAR's innovations: z_t = impact·e_t + the rest.
 
     A shock has a deviation of one unless its scheme says otherwise. Results are in the units of the series

@@ -14,7 +14,7 @@ from robust_svar._base.limits import check_cells
 from robust_svar.errors import InputError, require, require_count
 from robust_svar.series import positions
 from robust_svar.structural.rotations import Cone, many_rotations, one_rotation_each
-from robust_svar.structural.shocks import Shocks
+from robust_svar.structural.shocks import StructuralShocks
 from robust_svar.structural.triangular import require_stable
 from robust_svar.var.analysis import AnalysedVAR
 from robust_svar.var.analysis.impulses import accumulated, summed_series
@@ -70,7 +70,7 @@ class _Restriction(NamedTuple):
     sign: int
 
 
-class SignedShocks(Shocks):
+class SignedShocks(StructuralShocks):
     """The shocks that `Signs` identifies. Many rotations obey the signs, so results have bands by default.
 
     The impact, lines, shares and history all come from one rotation of the fit: the one whose responses are

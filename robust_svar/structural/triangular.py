@@ -12,7 +12,7 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, require
 from robust_svar.series import positions
-from robust_svar.structural.shocks import Shocks
+from robust_svar.structural.shocks import StructuralShocks
 from robust_svar.var.analysis import AnalysedVAR
 from robust_svar.var.analysis.inference.draws import Draws
 
@@ -29,7 +29,7 @@ class Recursive:
     order: Sequence[Any] | None = None
     names: Sequence[Any] | None = None
 
-    def identify(self, model: AnalysedVAR) -> Shocks:
+    def identify(self, model: AnalysedVAR) -> StructuralShocks:
         return _RecursiveShocks(model, self.order, self.names)
 
 
@@ -47,7 +47,7 @@ class LongRun:
     order: Sequence[Any] | None = None
     names: Sequence[Any] | None = None
 
-    def identify(self, model: AnalysedVAR) -> Shocks:
+    def identify(self, model: AnalysedVAR) -> StructuralShocks:
         require_stable(model)
         return _LongRunShocks(model, self.order, self.names)
 
@@ -60,7 +60,7 @@ def require_stable(model: AnalysedVAR) -> None:
         )
 
 
-class _RecursiveShocks(Shocks):
+class _RecursiveShocks(StructuralShocks):
     kind = "recursive"
 
     def __init__(self, model: AnalysedVAR, order: Any, names: Any) -> None:

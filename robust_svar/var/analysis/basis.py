@@ -11,7 +11,7 @@ from robust_svar._base.arrays import Floats, Mask
 from robust_svar.drivers import PenalisedFit
 from robust_svar.problems import Problem
 from robust_svar.series.dynamics import Dynamics
-from robust_svar.var.analysis.gaps import Regression, regression_through_gaps
+from robust_svar.var.analysis.gaps import FilteredRows, regression_through_gaps
 from robust_svar.var.analysis.identities import find_identities
 from robust_svar.var.fitted import FittedVAR
 
@@ -82,7 +82,7 @@ class Basis:
         return list(self.identities) if self.fit.lam else []
 
     @cached_property
-    def regression(self) -> Regression:
+    def regression(self) -> FilteredRows:
         regression = regression_through_gaps(self.dynamics, self.values, self.exog, self.unknown)
         regression.precision[~self.within[self.dynamics.design.start :]] = 0.0
         return regression

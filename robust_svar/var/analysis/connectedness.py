@@ -1,4 +1,4 @@
-"""Diebold and Yilmaz's connectedness: how much of each series' forecast error comes from the others."""
+"""Diebold and Yilmaz's (2012) connectedness: how much of each series' forecast error comes from the others."""
 
 from __future__ import annotations
 

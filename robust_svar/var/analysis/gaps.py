@@ -11,7 +11,7 @@ from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.series.dynamics import Dynamics
 
 
-class Doubt(NamedTuple):
+class KalmanState(NamedTuple):
     """The unknown cells among a row's lags: their columns in the design, their means and their covariance."""
 
     columns: Ints
@@ -19,7 +19,7 @@ class Doubt(NamedTuple):
     covariance: Floats
 
 
-class Regression(NamedTuple):
+class FilteredRows(NamedTuple):
     """The VAR's rows, with each unknown regressor predicted from the rows before the response.
 
     A cleaned value has seen the rows after it, so it would confirm whatever model made it.
@@ -32,27 +32,27 @@ class Regression(NamedTuple):
     X: Floats
     Y: Floats
     precision: Floats
-    last: Doubt
+    last: KalmanState
 
 
-def regression_through_gaps(dynamics: Dynamics, values: Floats, exog: Floats, unknown: Mask) -> Regression:
+def regression_through_gaps(dynamics: Dynamics, values: Floats, exog: Floats, unknown: Mask) -> FilteredRows:
     """For standardised series, so that an unknown cell in the first rows has a variance of about one."""
     design, noise = dynamics.design, dynamics.sigma.diagonal()
     X, Y, unseen = design.matrix(values, exog), values[design.start :], unknown[design.start :]
     precision = np.where(unseen, 0.0, 1.0)
-    last = Doubt(np.empty(0, int), np.empty(0), np.empty((0, 0)))
+    last = KalmanState(np.empty(0, int), np.empty(0), np.empty((0, 0)))
     centre = values.mean(axis=0) if unknown[: design.start].any() else np.zeros(design.series)
     for firsts, length in _alike_stretches(unknown[design.start - design.lags :], design.lags):
         columns = np.flatnonzero(unknown[design.start + firsts[0] - design.lags :][: design.lags][::-1])
         means = np.tile(centre[columns % design.series], (len(firsts), 1))
-        doubt = Doubt(columns, means, np.eye(len(columns)))
+        state = KalmanState(columns, means, np.eye(len(columns)))
         for rows in firsts + np.arange(length)[:, None]:
-            X[rows[:, None], doubt.columns] = doubt.means
-            doubt, variance = _advance(dynamics, doubt, X[rows] @ dynamics.B, Y[rows], unseen[rows[0]])
+            X[rows[:, None], state.columns] = state.means
+            state, variance = _advance(dynamics, state, X[rows] @ dynamics.B, Y[rows], unseen[rows[0]])
             precision[rows] *= noise / variance
         if firsts[-1] + length == len(X):
-            last = doubt._replace(means=doubt.means[-1])
-    return Regression(X, Y, precision, last)
+            last = state._replace(means=state.means[-1])
+    return FilteredRows(X, Y, precision, last)
 
 
 def _alike_stretches(unknown: Mask, lags: int) -> list[tuple[Ints, int]]:
@@ -71,23 +71,23 @@ def _alike_stretches(unknown: Mask, lags: int) -> list[tuple[Ints, int]]:
 
 
 def _advance(
-    dynamics: Dynamics, doubt: Doubt, predicted: Floats, row: Floats, unseen: Mask
-) -> tuple[Doubt, Floats]:
-    """The doubt about the next row's lags once this row is seen, and this row's variances beforehand.
+    dynamics: Dynamics, state: KalmanState, predicted: Floats, row: Floats, unseen: Mask
+) -> tuple[KalmanState, Floats]:
+    """The state for the next row's lags once this row is seen, and this row's variances beforehand.
 
-    `predicted`, `row` and the doubt's means have one row for each stretch.
+    `predicted`, `row` and the state's means have one row for each stretch.
     """
-    k, effect = dynamics.design.series, dynamics.B[doubt.columns]
-    carried = doubt.covariance @ effect
+    k, effect = dynamics.design.series, dynamics.B[state.columns]
+    carried = state.covariance @ effect
     variance = dynamics.sigma + effect.T @ carried
-    stay, seen = doubt.columns < dynamics.design.lagged - k, ~unseen
+    stay, seen = state.columns < dynamics.design.lagged - k, ~unseen
     with_row = np.concatenate([variance[unseen], carried[stay]])
-    with_older = np.concatenate([carried[stay][:, unseen].T, doubt.covariance[stay][:, stay]])
+    with_older = np.concatenate([carried[stay][:, unseen].T, state.covariance[stay][:, stay]])
     covariance = np.concatenate([with_row[:, unseen], with_older], axis=1)
-    means = np.concatenate([predicted[:, unseen], doubt.means[:, stay]], axis=1)
+    means = np.concatenate([predicted[:, unseen], state.means[:, stay]], axis=1)
     if means.size and seen.any():
         gain = np.linalg.solve(variance[seen][:, seen], with_row[:, seen].T).T
         means += (row - predicted)[:, seen] @ gain.T
         covariance -= gain @ with_row[:, seen].T
-    columns = np.concatenate([np.flatnonzero(unseen), doubt.columns[stay] + k])
-    return Doubt(columns, means, covariance), variance.diagonal()
+    columns = np.concatenate([np.flatnonzero(unseen), state.columns[stay] + k])
+    return KalmanState(columns, means, covariance), variance.diagonal()

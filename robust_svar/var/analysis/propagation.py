@@ -1,4 +1,7 @@
-"""How innovations spread through a VAR. Every function also takes a stack of VARs, on leading axes."""
+"""How innovations spread through a VAR. Every function also takes a stack of VARs, on leading axes.
+
+Orthogonal impulses are Sims's (1980), and generalised ones Pesaran and Shin's (1998).
+"""
 
 from __future__ import annotations
 

@@ -82,9 +82,9 @@ def bootstrap_intervals(
     dynamics, (steps, k) = model.dynamics_, origin.drift.shape
     misses, rng = refit_errors(model, origin, plan), np.random.default_rng(plan.seed)
     mean, pool = dynamics.run(origin.recent, origin.drift), innovations_of(Basis.of(model), rng).rows
-    doubts, paths = start_doubts(model, origin, model.dynamics_), max(_PATHS, plan.draws)
-    carried = dynamics.run(doubts, np.zeros((len(doubts), steps, k)))
-    pool, starts = pool * model.scaling_.scale, rng.standard_normal((paths, len(doubts)))
+    unknowns, paths = start_errors(model, origin, model.dynamics_), max(_PATHS, plan.draws)
+    carried = dynamics.run(unknowns, np.zeros((len(unknowns), steps, k)))
+    pool, starts = pool * model.scaling_.scale, rng.standard_normal((paths, len(unknowns)))
     noise, refits = np.zeros((paths, k)), np.arange(paths) % plan.draws
     shares, bounds = [[alpha / 2, 1 - alpha / 2] for alpha in alphas], np.empty((len(alphas), 2, steps, k))
     # Adding the oldest innovation last gives the same distribution, and lets the steps share their noise.
@@ -104,8 +104,10 @@ def bootstrap_intervals(
 def _other_variance(model: FittedVAR, origin: Origin) -> Floats:
     """(steps, k): what filled or repaired last rows add to the forecast's variance, and spikes that recur."""
     variance = np.zeros(origin.drift.shape)
-    if len(doubts := start_doubts(model, origin, model.dynamics_)):
-        variance += np.sum(model.dynamics_.run(doubts, np.zeros((len(doubts), *variance.shape))) ** 2, axis=0)
+    if len(unknowns := start_errors(model, origin, model.dynamics_)):
+        variance += np.sum(
+            model.dynamics_.run(unknowns, np.zeros((len(unknowns), *variance.shape))) ** 2, axis=0
+        )
     return variance if origin.filter is None else variance + origin.filter.spikes.variance
 
 
@@ -134,7 +136,7 @@ def refit_errors(model: FittedVAR, origin: Origin, plan: Resampling) -> Floats:
     return dynamics.run(origin.recent, origin.drift) - refits
 
 
-def start_doubts(model: FittedVAR, origin: Origin, dynamics: Dynamics) -> Floats:
+def start_errors(model: FittedVAR, origin: Origin, dynamics: Dynamics) -> Floats:
     """(count, lags, k): independent errors, each of one deviation, in last rows that were filled or repaired.
 
     `dynamics` are the model's or, if it takes differences, those of the undifferenced series.
@@ -152,10 +154,10 @@ def start_doubts(model: FittedVAR, origin: Origin, dynamics: Dynamics) -> Floats
     B = dynamics.B[: lags * k] * np.tile(scale, lags)[:, None] / scale
     alone = Dynamics(LagDesign(k, lags, intercept=False), B, dynamics.sigma / np.outer(scale, scale))
     zeros = np.zeros(unknown.shape)  # the covariance does not depend on the values
-    doubt = regression_through_gaps(alone, zeros, zeros[:, :0], unknown).last
-    doubts = np.zeros((len(doubt.columns), lags * k))
-    doubts[:, doubt.columns] = covariance_root(doubt.covariance).T
-    return doubts.reshape(-1, lags, k)[:, ::-1] * scale
+    state = regression_through_gaps(alone, zeros, zeros[:, :0], unknown).last
+    unknowns = np.zeros((len(state.columns), lags * k))
+    unknowns[:, state.columns] = covariance_root(state.covariance).T
+    return unknowns.reshape(-1, lags, k)[:, ::-1] * scale
 
 
 def _forecasts_of(model: FittedVAR, origin: Origin, draws: Floats) -> Floats:

@@ -11,7 +11,7 @@ from robust_svar.errors import require_choice, require_count
 from robust_svar.series import ForecastInterval
 from robust_svar.var.analysis.forecasting import intervals
 from robust_svar.var.analysis.forecasting.intervals import Paths, check_alpha
-from robust_svar.var.analysis.forecasting.scenarios import Scenario, read_given
+from robust_svar.var.analysis.forecasting.scenarios import ConditionalForecast, read_given
 from robust_svar.var.analysis.inference.draws import Resampling
 from robust_svar.var.fitted import FittedVAR, Origin
 
@@ -37,7 +37,7 @@ class ForecastingVAR(FittedVAR):
     def _forecast(self, origin: Origin, given: Any) -> Any:
         if given is None:
             return origin.wrap(self.dynamics_.run(origin.recent, origin.drift))
-        scenario = Scenario(self, origin, read_given(given, origin), "auto")
+        scenario = ConditionalForecast(self, origin, read_given(given, origin), "auto")
         return origin.history.wrap(scenario.forecast(), origin.index)
 
     def forecast_interval(
@@ -81,7 +81,7 @@ class ForecastingVAR(FittedVAR):
         cells = read_given(given, origin)
         if origin.transform is not None or not np.isnan(cells).all():
             return origin, _scenario_intervals(
-                Scenario(self, origin, cells, method), alphas, Resampling(**plan)
+                ConditionalForecast(self, origin, cells, method), alphas, Resampling(**plan)
             )
         if method == "bootstrap":
             return origin, intervals.bootstrap_intervals(self, origin, alphas, Resampling(**plan))
@@ -108,11 +108,13 @@ class ForecastingVAR(FittedVAR):
         check_cells(
             paths * (origin.drift.size + origin.levels.size), "The simulation", "Use fewer paths or steps."
         )
-        scenario = Scenario(self, origin, read_given(given, origin), method)
+        scenario = ConditionalForecast(self, origin, read_given(given, origin), method)
         return Paths(scenario.paths(paths, np.random.default_rng(seed)), origin.index, self.columns_)
 
 
-def _scenario_intervals(scenario: Scenario, alphas: list[float], plan: Resampling) -> list[ForecastInterval]:
+def _scenario_intervals(
+    scenario: ConditionalForecast, alphas: list[float], plan: Resampling
+) -> list[ForecastInterval]:
     model, origin = scenario.model, scenario.origin
     if scenario.has_normal_bounds:
         bounds = np.array([scenario.normal_bounds(alpha) for alpha in alphas])

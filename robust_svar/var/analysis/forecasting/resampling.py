@@ -1,4 +1,4 @@
-"""The residual bootstrap: series simulated from the fit, each fitted again at the same lam."""
+"""The residual bootstrap (Runkle, 1987): series simulated from the fit, each fitted again at the same lam."""
 
 from __future__ import annotations
 
@@ -102,12 +102,12 @@ class _Refitter:
                 np.concatenate([basis.values[:start], path]),
                 self.innovations.weights.take(rows),
             )
-            B, squares, used = (self._least_squares if basis.is_least_squares else self._refit)(
+            B, squares, df_model = (self._least_squares if basis.is_least_squares else self._refit)(
                 values, weights
             )
-            freedom, k = max(len(weights) - used, 1.0), len(squares)
-            sigma = squares / freedom + 1e-12 * np.eye(k)
-            fits.append((B, sigma if freedom > 10 * k else shrink_covariance(sigma, freedom, 1e-10, 1)))
+            df_resid, k = max(len(weights) - df_model, 1.0), len(squares)
+            sigma = squares / df_resid + 1e-12 * np.eye(k)
+            fits.append((B, sigma if df_resid > 10 * k else shrink_covariance(sigma, df_resid, 1e-10, 1)))
         return Refits(*map(np.stack, zip(*fits, strict=True)))
 
     def _least_squares(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
@@ -132,8 +132,8 @@ class _Refitter:
         design = self.basis.dynamics.design
         X, Y = design.matrix(values, self.basis.exog), values[design.start :]
         B = self._penalised(X, Y, weights)
-        residuals, used = Y - X @ B, min(np.count_nonzero(B) / design.series, len(X) / 2)
-        return B, residuals.T @ residuals, used
+        residuals, df_model = Y - X @ B, min(np.count_nonzero(B) / design.series, len(X) / 2)
+        return B, residuals.T @ residuals, df_model
 
     def _penalised(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         fit = self.basis.fit

@@ -22,7 +22,7 @@ from robust_svar.series import Panel, as_panel, positions, show_time
 from robust_svar.series.exog import look_up
 from robust_svar.series.spacing import is_time
 from robust_svar.series.transforms import Transform
-from robust_svar.var.analysis.forecasting.intervals import innovation_draws, start_doubts
+from robust_svar.var.analysis.forecasting.intervals import innovation_draws, start_errors
 from robust_svar.var.analysis.forecasting.predictive import Predictive
 from robust_svar.var.analysis.propagation import moving_average
 from robust_svar.var.fitted import FittedVAR, Origin
@@ -30,7 +30,7 @@ from robust_svar.var.fitted import FittedVAR, Origin
 _DEPENDENT = 1e-12  # of the largest eigenvalue: given cells that an identity ties together count once
 
 
-class Scenario:
+class ConditionalForecast:
     """The forecast after one origin. `given` is (steps, k), in the data's units and NaN where a cell is free.
 
     Inside, values are rescaled but not differenced. `method` is "auto", "gaussian" or "bootstrap".
@@ -41,8 +41,8 @@ class Scenario:
         self.transform = origin.transform or Transform(("none",) * given.shape[1])
         self.dynamics = self.transform.undifferenced(model.dynamics_)
         self.fixed = ~np.isnan(given)
-        self.doubts = start_doubts(model, origin, self.dynamics)
-        self.carried = self.dynamics.run(self.doubts, np.zeros((len(self.doubts), *given.shape)))
+        self.unknowns = start_errors(model, origin, self.dynamics)
+        self.carried = self.dynamics.run(self.unknowns, np.zeros((len(self.unknowns), *given.shape)))
         self.free_mean = self.transform.summed(
             model.dynamics_.run(origin.recent, origin.drift), origin.levels
         )
@@ -54,7 +54,7 @@ class Scenario:
 
     def paths(self, count: int, rng: np.random.Generator, misses: Floats | None = None) -> Floats:
         """(count, steps, k). `misses` are errors of the transformed forecast, which the paths share in turn."""
-        starts = np.tensordot(rng.standard_normal((count, len(self.doubts))), self.doubts, 1)
+        starts = np.tensordot(rng.standard_normal((count, len(self.unknowns))), self.unknowns, 1)
         errors = self.dynamics.run(starts, innovation_draws(self.model, self.origin, count, self.method, rng))
         if misses is not None:
             errors += self.transform.summed(misses)[np.arange(count) % len(misses)]
@@ -154,12 +154,12 @@ def _steps_of(table: Panel, filled: Any, origin: Origin) -> Any:
     """The step of each filled row: by its label, or by its position if the labels are just 0, 1, 2 and so on."""
     ahead, labels = origin.index, table.index[filled]
     if table.index.equals(pd.RangeIndex(len(filled))):
-        steps = np.flatnonzero(filled)
+        rows = np.flatnonzero(filled)
         require(
-            (steps < len(ahead)).all(),
-            f"given has a value in row {steps.max(initial=0) + 1}, but the forecast has {len(ahead)} step(s).",
+            (rows < len(ahead)).all(),
+            f"given has a value in row {rows.max(initial=0) + 1}, but the forecast has {len(ahead)} step(s).",
         )
-        return steps
+        return rows
     steps = look_up(ahead, labels) if is_time(ahead) == is_time(labels) else np.full(len(ahead), -1)
     for place in np.setdiff1d(np.arange(len(labels)), steps):
         raise InputError(

@@ -125,7 +125,7 @@ def draw_models(basis: Basis, plan: Resampling) -> Draws:
     multipliers = rng.standard_normal((plan.draws, groups))
     allowed = ~np.isin(equations.source, basis.held_series)
     estimated = _estimated(equations, allowed) & basis.free_coefficients
-    work = partial(_moves, Debiaser(equations, estimated.any(axis=1)), estimated, multipliers)
+    work = partial(_moves, Debiaser(equations, estimated.sum(axis=1) > 0), estimated, multipliers)
     done = map_tasks(
         work, range(design.series), n_jobs=plan.n_jobs, client=plan.client, description="Bootstrap"
     )

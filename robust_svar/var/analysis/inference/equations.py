@@ -18,6 +18,7 @@ _MEMORY = 0.9  # of the running variance, from one row to the next
 # A cell's variance mixes three: its series' running one; that of all series, so that the rows after a crisis in
 # any one of them do not rule every equation; and the usual one, so that no calm spell does.
 _OWN_SHARE, _COMMON_SHARE, _USUAL_SHARE = 0.5, 0.2, 0.3
+_LEAST_WIDTH = 0.15  # of the mean residual: a window over which to measure curvature, where most are tied
 _HUBER = 3.0  # deviations, so far out that the weights' dependence on the residuals can be ignored
 
 
@@ -116,7 +117,7 @@ def working_residuals(residuals: Floats, loss: Loss, whitener: Floats) -> Floats
         return residuals
     whitened, count = residuals @ whitener, np.maximum(known.sum(axis=0), 1)
     # Differences across a window of the residuals give a curvature even to a loss with a kink.
-    width = 1.5 * np.maximum(np.median(np.abs(whitened), axis=0), 0.1 * np.abs(whitened).mean()) / count**0.2
+    width = np.maximum(robust_scale(whitened), _LEAST_WIDTH * np.abs(whitened).mean()) / count**0.2
     signs = np.random.default_rng(0).choice([-1.0, 1.0], whitened.shape)
     rise = signs * (loss.slope(whitened + width * signs) - loss.slope(whitened - width * signs))
     curvature = np.maximum(np.sum(rise * known, axis=0), 1e-12) / (2 * count * width + 1e-300)
