@@ -71,7 +71,9 @@ class ModelOptions:
     lam: Annotated[
         str | None, _option("The penalty's weight, or a rule: auto, sparse, min, 1se, bic.", "X")
     ] = None
-    whitener: Annotated[str | None, _option("full, diagonal, or graphical-lasso[:alpha].", "NAME")] = None
+    whitener: Annotated[
+        str | None, _option("full, diagonal, robust, or graphical-lasso[:alpha].", "NAME")
+    ] = None
     clean: Annotated[bool | None, _option("Repair errors and gaps.", None, "--clean/--no-clean")] = None
     intercept: Annotated[bool | None, _option("Fit one.", None, "--intercept/--no-intercept")] = None
     exog_lags: Annotated[int | None, _option("Lags of the exogenous columns.", "N")] = None
@@ -131,8 +133,8 @@ def read_whitener(text: str) -> Any:
     from robust_svar.drivers import GraphicalLasso
 
     name, _, alpha = text.strip().lower().partition(":")
-    require_choice(name, "--whitener", ("full", "diagonal", "graphical-lasso"))
-    return GraphicalLasso(number_or_text(alpha) if alpha else None) if name == "graphical-lasso" else text
+    require_choice(name, "--whitener", ("full", "diagonal", "robust", "graphical-lasso"))
+    return GraphicalLasso(number_or_text(alpha) if alpha else None) if name == "graphical-lasso" else name
 
 
 def users_object(text: str, calls_functions: bool = True) -> Any:

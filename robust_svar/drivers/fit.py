@@ -117,7 +117,7 @@ class _Fitter:
         problem = sample.problem
         self.recipe, self.loss = recipe, problem.loss
         pilot = sample_pilot(sample)
-        if recipe.refit != "gls" and not recipe.loss.is_quadratic:
+        if recipe.has_robust_pilot:
             pilot = robust_pilot(sample, pilot, recipe.solver)
         self.pilot, self.coef, self.df_model = pilot, pilot.coef, pilot.df_model
         self.first = start  # the latest first stage
@@ -175,7 +175,12 @@ class _Fitter:
                 )
             self.coef = solution.coef
             self._whiten()
-            is_cheap = stage.is_quadratic and not stage.constraints and isinstance(recipe.whitener, str)
+            is_cheap = (
+                stage.is_quadratic
+                and not stage.constraints
+                and recipe.whitener in ("full", "diagonal")
+                and self.loss.is_convex
+            )
             if whitener_change(before, self.sample) < (_EXACTLY if is_final and is_cheap else _SETTLED):
                 break
         return stage

@@ -9,7 +9,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.errors import SolverError, ignoring_warnings
-from robust_svar.problems import L1, Norms, Problem, remembering
+from robust_svar.problems import L1, Huber, Norms, Problem, remembering
 from robust_svar.solvers import norms_of, solve
 
 _A_DECADE = 8
@@ -31,10 +31,15 @@ def penalised_entries(problem: Problem) -> Mask:
     return mask if problem.support is None else mask & problem.support
 
 
+def convex_stand_in(problem: Problem) -> Problem:
+    """Huber's loss in place of one that is not convex, and so has no slope where the fit is poor."""
+    return problem if problem.loss.is_convex else problem.replace(loss=Huber())
+
+
 @remembering()
 def largest_lam(problem: Problem) -> float:
     """About the smallest `lam` at which all penalised entries are zero or, as for ridge, close to it."""
-    penalised = penalised_entries(problem)
+    problem, penalised = convex_stand_in(problem), penalised_entries(problem)
     if not penalised.any():
         return 0.0
     free = ~penalised if problem.support is None else ~penalised & problem.support

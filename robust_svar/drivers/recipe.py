@@ -19,6 +19,7 @@ from robust_svar.solvers import Solver, traits
 
 # Fitting noise gains about m / n of the objective, so a search must resolve much less than that.
 _SHARE_OF_NOISE = 0.05
+_REWEIGHTING_TOL = 1e-4  # a run of convex problems slows down below this, as a loss with kinks does
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Recipe:
         cv: a number of contiguous blocks, `BlockFolds` or `RollingFolds`.
         refit: the second stage: "gls", the estimator's own "loss", or None.
         tol: the relative objective gap. A loss with kinks uses up to 1e-4 while lam is chosen.
-        whitener: from the "full" covariance of the residuals, its "diagonal", or a `GraphicalLasso`.
+        whitener: from the "full" covariance of the residuals, its "diagonal", a "robust" one, or a `GraphicalLasso`.
     """
 
     loss: Loss = field(default_factory=Squared)
@@ -56,8 +57,15 @@ class Recipe:
             require(valid, f"lam must be finite and not negative, not {self.lam!r}.")
         require_between(self.gamma, "gamma", 0, 4)
         require_choice(self.refit, "refit", ("gls", "loss", None))
-        valid = isinstance(self.whitener, GraphicalLasso) or str(self.whitener) in ("full", "diagonal")
-        require(valid, f'whitener must be "full", "diagonal" or a GraphicalLasso(), not {self.whitener!r}.')
+        valid = isinstance(self.whitener, GraphicalLasso) or str(self.whitener) in (
+            "full",
+            "diagonal",
+            "robust",
+        )
+        require(
+            valid,
+            f'whitener must be "full", "diagonal", "robust" or a GraphicalLasso(), not {self.whitener!r}.',
+        )
         _ = self.folds
 
     @property
@@ -73,6 +81,11 @@ class Recipe:
         return float(self.lam) if isinstance(self.lam, Real) else None
 
     @property
+    def has_robust_pilot(self) -> bool:
+        """The paper's pilot is least squares, like its second stage. A local minimum needs a better start."""
+        return not self.loss.is_convex or (self.refit != "gls" and not self.loss.is_quadratic)
+
+    @property
     def refit_solver(self) -> str | Solver:
         """Least squares on a support is linear algebra, whichever solver takes the first stage."""
         return self.solver if self.refit == "loss" and not self.loss.is_quadratic else "auto"
@@ -81,4 +94,5 @@ class Recipe:
         """The gap while `lam` is chosen: wider than `tol` only where the solver would be slow to close it."""
         noise = problem.shape[0] / len(problem.X)
         rough = traits(problem, self.refit_solver if is_refit else self.solver).rough_tol
+        rough = rough if problem.loss.is_convex else _REWEIGHTING_TOL
         return max(self.tol, min(rough, _SHARE_OF_NOISE * noise))

@@ -56,7 +56,9 @@ class Scoring:
 
     def dispersion(self, judge: Problem) -> float:
         """That of the judge's loss, for noise like the residuals."""
-        if self.residuals is None or self.sample.problem.loss.is_quadratic:
+        if self.residuals is None or (
+            self.sample.problem.loss.is_quadratic and self.recipe.whitener != "robust"
+        ):
             scale = 1.0
         elif judge.loss.is_quadratic:
             scale = float(np.sqrt(np.mean(self.residuals**2))) or 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar._base.threads import one_thread
 from robust_svar.drivers.folds import Fold, fold_problems, shortened
-from robust_svar.drivers.grid import lam_grid
+from robust_svar.drivers.grid import convex_stand_in, lam_grid
 from robust_svar.drivers.pilot import Pilot, sample_pilot
 from robust_svar.drivers.recipe import Recipe
 from robust_svar.drivers.refit import sparsity_of
@@ -45,21 +45,27 @@ def select_lam(
     sample = problem if isinstance(problem, Sample) else Sample(problem)
     problem, recipe = sample.problem, recipe or Recipe()
     scoring = Scoring(sample, recipe, sparsity or sparsity_of(problem), pilot or sample_pilot(sample), start)
-    grid, search = _grid(problem, recipe), _search(scoring)
+    grid = _grid(problem, recipe)
     starts = {} if start is None else dict.fromkeys(grid[1:].tolist(), start)
-    if recipe.rule == "bic":
-        require(
-            scoring.sparsity != "none",
-            f'lam="bic" counts non-zeros, and {problem.penalty!r} sets nothing to zero. Use lam="auto".',
-        )
-        return _by_bic(search, grid, scoring, starts)
-    guess = 0
-    if earlier is not None and scoring.refits:
-        guess = min(int(np.sum(earlier.grid > earlier.lam)), len(grid) - 1)
-    elif scoring.sparsity == "entries" and scoring.refits and sample.rows >= _TALL * problem.shape[0]:
-        guess = int(np.argmin(_by_bic(search, grid, scoring, starts).score))
-    scorer = Scorer(scoring, list(fold_problems(sample, recipe.folds)), starts)
-    return search.run(grid, scorer, max(guess - _LEAD, 0), scorer.lack_of_fit)
+    require(
+        recipe.rule != "bic" or scoring.sparsity != "none",
+        f'lam="bic" counts non-zeros, and {problem.penalty!r} sets nothing to zero. Use lam="auto".',
+    )
+    guess, is_tall = 0, sample.rows >= _TALL * problem.shape[0]
+    if (
+        not problem.loss.is_convex
+    ):  # where the fit is poor, its local minima are slow to find and mean nothing
+        convex = replace(sample, problem=convex_stand_in(problem))
+        guess = _place(select_lam(convex, recipe, start, scoring.sparsity, earlier, scoring.pilot), grid)
+    elif earlier is not None and scoring.refits:
+        guess = _place(earlier, grid)
+    elif recipe.rule != "bic" and scoring.sparsity == "entries" and scoring.refits and is_tall:
+        guess = int(np.argmin(_walk(scoring, grid, starts, "bic", 0).score))
+    return _walk(scoring, grid, starts, recipe.rule, max(guess - _LEAD, 0))
+
+
+def _place(selection: Selection, grid: Floats) -> int:
+    return min(int(np.sum(selection.grid > selection.lam)), len(grid) - 1)
 
 
 def _grid(problem: Problem, recipe: Recipe) -> Floats:
@@ -70,17 +76,17 @@ def _grid(problem: Problem, recipe: Recipe) -> Floats:
     return np.unique(values)[::-1].copy()
 
 
-def _search(scoring: Scoring) -> Search:
+def _walk(scoring: Scoring, grid: Floats, starts: dict[float, Floats], rule: str, first: int) -> Selection:
     sample = scoring.sample
+    if rule == "bic":
+        folds = [Fold(whole := shortened(sample.problem), whole, 1.0)]
+    else:
+        folds = list(fold_problems(sample, scoring.recipe.folds))
     complexity = float(np.log(max(sample.counts.sum(), 3))) / sample.information
-    return Search(
-        Rule(scoring.recipe.rule, complexity, int(scoring.penalised.sum())),
+    search = Search(
+        Rule(rule, complexity, int(scoring.penalised.sum())),
         margin=_CLEARLY_WORSE * complexity,
         piece=1 if scoring.penalised.size > _MANY else _PIECE,
     )
-
-
-def _by_bic(search: Search, grid: Floats, scoring: Scoring, starts: dict[float, Floats]) -> Selection:
-    problem = shortened(scoring.sample.problem)
-    scorer = Scorer(scoring, [Fold(problem, problem, 1.0)], starts)
-    return replace(search, rule=replace(search.rule, name="bic")).run(grid, scorer, 0, scorer.lack_of_fit)
+    scorer = Scorer(scoring, folds, starts)
+    return search.run(grid, scorer, first, scorer.lack_of_fit)

@@ -11,10 +11,11 @@ from robust_svar._base.scale import robust_scale
 from robust_svar.drivers.precision import GraphicalLasso
 from robust_svar.drivers.sample import Sample
 
-Whitener: TypeAlias = Literal["full", "diagonal"] | GraphicalLasso
+Whitener: TypeAlias = Literal["full", "diagonal", "robust"] | GraphicalLasso
 
 # An equation that fits exactly must not outweigh the others without end.
 _LEAST_VARIANCE = 1e-6
+_BIWEIGHT = 4.685  # robust deviations, beyond which a residual has no say in a correlation
 
 
 def residual_covariance(sample: Sample, coef: Floats, df_model: float) -> Floats:
@@ -26,6 +27,16 @@ def residual_covariance(sample: Sample, coef: Floats, df_model: float) -> Floats
     residuals *= np.sqrt(problem.weighted(np.ones((len(residuals), 1))))
     df_resid = np.maximum(sample.counts - df_model, 1.0)
     return _floored(sample, residuals.T @ residuals / np.sqrt(np.outer(df_resid, df_resid)), 1e-14)
+
+
+def robust_covariance(residuals: Floats) -> Floats:
+    """Each series' robust scale, with the correlations of Tukey's biweight scores, which outliers cannot set."""
+    scales = np.array([residual_scale(each[:, None]) for each in residuals.T])
+    scores = residuals * np.maximum(1 - (residuals / (_BIWEIGHT * scales)) ** 2, 0) ** 2
+    scores *= scales / np.maximum(np.linalg.norm(scores, axis=0), 1e-300)
+    sigma = scores.T @ scores
+    np.fill_diagonal(sigma, scales**2)
+    return sigma
 
 
 def _floored(sample: Sample, sigma: Floats, share: float) -> Floats:
@@ -73,13 +84,15 @@ def whiten(
 
     The whitener is Sigma^(-1/2), divided by the robust scale if the loss has a scale. Sigma is diagonal with cell
     weights or an asymmetric loss, since a weight or a quantile of mixed residuals would be no series' own.
-    Without `correlated` it holds each series' own robust variance and no more.
+    Without `correlated` it holds each series' own robust variance and no more. A loss that is not convex
+    always gets the robust covariance.
     """
     problem = sample.problem
-    if correlated:
-        sigma = residual_covariance(sample, coef, df_model)
+    # Outliers inflate the plain covariance, which would hide them from a loss that is meant to reject them.
+    if kind == "robust" or not correlated or not problem.loss.is_convex:
+        sigma = robust_covariance(sample.residuals(coef))
     else:
-        sigma = np.diag([residual_scale(each[:, None]) ** 2 for each in sample.residuals(coef).T])
+        sigma = residual_covariance(sample, coef, df_model)
     sigma = _floored(sample, sigma, _LEAST_VARIANCE)
     mixes = correlated and problem.cell_weights is None and problem.loss.is_symmetric(len(sigma))
     df_resid = sample.rows - df_model

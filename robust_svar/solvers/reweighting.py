@@ -78,7 +78,10 @@ class LocalPath:
         problem = self.problem
         if self.is_direct:
             with suppress(SolverError):
-                return Fast().open(problem, self.tol, coef)(lam)
+                path = Fast().open(problem, self.tol, coef)(lam)
+                # Its steps may overshoot, and one that lands on the flat of the loss never comes back.
+                if path.objective[0] <= (1 + self.tol) * problem.objective(coef, lam[0]):
+                    return path
         for _ in range(_MOST_STEPS):
             step = majoriser(problem, coef, lam[0])
             path = self.open_convex(step, self.tol, coef)(lam)

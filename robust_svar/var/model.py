@@ -67,7 +67,7 @@ class SparseVAR(UpdatingVAR, AnalysedVAR):
         gamma: the power in the adaptive weights; zero gives equal weights.
         cv: a number of contiguous blocks, or `RollingFolds`.
         refit: the second stage: the estimator's own "loss", "gls", or None.
-        whitener: from the "full" covariance of the residuals, its "diagonal", or a `GraphicalLasso`.
+        whitener: from the "full" covariance of the residuals, its "diagonal", a "robust" one, or a `GraphicalLasso`.
         max_lags: a limit on the automatic order.
         solver: "auto", "numba", the name of a CVXPY solver, or a `Solver`.
         transform: what to model in place of the series: "log", "diff", "diff2", "logdiff", "logdiff2", "growth",
