@@ -42,8 +42,9 @@ def one_sided(scale=1.0):
 def test_tukeys_fit_is_statsmodels(solver):
     X, y = one_sided()
     model = sm.RLM(y, X, sm.robust.norms.TukeyBiweight())
-    expected = model.fit(update_scale=False, start_scale=1.0, start_params=[1, -2, 0, 0.5], tol=1e-12).params
-    np.testing.assert_allclose(solve(Problem(X, y, Tukey()), 0, solver, 1e-9).coef[:, 0], expected, atol=2e-4)
+    expected = model.fit(update_scale=False, start_params=[1, -2, 0, 0.5], tol=1e-12)
+    found = solve(Problem(X, y / expected.scale, Tukey()), 0, solver, 1e-9).coef[:, 0] * expected.scale
+    np.testing.assert_allclose(found, expected.params, atol=2e-4)
 
 
 def test_students_fit_is_the_maximum_of_its_likelihood():
