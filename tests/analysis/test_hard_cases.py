@@ -10,6 +10,7 @@ from robust_svar.datasets import load_macro
 from robust_svar.problems import Ridge
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.lag_design import LagDesign
+from robust_svar.structural import Recursive
 from robust_svar.var.analysis.inference.draws import _block_length
 from robust_svar.var.analysis.inference.equations import volatility_weights
 from robust_svar.var.analysis.propagation import growth_rate
@@ -37,10 +38,20 @@ def test_an_identity_is_named_and_leaves_bands_and_intervals_of_ordinary_size():
     with pytest.warns(Note, match="realint = tbilrate - infl"):
         bands, table, tests = model.irf(8, draws=100), model.conf_int(), model.granger_tests()
     assert (bands.upper - bands.lower).max() < 12
+    responses = model.irf(8, orthogonal=True).values
+    assert_allclose(responses[:, 3], responses[:, 1] - responses[:, 2], atol=0.02)
+    assert model.fevd(8).values[..., 3].max() < 1e-3
     derived = table["source"] == "realint"
     assert np.isinf(table["upper"][derived]).all()
     assert table["debiased"][~derived].abs().max() < 5
     assert tests["p_value"].isna().equals(tests["source"] == "realint")
+
+
+def test_an_identity_in_changes_may_drift_in_levels():
+    series = noise(300, 3)
+    series[:, 2] = series[:, 0] + series[:, 1] + 0.1 * np.arange(300)
+    assert SparseVAR(2).fit(series).identify(Recursive()).series.iloc[:, :2].std().between(0.8, 1.2).all()
+    assert SparseVAR(2).fit(series).fevd(8).values[..., 2].max() < 1e-3
 
 
 def test_trending_and_stepping_series_are_no_identity():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from robust_svar.drivers import PenalisedFit
 from robust_svar.problems import Problem
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.gaps import FilteredRows, regression_through_gaps
-from robust_svar.var.analysis.identities import find_identities
+from robust_svar.var.analysis.identities import find_identities, reconciled
 from robust_svar.var.fitted import FittedVAR
 
 
@@ -80,6 +80,12 @@ class Basis:
     def held_series(self) -> list[int]:
         """Derived series. The data cannot tell their effect from their parts', so a penalty's split stands."""
         return list(self.identities) if self.fit.lam else []
+
+    def with_identities(self) -> Basis:
+        """With dynamics that obey the identities among the series, as least squares' do by themselves."""
+        if not self.held_series:
+            return self
+        return replace(self, dynamics=reconciled(self.dynamics, self.values, self.within, self.identities))
 
     @cached_property
     def regression(self) -> FilteredRows:

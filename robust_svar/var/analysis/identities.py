@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.scale import robust_scale
+from robust_svar.series.dynamics import Dynamics
 
 _ROUNDING = 1e-4  # the share of a series' variance that an identity may leave: 1% of its deviation
 _EXCEPTIONS = 0.05  # the share of rows that may break an identity, as a placeholder in a first row does
 _NEGLIGIBLE = 0.02  # a weight, in deviations, that rounding alone could give
+_LEAST_NOISE = 1e-8  # of a derived series' variance is its own, so that the covariance has an inverse
 _AMPLE_ROWS = 1000  # of a longer table, evenly spaced ones suffice
 _ROWS_A_SERIES = 2  # with fewer, any series is close to a sum of the others
 
@@ -63,6 +66,27 @@ def find_identities(values: Floats, unknown: Mask) -> dict[int, Floats]:
         found[int(at)] = np.zeros(k)
         found[int(at)][parts] = np.linalg.solve(gram[np.ix_(parts, parts)], gram[parts, at])
     return found
+
+
+def reconciled(dynamics: Dynamics, values: Floats, within: Mask, found: dict[int, Floats]) -> Dynamics:
+    """The dynamics with each derived series' equation made from those of its parts.
+
+    A penalty shrinks each equation its own way, which would leave the derived series a shock of its own.
+    """
+    B, mixing, own = dynamics.B.copy(), np.eye(values.shape[1]), np.zeros(values.shape[1])
+    for at, weights in found.items():
+        contrast = np.eye(len(weights))[at] - weights
+        remainder = values @ contrast
+        forms = np.column_stack([remainder[1:], np.diff(remainder)])[within[1:]]  # constant, or wandering
+        centres = np.median(forms, axis=0)
+        wanders = int(robust_scale(forms - centres)[0] ** 2 > _ROUNDING * np.var(np.diff(values[:, at])))
+        B[:, at], mixing[at] = dynamics.B @ weights, weights
+        own[at] = np.mean((forms - centres)[:, wanders] ** 2)  # with any rows that break the identity
+        B[: len(weights), at] += wanders * contrast
+        B[-1, at] += centres[wanders] * dynamics.design.intercept
+    sigma = mixing @ dynamics.sigma @ mixing.T
+    own[list(found)] += _LEAST_NOISE * sigma.diagonal()[list(found)]
+    return Dynamics(dynamics.design, B, sigma + np.diag(own))
 
 
 def named_identities(found: dict[int, Floats], scale: Floats, columns: pd.Index) -> list[Identity]:

@@ -226,7 +226,7 @@ class AnalysedVAR(ForecastingVAR):
                 f"The series hold an identity: {identity}. The data cannot tell the effect of "
                 f"{identity.series!r} from that of its parts, so only they are tested. Consider dropping it."
             )
-        return basis
+        return basis.with_identities()
 
     def _granger(self, lags: int | None, robust: bool) -> GrangerTests:
         require_choice(robust, "robust", (True, False))
@@ -239,5 +239,5 @@ class AnalysedVAR(ForecastingVAR):
         self._require_fitted()
         require_count(steps, "steps", least)
         check_cells(3 * steps * len(self.columns_) ** 2, "The responses", "Use fewer steps.")
-        fitted = standardised_dynamics(self)
+        fitted = Basis.of(self).with_identities().dynamics if self.lam_ else standardised_dynamics(self)
         return fitted.B[: fitted.design.lagged], fitted.sigma

@@ -130,6 +130,8 @@ def draw_models(basis: Basis, plan: Resampling) -> Draws:
         work, range(design.series), n_jobs=plan.n_jobs, client=plan.client, description="Bootstrap"
     )
     moves = np.stack(done, axis=-1)
+    for at in basis.held_series:
+        moves[..., at] = moves @ basis.identities[at]
     drawn = np.count_nonzero(moves[0, : design.lagged]) / design.series + 1e-9
     reach = min(rows / (_NONLINEAR_ROWS * drawn), 1.0) if equations.is_penalised else 1.0
     draws = Draws(
