@@ -15,7 +15,7 @@ from robust_svar.errors import InputError, require, require_count
 from robust_svar.series import positions
 from robust_svar.structural.rotations import Cone, many_rotations, one_rotation_each
 from robust_svar.structural.shocks import StructuralShocks
-from robust_svar.structural.triangular import require_stable
+from robust_svar.structural.triangular import check_long_run
 from robust_svar.var.analysis import AnalysedVAR
 from robust_svar.var.analysis.impulses import accumulated, summed_series
 from robust_svar.var.analysis.inference.draws import Draws, Resampling, draw_models
@@ -91,7 +91,7 @@ class SignedShocks(StructuralShocks):
         steps = [each.step for shock in self._restrictions for each in shock]
         self._steps, self._has_long_run = max(*steps, 0) + 1, _LONG_RUN in steps
         if self._has_long_run:
-            require_stable(model)
+            check_long_run(model)
         zeros = np.array([sum(each.sign == 0 for each in shock) for shock in self._restrictions])
         self._order, k = np.argsort(-zeros, kind="stable"), len(self.columns)
         require(len(zeros) <= k, f"{k} series have at most {k} shocks, not {len(zeros)}.")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats
-from robust_svar.errors import InputError, require
+from robust_svar.errors import InputError, note, require
 from robust_svar.series import positions
 from robust_svar.structural.shocks import StructuralShocks
 from robust_svar.var.analysis import AnalysedVAR
@@ -48,15 +48,20 @@ class LongRun:
     names: Sequence[Any] | None = None
 
     def identify(self, model: AnalysedVAR) -> StructuralShocks:
-        require_stable(model)
+        check_long_run(model)
         return _LongRunShocks(model, self.order, self.names)
 
 
-def require_stable(model: AnalysedVAR) -> None:
+def check_long_run(model: AnalysedVAR) -> None:
     if not model.is_stable():
         raise InputError(
             f"Long-run effects need a stable VAR, and this one has a root of {abs(model.roots()[0]):.4f}. "
             "Fit the differences of the series that trend.",
+        )
+    if model.lam_:
+        note(
+            "Long-run restrictions rest on the sums of the coefficients, which a penalty shrinks. The bands allow "
+            "for that, but the estimates may be far from those of OLSVAR(lags, clean=True)."
         )
 
 
