@@ -32,6 +32,10 @@ LOSSES = {
     "row-huber": ("RowHuber", "M"),
     "quantile": ("Quantile", "tau"),
     "norm": ("Norm", None),
+    "cvar": ("CVaR", "level"),
+    "tukey": ("Tukey", "c"),
+    "student-t": ("StudentT", "df"),
+    "trimmed": ("Trimmed", "share"),
 }
 PENALTIES = {
     "l1": ("L1", None),
@@ -44,6 +48,10 @@ PENALTIES = {
     "hlag": ("HLag", "form"),
     "lag-weighted": ("LagWeighted", "power"),
     "nuclear": ("Nuclear", None),
+    "low-rank-plus-sparse": ("LowRankPlusSparse", "sparse_cost"),
+    "slope": ("SLOPE", "fdr"),
+    "fused-lags": ("FusedLags", "l1_ratio"),
+    "cointegration": ("Cointegration", None),
     "shrinkage": ("Shrinkage", None),
     "scad": ("SCAD", "a"),
     "mcp": ("MCP", "a"),

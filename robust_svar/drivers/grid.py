@@ -14,6 +14,7 @@ from robust_svar.solvers import norms_of, solve
 
 _A_DECADE = 8
 _JUST_ABOVE = 1.001  # so that a solver's rounding leaves the first fit empty
+_WELL_ABOVE = 1.05  # the same for a multiplier, which is found with a little of the penalty allowed
 _RIDGE_LEAVES = (
     0.01  # a ridge term empties nothing; its grid starts where this share of a coefficient is left
 )
@@ -59,9 +60,9 @@ def largest_lam(problem: Problem) -> float:
         return _JUST_ABOVE * stated
     if problem.penalty.has_prox:
         emptying = _least_lam(lambda lam: problem.penalty.prox(descent, problem.weights, lam))
-        if emptying < 1e6 * np.abs(descent).max():
+        if emptying < 1e6 * np.abs(descent).max():  # or the prox only nears zero, as a quadratic's does
             return _JUST_ABOVE * emptying
-    return 1.05 * _multiplier(problem, descent, sizes)
+    return _WELL_ABOVE * _multiplier(problem, descent, sizes)
 
 
 def lam_grid(problem: Problem, count: int | None = None, ratio: float | None = None) -> Floats:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats
 from robust_svar._base.threads import map_on_threads
 from robust_svar.drivers.folds import Fold, shortened
 from robust_svar.drivers.grid import penalised_entries
@@ -127,9 +127,8 @@ class FoldPath:
         self.judge = shortened(scoring.scored(fold.held_out), _LONG)
         self.session: Callable[[Floats], Path] | None = None
         self.reached = 0.0  # the least lam that the session has solved
-        self.support: Mask | None = None
         self.latest = np.zeros(fold.training.shape)  # the last fit that was scored
-        self.error = np.nan  # and its held-out error
+        self.errors: dict[bytes, float] = {}  # by support, so that equal supports tie exactly
         if scoring.refits:
             is_cheap = self.stage.is_quadratic and not self.stage.constraints
             refit_tol = _EXACT if is_cheap else scoring.recipe.search_tol(self.stage, is_refit=True)
@@ -154,11 +153,12 @@ class FoldPath:
         return self.stage.objective(self.scoring.pilot.coef, 0.0)
 
     def _error(self, coef: Floats) -> float:
-        if self.scoring.refits:
-            support = support_of(self.stage, coef, self.scoring.penalised)
-            if self.support is not None and (support == self.support).all():
-                return self.error
-            coef = self.refit(support, coef if self.support is None else self.latest * support)
-            self.support = support
-        self.latest, self.error = coef, self.judge.objective(coef, 0.0)
-        return self.error
+        if not self.scoring.refits:
+            self.latest = coef
+            return self.judge.objective(coef, 0.0)
+        support = support_of(self.stage, coef, self.scoring.penalised)
+        key = np.packbits(support).tobytes()
+        if key not in self.errors:
+            self.latest = self.refit(support, self.latest * support if self.errors else coef)
+            self.errors[key] = self.judge.objective(self.latest, 0.0)
+        return self.errors[key]

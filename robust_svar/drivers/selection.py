@@ -21,6 +21,9 @@ from robust_svar.errors import require
 from robust_svar.problems import Problem, Sparsity, remembering
 
 _CLEARLY_WORSE = 2  # complexity penalties: more than a useless coefficient or two can move a score by luck
+_SURELY_EMPTY = (
+    10  # times the largest lam: a fold needs more to stay empty, and the empty model must be on offer
+)
 _PIECE = 3  # values of lam a call to the solver, which shares out the Python around it
 _MANY = 2000  # coefficients, from which each lam costs far more than the last, and none is solved in vain
 _LEAD = 4  # values above a first guess at which cross-validation starts
@@ -69,11 +72,11 @@ def _place(selection: Selection, grid: Floats) -> int:
 
 
 def _grid(problem: Problem, recipe: Recipe) -> Floats:
-    values = np.asarray(recipe.lam, dtype=float) if not isinstance(recipe.lam, str) else lam_grid(problem)
-    if isinstance(recipe.lam, str):
-        # A fold, or a new whitener, needs a larger lam to stay empty; the empty model must be on offer.
-        values = np.append(values, 10 * values[0])
-    return np.unique(values)[::-1].copy()
+    values = recipe.lam
+    if isinstance(values, str):
+        grid = lam_grid(problem)
+        values = [_SURELY_EMPTY * grid[0], *grid]
+    return np.unique(np.asarray(values, dtype=float))[::-1].copy()
 
 
 def _walk(scoring: Scoring, grid: Floats, starts: dict[float, Floats], rule: str, first: int) -> Selection:

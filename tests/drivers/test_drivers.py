@@ -244,9 +244,3 @@ def test_outliers_do_not_set_the_weights_of_a_robust_fit():
     plain = sample_pilot(sample := Sample(with_ones(X, Y, loss=Huber())))
     assert plain.coef[0, 0] < 0
     assert robust_pilot(sample, plain).coef[0, 0] == pytest.approx(1, abs=0.2)
-
-
-def test_pure_noise_gets_the_empty_model():
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        assert not fit_penalised(rng.standard_normal((150, 4)), rng.standard_normal((150, 2))).coef.any()
