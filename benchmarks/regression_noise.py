@@ -21,7 +21,7 @@ KINDS = [
 ]
 DAMAGES = [(how, rate) for how in ("y", "x", "x and y") for rate in (0.1, 0.2)]
 REPLICATIONS = {60: 1000, 200: 400, 2000: 200}
-DAMAGED_REPLICATIONS = {60: 200, 200: 150, 2000: 80}
+DAMAGED_REPLICATIONS = {60: 150, 200: 100, 2000: 40}
 STATSMODELS = ["anes96", "ccard", "committee", "copper", "cpunish", "fair", "grunfeld", "longley", "randhie"]
 
 

@@ -124,7 +124,7 @@ class Uncertainty:
         concentrations = []
         for batch in np.array_split(contrasts, 1 + len(contrasts) * units // _BATCH_CELLS):
             squares = np.square(batch @ self.influence)
-            shares = squares / squares.sum(axis=1, keepdims=True)
+            shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), np.finfo(float).tiny)
             concentrations.append(np.einsum("ij,ij->i", shares, shares))
         return 2 / np.maximum(np.concatenate(concentrations) - 1 / units, 2 / self.df)
 

@@ -188,13 +188,17 @@ class RobustRegression(LinearModel):
         if of_mean:
             margins = inference.plane_margins(matrix, alpha)
             return PredictionInterval(mean, mean - margins, mean + margins)
-        margins = t_quantile(inference.df, alpha) * inference.plane_errors(matrix)
-        low = high = t_quantile((self.own_inference_ or inference).df, alpha) * inference.sigma
-        bounds = (-np.inf, np.inf)
+        reach = t_quantile((self.own_inference_ or inference).df, alpha) * inference.sigma
+        ends, bounds = (-reach, reach), (-np.inf, np.inf)
         if (noise := self.noise_) and noise.findings:
-            (low, high), bounds = noise.reach(matrix, np.asarray(mean), alpha), noise.bounds
-        lower, upper = mean - np.hypot(low, margins), mean + np.hypot(high, margins)
-        return PredictionInterval(mean, lower.clip(*bounds), upper.clip(*bounds))
+            ends, bounds = noise.reach(matrix, np.asarray(mean), alpha), noise.bounds
+        # The plane's own error moves each end outwards, as an independent variance would.
+        margins = t_quantile(inference.df, alpha) * inference.plane_errors(matrix)
+        lower, upper = (
+            (mean + end + side * (np.hypot(end, margins) - abs(end))).clip(*bounds)
+            for side, end in zip((-1, 1), ends, strict=True)
+        )
+        return PredictionInterval(mean, lower, upper)
 
     def diagnostics(self) -> pd.DataFrame:
         """For each fitted row: residual, standardised residual, robust distance in X, weight and flags."""

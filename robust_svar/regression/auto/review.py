@@ -12,6 +12,7 @@ from robust_svar.regression.core.sample import ScaledRows
 from robust_svar.regression.noise.spread import fit_spread, spread_at
 from robust_svar.regression.noise.structure import (
     fit_curve,
+    is_mass,
     jitter,
     lack_of_fit,
     replicate_cells,
@@ -19,7 +20,7 @@ from robust_svar.regression.noise.structure import (
 )
 from robust_svar.regression.noise.tails import Apart, standing_apart
 
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 4  # most fits settle in two; a row on the edge can go in and out for ever
 _SPREAD_EVIDENCE = 1.0  # low, since a spread that is missed costs good rows, and a false one costs little
 _ROWS_FOR_SPREAD = 2000
 _NEIGHBOURING = 1.5  # steps of a response with few values: the next value is never an outlier
@@ -47,7 +48,7 @@ def screen(sample: ScaledRows, seed: int) -> Screening:
     """Decide which rows are outliers. They must come in the order of `canonical_order`."""
     split, suspects = best_split(sample, seed)
     step = response_step(sample)
-    if split.sigma <= sample.resolution and not step:  # an exact fit, and not just a mass at one value
+    if split.sigma <= sample.resolution and not (step and _only_ties(sample, split)):
         return Screening(split.kept, suspects, [])
     cells = replicate_cells(sample)
     remote = remote_rows(sample, split.kept, cells is not None)
@@ -60,6 +61,14 @@ def screen(sample: ScaledRows, seed: int) -> Screening:
     for rival in rivals:
         suspects |= kept & ~rival & ~remote.likely
     return Screening(kept, suspects, rivals)
+
+
+def _only_ties(sample: ScaledRows, split: RowSplit) -> bool:
+    """Whether a fit is exact only because the response has few values, as when most ratings stay as they were."""
+    values = np.unique(sample.rows[split.kept, -1])
+    if len(values) <= sample.q:
+        return True
+    return is_mass(~split.kept & (np.abs(split.deletion) < _NEIGHBOURING * np.diff(values).min()))
 
 
 def _at_most(excuses: Floats, errors: Floats) -> Floats:
@@ -104,15 +113,10 @@ class _Reviewer:
         sample, near, count = self.sample, self.near, np.count_nonzero(self.near)
         if np.array_equal(split.kept, near):
             return self._errors(split), []
-        start = split.kept & near
-        if np.count_nonzero(start) < max(
-            count / 2, sample.q + 2
-        ):  # the search's plane ran through remote rows
-            start = near
-        errors = self._errors(describe(sample, start))
+        errors = self._errors(describe(sample, split.kept & near))
         for _ in range(_MOST_ROUNDS):
             most, kept, fewest = choices = np.tile(near, (3, 1))
-            limit = min((count - 1) // 2, count - 2 * sample.q)
+            limit = min(count - sample.majority, count - 2 * sample.q)
             choices[:, near] = np.logical_not(standing_apart(errors.scaled[near], limit))
             choices |= near & self._neighbouring(errors.bulk)
             if np.array_equal(kept, errors.bulk.kept):
@@ -153,7 +157,7 @@ class _Reviewer:
         return _Errors(bulk, errors, errors / spread_at(factors, columns))
 
     def _unlike_the_outliers(self, errors: _Errors) -> Mask:
-        """The bulk without rows that are nearer to the outliers than to the plane, as more may be in a noisy group."""
+        """The bulk without rows nearer to the outliers than to the plane: a noisy group may hide more of them."""
         kept, outliers = errors.bulk.kept, self.near & ~errors.bulk.kept
         if np.array_equal(errors.scaled, errors.excused):
             return kept

@@ -13,7 +13,7 @@ import numpy as np
 from robust_svar._base.arrays import Floats
 from robust_svar.compiled import kernel
 
-_MOST_FACTORS = 3
+_MOST_FACTORS = 3  # further causes are left to the tail
 _QUIETEST = 1 / 16  # of the typical spread; near zero, every small error of the fit would be an outlier
 _SCORING_STEPS = 20
 

@@ -6,7 +6,8 @@ import pytest
 import statsmodels.api as sm
 
 from benchmarks.regression_noise import KINDS, damaged_data, undamaged_data
-from robust_svar import RobustRegression
+from robust_svar import Note, RobustRegression
+from robust_svar.studies import RegressionScenario
 
 
 def dropped(make, count=10):
@@ -171,3 +172,81 @@ def test_the_summary_names_the_noise_and_shows_least_squares():
         .least_squares
         is None
     )
+
+
+def test_whole_numbers_can_fit_exactly_but_unchanged_ratings_do_not():
+    x, rng = np.arange(200)[:, None] % 7, np.random.default_rng(0)
+    with pytest.warns(Note, match="160 of 200"):
+        RobustRegression().fit(x, 2 * x[:, 0] + 7 * (np.arange(200) < 40))
+    after = np.clip(x[:, 0] + rng.choice([-1, 0, 1], 200, p=[0.1, 0.8, 0.1]), 0, 6)
+    assert not RobustRegression().fit(x, after).outliers_.any()
+
+
+def drawn(seed, *settings):
+    draw = RegressionScenario(*settings).draw(seed)
+    return draw.X, draw.y, draw.bad
+
+
+def damaged(seed, kind, how, rate, rows=60):
+    return damaged_data(kind, rows, how, rate, np.random.default_rng(seed))
+
+
+NEEDED = {
+    "remote rows are also judged singly": lambda: drawn(7, 60, 2, "columns", 0.3),
+    "rows beyond the bulk do not set the spread": lambda: drawn(17, 60, 2, "cluster", 0.3, 4),
+    "distances are in the kept rows' units": lambda: drawn(8, 30, 2, "cluster", 0.4),
+    "the next value of a count is kept": lambda: damaged(8, "count", "y", 0.2),
+    "errors are taken from their median": lambda: damaged(2, "noisy group", "x and y", 0.1),
+    "a gap is also sought along one axis": lambda: damaged(9, "proportional", "x", 0.2),
+}
+
+
+@pytest.mark.parametrize("rule", NEEDED)
+def test_each_rule_of_the_second_stage_has_a_case_that_needs_it(rule):
+    X, y, bad = NEEDED[rule]()
+    assert np.sum(RobustRegression().fit(X, y).outliers_ != bad) <= (
+        rule == "a gap is also sought along one axis"
+    )
+
+
+def test_a_curve_does_not_excuse_rows_beyond_a_gap_in_x():
+    rng = np.random.default_rng(0)
+    x, bad = rng.normal(size=200), np.arange(200) < 30
+    y = 2 * x - 0.3 * x**2 + 0.5 * rng.exponential(size=200)
+    assert RobustRegression().fit((x + 10 * bad)[:, None], y).outliers_[bad].all()
+
+
+def test_errors_in_x_are_found_under_a_weak_slope_with_many_rows():
+    X, y, bad = damaged(0, "zero-inflated", "x", 0.1, rows=4000)
+    assert RobustRegression().fit(X, y).outliers_[bad].mean() > 0.99
+
+
+def test_a_remote_group_that_is_only_slightly_off_the_plane_is_kept():
+    rng = np.random.default_rng(0)
+    far = np.arange(3000) < 600
+    fit = RobustRegression().fit((rng.normal(size=3000) + 10 * far)[:, None], far + rng.normal(size=3000))
+    assert fit.outliers_.mean() < 0.005
+
+
+def test_the_top_dose_of_a_saturating_curve_is_kept():
+    def make(rng):
+        dose = np.repeat([1.0, 2, 3, 4, 5, 6, 7, 20], 20)
+        return dose[:, None], dose / (dose + 2) + 0.02 * rng.normal(size=160)
+
+    assert dropped(make, 3).mean() < 0.01
+
+
+def test_a_second_mode_of_x_nearby_is_not_remote():
+    def make(rng):
+        second = np.arange(300) < 60
+        x = np.where(second, rng.normal(3.5, 0.1, 300), rng.uniform(-1.4, 1.4, 300))
+        return x[:, None], x * ~second + 1.2 * rng.normal(size=300)
+
+    assert dropped(make, 3).mean() < 0.01
+
+
+def test_a_close_call_widens_the_intervals_to_hold_the_other_fit():
+    fits = (RobustRegression().fit(*drawn(seed, 100, 1, "vertical", 0.1, 4.5)[:2]) for seed in range(40))
+    fit = next(fit for fit in fits if fit.suspects_.sum() > 5 and fit.plan_.rivals)
+    other = sm.OLS(fit.y_[~fit.suspects_], sm.add_constant(fit.X_[~fit.suspects_])).fit()
+    assert fit.stderr_[0] ** 2 >= other.HC3_se[0] ** 2 + (other.params[0] - fit.intercept_) ** 2 - 1e-9
