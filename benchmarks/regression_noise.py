@@ -5,6 +5,7 @@ python -m benchmarks.regression_noise [undamaged damaged prediction dependence r
 
 import argparse
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,9 @@ KINDS = [
     *["normal", "noisy group", "proportional", "exponential", "lognormal", "heavy tails", "curved"],
     *["binary", "count", "rating", "zero-inflated"],
 ]
-DAMAGES = [(how, rate) for how in ("y", "x", "x and y") for rate in (0.1, 0.2)]
+PLACES = ["y", "x", "x and y"]
 REPLICATIONS = {60: 1000, 200: 400, 2000: 200}
-DAMAGED_REPLICATIONS = {60: 150, 200: 100, 2000: 40}
+DAMAGED_REPLICATIONS = {60: 150, 200: 100, 2000: 50}  # for each rate
 STATSMODELS = ["anes96", "ccard", "committee", "copper", "cpunish", "fair", "grunfeld", "longley", "randhie"]
 
 
@@ -88,7 +89,11 @@ def covers(intervals, beta):
 
 def score(kind, rows, how, rate, count, seed):
     """Each coefficient's coverage; that of HC3 on the good rows; the ratio of widths; good rows dropped."""
-    rng, beta, records = np.random.default_rng([seed, rows, KINDS.index(kind)]), population(kind)[0], []
+    rng, beta, records = (
+        np.random.default_rng([seed, rows, KINDS.index(kind), int(100 * rate)]),
+        population(kind)[0],
+        [],
+    )
     for _ in range(count):
         X, y, bad = damaged_data(kind, rows, how, rate, rng)
         fit = RobustRegression().fit(X, y)
@@ -120,12 +125,16 @@ def undamaged(options):
 
 
 def damaged(options):
-    header("noise", "rows", *(f"{rate:.0%} in {how}" for how, rate in DAMAGES))
+    """Each place of the outliers, with its two rates pooled."""
+    header("noise", *(f"{rows:,}, {how}" for rows in DAMAGED_REPLICATIONS for how in PLACES))
     for kind in KINDS:
-        for rows, count in DAMAGED_REPLICATIONS.items():
-            scores = (score(kind, rows, *each, int(count * options.share), options.seed) for each in DAMAGES)
-            cells = (f"{own.min():.2f} ({peer[own.argmin()]:.2f}) |" for own, peer, *_ in scores)
-            print(f"| {kind} | {rows:,} |", *cells, flush=True)
+        cells = []
+        for (rows, count), how in product(DAMAGED_REPLICATIONS.items(), PLACES):
+            count = int(count * options.share)
+            scores = [score(kind, rows, how, rate, count, options.seed)[:2] for rate in (0.1, 0.2)]
+            own, peer = np.mean(scores, axis=0)
+            cells.append(f"{own.min():.2f} ({peer[own.argmin()]:.2f}) |")
+        print(f"| {kind} |", *cells, flush=True)
 
 
 def prediction(options):

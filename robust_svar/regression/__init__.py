@@ -1,9 +1,10 @@
 """Linear regression under outliers: high-breakdown fits with inference, and the plain convex estimator."""
 
 from robust_svar.regression.convex import ConvexRegression
-from robust_svar.regression.inference import FTest, JointRegion
+from robust_svar.regression.inference.prediction import PredictionInterval
+from robust_svar.regression.inference.uncertainty import FTest, JointRegion
 from robust_svar.regression.noise.model import NoiseModel
-from robust_svar.regression.robust import PredictionInterval, RobustRegression
+from robust_svar.regression.robust import RobustRegression
 from robust_svar.regression.summary import RegressionSummary
 
 Summary = RegressionSummary  # the name under which it was released

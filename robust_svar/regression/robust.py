@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,23 +12,16 @@ from robust_svar._base.arrays import Floats
 from robust_svar.errors import InputError, note, require, require_choice, require_count
 from robust_svar.problems import Problem
 from robust_svar.regression.core.sample import ScaledRows, canonical_order
-from robust_svar.regression.distances import robust_distances
+from robust_svar.regression.diagnostics import row_table
 from robust_svar.regression.identifiability import require_independent, require_rows
-from robust_svar.regression.inference import FTest, JointRegion, Uncertainty, t_quantile
+from robust_svar.regression.inference.plan import plan_inference
+from robust_svar.regression.inference.prediction import PredictionInterval, response_interval
+from robust_svar.regression.inference.uncertainty import FTest, JointRegion, Uncertainty
 from robust_svar.regression.linear import LinearModel
 from robust_svar.regression.methods import METHODS, STARTS, Methods
 from robust_svar.regression.noise.model import NoiseModel
-from robust_svar.regression.plan import plan_inference
 from robust_svar.regression.summary import RegressionSummary, exact_fit_text, summarise
 from robust_svar.series import to_pandas
-
-
-class PredictionInterval(NamedTuple):
-    """One value a row in each field."""
-
-    mean: Any
-    lower: Any
-    upper: Any
 
 
 class RobustRegression(LinearModel):
@@ -106,7 +99,9 @@ class RobustRegression(LinearModel):
     @property
     def noise_(self) -> NoiseModel | None:
         """None for an exact fit, and for the methods that take the noise to be normal."""
-        return self.plan_ and self.plan_.noise(self.X_, self.y_, ~self.outliers_, self.encoding_.names)
+        if self.plan_ is None:
+            return None
+        return self.plan_.noise(self.X_, self.y_, ~self.outliers_, self.encoding_.names)
 
     @property
     def exact_fit_(self) -> bool:
@@ -188,39 +183,13 @@ class RobustRegression(LinearModel):
         if of_mean:
             margins = inference.plane_margins(matrix, alpha)
             return PredictionInterval(mean, mean - margins, mean + margins)
-        reach = t_quantile((self.own_inference_ or inference).df, alpha) * inference.sigma
-        ends, bounds = (-reach, reach), (-np.inf, np.inf)
-        if (noise := self.noise_) and noise.findings:
-            ends, bounds = noise.reach(matrix, np.asarray(mean), alpha), noise.bounds
-        # The plane's own error moves each end outwards, as an independent variance would.
-        margins = t_quantile(inference.df, alpha) * inference.plane_errors(matrix)
-        lower, upper = (
-            (mean + end + side * (np.hypot(end, margins) - abs(end))).clip(*bounds)
-            for side, end in zip((-1, 1), ends, strict=True)
-        )
-        return PredictionInterval(mean, lower, upper)
+        df_resid = (self.own_inference_ or inference).df
+        return response_interval(mean, matrix, alpha, inference, self.noise_, df_resid)
 
     def diagnostics(self) -> pd.DataFrame:
         """For each fitted row: residual, standardised residual, robust distance in X, weight and flags."""
         self._require_fitted()
-        distance, limit = robust_distances(self.X_, self.seed)
-        fitted, noise = self.y_ - self.residuals_, self.noise_
-        deviation: Floats | float = self.scale_ or self.inference_.sigma
-        if noise and noise.factors:
-            deviation = noise.deviation(self.X_, fitted)
-        columns = {
-            "fitted": fitted,
-            "residual": self.residuals_,
-            "standardised": self.residuals_ / deviation,
-            "distance": distance,
-            "leverage": distance > limit,
-            "weight": self.weights_,
-            "outlier": self.outliers_,
-            "suspect": self.suspects_,
-        }
-        table = pd.DataFrame(columns, index=self.index_)
-        table.attrs["distance_limit"] = limit
-        return table
+        return row_table(self)
 
     def summary(self, alpha: float = 0.05) -> RegressionSummary:
         """The coefficient table and the flagged rows. Print it, or read its fields."""

@@ -10,9 +10,9 @@ import pandas as pd
 from robust_svar._base.text import listing
 from robust_svar.errors import InputError
 from robust_svar.regression.core.sample import ScaledRows
-from robust_svar.regression.inference import FTest
-from robust_svar.regression.jackknife import jackknife
-from robust_svar.regression.plan import InferencePlan, is_dated
+from robust_svar.regression.inference.jackknife import jackknife
+from robust_svar.regression.inference.plan import InferencePlan, is_dated
+from robust_svar.regression.inference.uncertainty import FTest
 from robust_svar.series import show_time
 
 if TYPE_CHECKING:
@@ -140,8 +140,9 @@ def _cautions(fit: "RobustRegression") -> list[str]:
         cautions.append("So many outliers may be a second population. Look for a missing predictor.")
     if fit.plan_.rivals and fit.plan_.covariance != "classical":
         cautions.append("Some rows may or may not be outliers, so the intervals allow for both.")
-    if fit.plan_.covariance in ("hc3", "classical") and is_dated(fit.index_) and fit.index_.is_unique:
-        residuals = np.where(fit.outliers_, 0.0, fit.residuals_)[fit.index_.argsort()]
+    times = fit.row_labels_
+    if fit.plan_.covariance in ("hc3", "classical") and is_dated(times) and times.is_unique:
+        residuals = np.where(fit.outliers_, 0.0, fit.residuals_)[times.argsort()]
         correlation = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
         if correlation * np.sqrt(len(residuals)) > _SIGNIFICANT:
             cautions.append(

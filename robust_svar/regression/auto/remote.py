@@ -8,7 +8,7 @@ from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.scale import column_quantile, robust_scale
 from robust_svar.regression.auto.mdl import RowSplit
 from robust_svar.regression.core.sample import ScaledRows
-from robust_svar.regression.jackknife import row_influence
+from robust_svar.regression.inference.jackknife import row_influence
 from robust_svar.regression.noise.structure import is_mass
 from robust_svar.regression.noise.tails import APART, Apart, standing_apart
 
@@ -20,21 +20,21 @@ _SAME_SLOPE = 2.5  # the factor by which mild curvature may change a slope
 _FORESEEN = 5.0  # standard errors by which the others predict a change in y: twice the test's margin
 
 
-def remote_rows(sample: ScaledRows, kept: Mask, replicated: bool) -> Apart:
+def remote_rows(sample: ScaledRows, kept: Mask) -> Apart:
     """The rows that stand apart from the middle of the `kept` rows, in the continuous predictors."""
     offsets = _offsets(sample, kept)
     distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     far = distances > max(_FAR, APART * np.partition(distances, sample.n // 2)[sample.n // 2])
     if not far.any():
         return no_rows(sample.n)
-    remote = _standing_apart(distances, replicated)
+    remote = standing_apart(distances, sample.n // 2)
     if (
         not remote.likely.any()
         or distances[remote.possibly].min() < APART * distances[~remote.possibly].max()
     ):
         # In a distance, the other columns blur a gap, and make a skewed column's tail look long.
         along = offsets @ _main_axis(offsets[far] / distances[far, None])
-        remote = _standing_apart(along - np.partition(along, sample.n // 2)[sample.n // 2], replicated)
+        remote = standing_apart(along - np.partition(along, sample.n // 2)[sample.n // 2], sample.n // 2)
     count = np.count_nonzero(remote.possibly)
     valid = count <= sample.n - sample.majority and 2 * np.count_nonzero(remote.possibly & far) > count
     return remote if valid else no_rows(sample.n)
@@ -42,7 +42,9 @@ def remote_rows(sample: ScaledRows, kept: Mask, replicated: bool) -> Apart:
 
 def _offsets(sample: ScaledRows, kept: Mask) -> Floats:
     """In robust deviations. Dummies count for nothing, nor do columns such as pay that are often just zero."""
-    step, centre, scale = 1 + sample.n // _ROWS_FOR_SCALES, np.zeros(sample.q), np.ones(sample.q)
+    step = 1 + sample.n // _ROWS_FOR_SCALES
+    centre: Floats = np.zeros(sample.q)
+    scale: Floats = np.ones(sample.q)
     if not kept.all():  # otherwise the sample's own centres and scales are theirs
         some = sample.rows[np.flatnonzero(kept)[::step], :-1]
         centre = column_quantile(some, 0.5)
@@ -52,14 +54,6 @@ def _offsets(sample: ScaledRows, kept: Mask) -> Floats:
     offsets = sample.rows[:, :-1] - centre
     offsets *= np.divide(1, scale, out=np.zeros(sample.q), where=used)
     return offsets
-
-
-def _standing_apart(values: Floats, replicated: bool) -> Apart:
-    """Replicates count once, or every level of a factor would be a tight cluster."""
-    if not replicated:
-        return standing_apart(values, len(values) // 2)
-    distinct, rows = np.unique(values.astype(np.float32), return_inverse=True)
-    return Apart(*(marks[rows] for marks in standing_apart(distinct.astype(float), len(distinct) // 2)))
 
 
 def no_rows(n: int) -> Apart:
@@ -76,7 +70,7 @@ def follows_the_slope(sample: ScaledRows, kept: Mask, remote: Mask) -> bool:
     offsets = sample.rows[remote] - kept @ sample.rows / np.count_nonzero(kept)
     foretold = offsets[:, :-1] @ sample.fit(kept)
     rise, size = offsets[:, -1] * np.sign(foretold), np.abs(foretold)
-    return 2 * np.count_nonzero((size < _SAME_SLOPE * rise) & (rise < _SAME_SLOPE * size)) > len(size)
+    return bool(np.mean((size < _SAME_SLOPE * rise) & (rise < _SAME_SLOPE * size)) > 0.5)
 
 
 def _main_axis(offsets: Floats) -> Floats:

@@ -51,7 +51,7 @@ def screen(sample: ScaledRows, seed: int) -> Screening:
     if split.sigma <= sample.resolution and not (step and _only_ties(sample, split)):
         return Screening(split.kept, suspects, [])
     cells = replicate_cells(sample)
-    remote = remote_rows(sample, split.kept, cells is not None)
+    remote = remote_rows(sample, split.kept)
     kept, rivals = _Reviewer(sample, remote, cells, step).judge(split)
     if follows_the_slope(sample, kept, remote.possibly & ~kept):
         remote = no_rows(sample.n)
@@ -110,7 +110,7 @@ class _Reviewer:
 
     def _judge_near_rows(self, split: RowSplit) -> tuple[_Errors, list[Mask]]:
         """Refit and cut in turn, until the same rows stand apart."""
-        sample, near, count = self.sample, self.near, np.count_nonzero(self.near)
+        sample, near, count = self.sample, self.near, int(self.near.sum())
         if np.array_equal(split.kept, near):
             return self._errors(split), []
         errors = self._errors(describe(sample, split.kept & near))
@@ -130,7 +130,8 @@ class _Reviewer:
 
     def _misfit(self, bulk: RowSplit) -> Floats:
         """The part of each left-out row's residual that a curve in the bulk, or its replicates, account for."""
-        misfit, excusable = np.zeros(self.sample.n), ~bulk.kept & ~self.remote.surely
+        misfit: Floats = np.zeros(self.sample.n)
+        excusable = ~bulk.kept & ~self.remote.surely
         if not excusable.any():
             return misfit
         residuals = self.sample.residuals(bulk.coefs)

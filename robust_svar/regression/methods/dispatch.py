@@ -9,7 +9,7 @@ from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.regression.auto.normal_search import best_split, variance_inflation
 from robust_svar.regression.auto.review import screen
 from robust_svar.regression.core.sample import ScaledRows
-from robust_svar.regression.inference import Uncertainty
+from robust_svar.regression.inference.uncertainty import Uncertainty
 from robust_svar.regression.methods.bisquare import m_scale, mm_estimate, mm_variance, s_estimate
 from robust_svar.regression.methods.trimmed import lms, lts
 from robust_svar.regression.methods.wste import SelfTunedFit, wste

@@ -13,7 +13,7 @@ from scipy import fft, linalg
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.regression.core.sample import ScaledRows
-from robust_svar.regression.inference import Uncertainty
+from robust_svar.regression.inference.uncertainty import Uncertainty
 
 _ALONE = 1e-8  # a unit whose leverage is this close to 1 determines a coefficient by itself
 
@@ -34,7 +34,7 @@ def jackknife(
         return coefs, influence if cosines is None else _on_cosines(influence, rows, cosines)
 
     coefs, influence = influence_of(kept)
-    root = np.linalg.qr(influence, mode="r").T
+    root = np.transpose(np.linalg.qr(influence, mode="r"))
     for rival in rivals:
         rival_coefs, rival_influence = influence_of(sample.spanning(rival) > 0)
         root = _envelope(root, np.vstack([rival_influence, rival_coefs - coefs]).T)

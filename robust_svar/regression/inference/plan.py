@@ -11,8 +11,8 @@ from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.stored import stored
 from robust_svar.errors import require, require_choice, require_count
 from robust_svar.regression.core.sample import ScaledRows
-from robust_svar.regression.inference import Uncertainty
-from robust_svar.regression.jackknife import default_cosines, jackknife
+from robust_svar.regression.inference.jackknife import default_cosines, jackknife
+from robust_svar.regression.inference.uncertainty import Uncertainty
 from robust_svar.regression.noise.model import NoiseModel, fit_noise
 
 COVARIANCES = ("auto", "hc3", "hac", "cluster", "classical")
