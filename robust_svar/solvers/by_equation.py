@@ -12,6 +12,7 @@ from scipy.linalg import cho_factor, cho_solve
 from robust_svar._base.arrays import Floats
 from robust_svar.errors import SolverError, ignoring_warnings
 from robust_svar.problems import Problem, Ridge, Shrinkage
+from robust_svar.problems.evaluation import STATUS_WARNINGS
 from robust_svar.solvers.interface import Path, Session, Solver
 from robust_svar.solvers.native.fast import Fast
 
@@ -63,13 +64,14 @@ class _Reduced:
                 u, gap = [each[step] for each, _ in apart], max(each[step] for _, each in apart)
             if apart is None or not self._is_feasible(self._coef(u)):
                 u, gap = self._together(lam), np.nan
-            coefs.append(self._restricted(self._coef(u)))
+            coefs.append(self.problem.projected(self._coef(u)))
             size = sum(
                 np.sum(part[: len(each.used)] ** 2) for part, each in zip(u, self.equations, strict=True)
             )
             objectives.append(self.problem.objective(coefs[-1], 0.0) + lam * size)
             gaps.append(gap)
-        return Path(lams, np.array(coefs), np.array(objectives), np.array(gaps), ByEquation().name)
+        certified = np.isfinite(gaps) & self.problem.loss.is_quadratic
+        return Path(lams, np.array(coefs), np.array(objectives), np.array(gaps), ByEquation().name, certified)
 
     def _designs(self) -> Iterator[Floats]:
         X, rows = self.problem.X, self.problem.penalised
@@ -137,7 +139,7 @@ class _Reduced:
         ]
         ties += [coef[:, at] == self.mean[:, at] for at, each in enumerate(u) if each.size == 1]
         declared = cp.Problem(cp.Minimize(loss + lam * size), ties + restrictions(problem, coef))
-        with ignoring_warnings("Solution may be inaccurate"), suppress(cp.SolverError):
+        with ignoring_warnings(STATUS_WARNINGS), suppress(cp.SolverError):
             declared.solve("CLARABEL")
         if declared.status != cp.OPTIMAL:
             raise SolverError(f"Clarabel ended as {declared.status or 'failed'!r} on a Shrinkage penalty.")
@@ -158,14 +160,8 @@ class _Reduced:
             coef[rows:, at] = part[len(used) :]
         return coef
 
-    def _restricted(self, coef: Floats) -> Floats:
-        """With exact zeros where the support or a sign calls for them, which a conic solver only nears."""
-        support, signs = self.problem.support, self.problem.signs
-        coef = coef if support is None else np.where(support, coef, 0.0)
-        return coef if signs is None else np.where(signs * coef < 0, 0.0, coef)
-
     def _is_feasible(self, coef: Floats) -> bool:
-        if (self._restricted(coef) != coef).any():
+        if (self.problem.projected(coef) != coef).any():
             return False
         if not self.problem.constraints:
             return True

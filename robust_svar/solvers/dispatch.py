@@ -18,6 +18,7 @@ from robust_svar.solvers.canonical.penalty import bounds_of
 from robust_svar.solvers.choice import AUTOMATIC, choose_solver, refusal_of
 from robust_svar.solvers.interface import Path, Restricted, Session, Solution, Solver, Traits
 from robust_svar.solvers.native.fast import Fast
+from robust_svar.solvers.native.stopping import ROUGH
 from robust_svar.solvers.reweighting import LocalPath
 
 _one_fallback_at_a_time = RLock()  # folds may run on threads, and CVXPY is not thread-safe
@@ -26,7 +27,7 @@ _one_fallback_at_a_time = RLock()  # folds may run on threads, and CVXPY is not 
 def traits(problem: Problem, solver: str | Solver = "auto") -> Traits:
     """How the solver that will run behaves on this problem."""
     if not problem.loss.is_convex:  # its start is always a fresh robust fit, and its table comes from CVXPY
-        return Traits()
+        return Traits(rough_tol=ROUGH)
     return choose_solver(problem, solver).solver.traits(problem)
 
 

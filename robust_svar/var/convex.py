@@ -13,7 +13,8 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar.drivers import PenalisedFit, Recipe, Sample, fit_problem, pilot_fit
 from robust_svar.errors import require
-from robust_svar.problems import Problem
+from robust_svar.problems.penalties.base import parts_of
+from robust_svar.problems import Cointegration, Problem
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.imputed import ImputedData
 from robust_svar.series.lag_design import LagDesign
@@ -72,6 +73,11 @@ class ConvexVAR:
         centre = np.eye(design.width, design.series) * np.nan_to_num(self.own_first_lags)
         centre *= (True if support is None else support) & (True if signs is None else signs >= 0)
         constraints = self.constraints
+        has_own_centre = any(isinstance(part, Cointegration) for _, part in parts_of(self.recipe.penalty))
+        require(
+            not (has_own_centre and centre.any()),
+            "Cointegration already shrinks toward a random walk. Leave out shrink_to.",
+        )
         if signs is not None and (signs * centre).any():
             constraints = [
                 *constraints,

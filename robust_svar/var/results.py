@@ -97,6 +97,20 @@ class VARResults(CleaningResults, TimeSeriesEstimator):
         return self.fit_.problem
 
     @property
+    def parts_(self) -> dict[str, Floats]:
+        """The terms' own variables at the penalised fit, by name, such as "low_rank" and "sparse".
+
+        A part of the coefficients is laid out like `coef_`, in the data's units. Others are in those of `problem_`.
+        """
+        problem, scale = self.problem_, self.scaling_.scale
+        parts, k = problem.parts(self.fit_.first_stage.coef), len(scale)
+        for name, part in parts.items():
+            if part.shape[-2:] == problem.weights.shape:
+                lagged = part[..., : self.lags_ * k, :].reshape(*part.shape[:-2], self.lags_, k, k)
+                parts[name] = lagged.swapaxes(-1, -2) * scale[:, None] / scale
+        return parts
+
+    @property
     def selection_(self) -> Selection | None:
         return self.fit_.selection
 

@@ -15,7 +15,7 @@ from robust_svar.forecasters.windows.cutting import Windows, WindowSplit
 from robust_svar.forecasters.windows.moments import Spectrum, window_moments
 from robust_svar.forecasters.windows.objective import Objective
 from robust_svar.forecasters.windows.residuals import Residuals
-from robust_svar.problems import Problem
+from robust_svar.problems import remembering, Problem
 from robust_svar.solvers import OperatorSolver, typical_curvature
 
 RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
@@ -39,6 +39,7 @@ class Trained(NamedTuple):
     error: float  # the trial's mean squared error on the held-out windows; NaN without any
 
 
+@remembering()
 def train(objective: Objective, split: WindowSplit, luck: float = 0.0) -> Trained:
     """Ridge regression takes the largest `lam` whose held-out error is within the share `luck` of the least."""
     training = _WindowProblem(objective, split.training)

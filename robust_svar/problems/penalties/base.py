@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -28,7 +28,10 @@ class Penalty(Term):
     of its own, over which it is minimised too.
     """
 
-    _shortcuts = ("norms", "prox", "sparsity", "total", "decompose", "emptying_lam")
+    _shortcuts = ("norms", "prox", "sparsity", "total", "decompose", "emptying_lam", "is_absolute")
+    is_absolute: ClassVar[bool] = (
+        False  # whether it depends on |b| alone, so that its prox can keep zeros and signs
+    )
 
     def expression(self, b: cp.Expression, weights: Floats) -> cp.Expression:
         """The scalar convex CVXPY expression of the penalty, without `lam`. `weights` has b's shape."""

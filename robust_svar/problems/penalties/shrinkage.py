@@ -122,6 +122,15 @@ class Shrinkage(Penalty):
             total += float(u @ u)
         return total
 
+    def decompose(self, b: Floats, weights: Floats) -> dict[str, Floats]:
+        """T, with a row for each direction."""
+        departure, basis = b - self.centre(b.shape), self.basis(len(b))
+        moves = np.zeros((basis.shape[1], b.shape[1]))
+        for at, (used, deviations) in enumerate(self.equations(b.shape)):
+            spanned = basis[:, used].toarray() * deviations
+            moves[used, at] = deviations * np.linalg.lstsq(spanned, departure[:, at], rcond=None)[0]
+        return {"T": moves}
+
     def sparsity(self) -> Sparsity:
         return "none"
 

@@ -59,6 +59,7 @@ class SLOPE(Penalty):
     """
 
     fdr: float = 0.1
+    is_absolute = True
 
     def __post_init__(self) -> None:
         require_between(self.fdr, "SLOPE's fdr", 0, 1, strictly=True)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.problems import Norms, Penalty, Problem, remembered
+from robust_svar.problems import Norms, Penalty, Problem, QuadraticForm, remembered
 from robust_svar.problems.penalties.base import Sum, parts_of
-from robust_svar.solvers.canonical.pieces import Pieces, as_pieces, split_norms
+from robust_svar.solvers.canonical.pieces import SQUARE, Pieces, as_pieces, split_norms
 
 
 class Terms(NamedTuple):
@@ -71,7 +71,8 @@ def norms_of(problem: Problem) -> Norms | None:
 
 def _takes_user_prox(problem: Problem) -> bool:
     """Whether the penalty has a prox, and there are no restrictions that it would ignore."""
-    return problem.penalty.has_prox and not problem.is_restricted
+    is_absolute = all(part.is_absolute for _, part in parts_of(problem.penalty))
+    return problem.penalty.has_prox and not (problem.constraints if is_absolute else problem.is_restricted)
 
 
 def terms_of(problem: Problem) -> Terms | None:
@@ -104,6 +105,25 @@ def penalty_refusal(problem: Problem) -> str | None:
     if sizes[sizes > 0].min(initial=np.inf) < 1e-8 * sizes.max(initial=0.0):
         return "the columns of X differ too much in size for a penalty that ties them together"
     return None
+
+
+def with_quadratic_prox(problem: Problem) -> Problem:
+    """A user's penalty that reads as a dense quadratic form becomes that, whose prox is exact and far quicker."""
+    penalty, weights = problem.penalty, problem.weights
+    if penalty.is_built_in or penalty.has_prox or problem.is_restricted or not problem.penalised:
+        return problem
+
+    def as_form() -> Penalty:
+        terms = read_terms(penalty, weights)
+        if terms is None or terms.norms.l1.any() or terms.norms.groups:
+            return penalty
+        is_quadratic = all(each.function == SQUARE and not each.offset.any() for each in terms.pieces)
+        if not is_quadratic or sum(each.matrix.nnz for each in terms.pieces) < weights.size**2 / 4:
+            return penalty
+        roots = [each.matrix.toarray() for each in terms.pieces]
+        return QuadraticForm(np.diag(terms.norms.l2.ravel()) + sum(root.T @ root for root in roots))
+
+    return problem.replace(penalty=remembered(as_form, [penalty], (weights.shape, weights.tobytes())))
 
 
 def imposes_more_than_zeros(problem: Problem) -> bool | None:

@@ -16,7 +16,7 @@ from robust_svar.solvers.canonical.loss import (
     with_even_rows,
     with_one_kink,
 )
-from robust_svar.solvers.canonical.penalty import norms_of, penalty_refusal, terms_of
+from robust_svar.solvers.canonical.penalty import norms_of, penalty_refusal, terms_of, with_quadratic_prox
 from robust_svar.solvers.interface import Path, Restricted, Session, Solver, Traits
 from robust_svar.solvers.native.hessian import Hessian
 from robust_svar.solvers.native.prox.forms import penalty_form
@@ -88,7 +88,7 @@ class Fast(Solver):
 
     def session(self, problem: Problem, tol: float, start: Floats | None = None) -> FastSession:
         """As `open`, for a problem that needs no lift."""
-        terms = terms_of(problem)
+        terms = terms_of(problem := with_quadratic_prox(problem))
         problem, excess = with_one_kink(with_even_rows(problem))
         hessian = Hessian(problem, uniform=terms is None or terms.ties_entries)
         tol = max(tol, 1e-12) if terms and terms.pieces else tol  # their prox is not exact

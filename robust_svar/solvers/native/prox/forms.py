@@ -68,8 +68,8 @@ def _user_form(problem: Problem, hessian: Hessian) -> UserProx:
     penalised, unit = problem.penalised, float(hessian.unit[0, 0])
 
     def prox(point: Floats, step: float) -> Floats:
-        moved = point.copy()
-        block = problem.penalty.prox(point[:, :penalised].T / unit, problem.weights, step / unit**2)
+        moved = problem.projected(point.T).T.copy()
+        block = problem.penalty.prox(moved[:, :penalised].T / unit, problem.weights, step / unit**2)
         moved[:, :penalised] = unit * np.asarray(block).T
         return moved
 
