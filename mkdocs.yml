@@ -54,6 +54,7 @@ nav:
       - benchmarks/paper.md
       - benchmarks/cleaning.md
       - benchmarks/speed.md
+      - benchmarks/terms.md
       - benchmarks/features.md
       - benchmarks/analysis.md
       - benchmarks/structural.md

@@ -121,7 +121,7 @@ class _Reduced:
             # One idle entry at the end, since CVXPY has no empty variable.
             both = np.column_stack([design, np.zeros(len(design)), self.target[:, at]])
             if is_short:  # the triangular factor has the same sums of squares, in fewer rows
-                both = np.linalg.qr(both * self._root_weights(at)[:, None], mode="r")
+                both = np.asarray(np.linalg.qr(both * self._root_weights(at)[:, None], mode="r"))
             u.append(cp.Variable(design.shape[1] + 1))
             residuals.append(both[:, -1] - both[:, :-1] @ u[-1])
             size += cp.sum_squares(u[-1][np.r_[: len(self.equations[at].used), -1]])

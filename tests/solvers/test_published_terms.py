@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from robust_svar import InputError
+from robust_svar import InputError, SparseVAR
 from robust_svar.drivers import largest_lam
 from robust_svar.problems import (
     L1,
@@ -24,6 +24,7 @@ from robust_svar.problems import (
     SumOfParts,
 )
 from robust_svar.solvers import check_loss, check_penalty, explain, imposes_more_than_zeros, solve, solve_path
+from robust_svar.studies import VARScenario
 from tests.solvers.test_own_terms import loss, penalty
 from tests.solvers.test_solvers import assert_optimal, make
 
@@ -177,12 +178,51 @@ def test_latent_groups_keep_a_union_of_groups():
     np.testing.assert_array_equal(np.abs(problem.parts(coef)["groups"]).max(axis=(1, 2)) > 1e-6, [0, 1, 0])
 
 
+@pytest.mark.parametrize(("own", "lags"), [(Squared(), 1), (Squared(), 2), (Huber(), 2)])
+def test_cointegration_on_trending_series_with_other_regressors(own, lags):
+    rng = np.random.default_rng(0)
+    levels = np.cumsum(0.5 + rng.standard_normal((122, 1)), axis=0) + rng.standard_normal((122, 3))
+    X = np.c_[levels[1:-1], levels[:-2], np.ones((120, 2))]
+    problem = Problem(
+        X, levels[2:], own, Cointegration(lags=lags), row_weights=rng.random(120), unpenalised=2
+    )
+    found = solve(problem, 60.0, start=np.ones(problem.shape))
+    assert found.solver == "numba"
+    assert problem.objective(found.coef, 60) == pytest.approx(
+        solve(problem, 60, "CLARABEL").objective, rel=2e-6
+    )
+    impact = found.coef[: 3 * lags].reshape(lags, 3, 3).sum(axis=0) - np.eye(3)
+    assert np.linalg.matrix_rank(impact, 1e-9) < 3 or lags == 1  # there the free columns take up the trend
+
+
 def test_a_users_sum_of_parts():
     class Lava(SumOfParts):
         def summands(self, shape):
             return [Summand("dense", 3 * Ridge()), Summand("sparse", L1())]
 
     assert assert_optimal(make(Squared(), Lava()), shares=(0.2,)).solver == "numba"
+
+
+def test_slope_keeps_restrictions_on_the_fast_solvers():
+    problem = make(Squared(), SLOPE(), support=np.eye(7, 3) == 0, signs=np.eye(7, 3, -1))
+    assert assert_optimal(problem).solver == "numba"
+
+
+def test_a_vars_parts_add_up_to_its_coefficients_in_the_datas_units():
+    series = VARScenario(rows=150).draw(0).series * [1, 10, 100, 1, 1, 0.1]
+    model = SparseVAR(2, penalty=LowRankPlusSparse(), lam=20.0, clean=False).fit(series)
+    assert model.parts_["sparse"].any()
+    np.testing.assert_allclose(sum(model.parts_.values()), model.coef_, atol=1e-5)
+    with pytest.raises(InputError, match="Leave out shrink_to"):
+        SparseVAR(1, penalty=Cointegration(), shrink_to="random-walk", clean=False).fit(series)
+
+
+def test_a_refit_does_not_undo_a_users_ties():
+    fused = penalty(lambda b, w: cp.norm1(b) + 3 * cp.norm1(b[6:] - b[:6]))
+    first, second = (
+        SparseVAR(2, penalty=fused, lam=20.0, clean=False).fit(VARScenario(rows=150).draw(0).series).coef_
+    )
+    assert np.count_nonzero((np.abs(first - second) < 1e-7) & (first != 0)) >= 2
 
 
 def test_the_spectral_norm_of_many_residuals_is_a_small_problem():

@@ -30,7 +30,9 @@ class Nuclear(Penalty):
         return float(one_weight(weights) * np.linalg.norm(b, "nuc"))
 
     def prox(self, b: Floats, weights: Floats, step: float) -> Floats:
-        return _shrunken(b, step * one_weight(weights))
+        """Singular value thresholding (Cai, Candès and Shen, 2010)."""
+        left, values, right = np.linalg.svd(b, full_matrices=False)
+        return left * np.maximum(values - step * one_weight(weights), 0) @ right
 
     def emptying_lam(self, neg_gradient: Floats, weights: Floats) -> float:
         return float(np.linalg.norm(neg_gradient, 2)) / (one_weight(weights) or np.inf)
@@ -55,21 +57,15 @@ class Cointegration(Penalty):
     def expression(self, b: cp.Expression, weights: Floats) -> cp.Expression:
         import cvxpy as cp
 
-        return self._weight(weights) * cp.normNuc(self._impact(b))
+        return self.weight(weights) * cp.normNuc(self._impact(b))
 
     def total(self, b: Floats, weights: Floats) -> float:
-        return self._weight(weights) * float(np.linalg.norm(self._impact(b), "nuc"))
-
-    def prox(self, b: Floats, weights: Floats, step: float) -> Floats:
-        """The lags share the move of their sum equally."""
-        impact, lags = self._impact(b), lag_count(self, b.shape)
-        move = _shrunken(impact, lags * step * self._weight(weights)) - impact
-        return b + np.vstack([*[move / lags] * lags, np.zeros(b[lags * len(move) :].shape)])
+        return self.weight(weights) * float(np.linalg.norm(self._impact(b), "nuc"))
 
     def emptying_lam(self, neg_gradient: Floats, weights: Floats) -> float:
         """Series near a random walk have a far smaller gradient there than at zero, so this is ample."""
         k = neg_gradient.shape[1]
-        return float(np.linalg.norm(neg_gradient[:k], 2)) / (self._weight(weights) or np.inf)
+        return float(np.linalg.norm(neg_gradient[:k], 2)) / (self.weight(weights) or np.inf)
 
     def sparsity(self) -> Sparsity:
         return "none"
@@ -77,15 +73,10 @@ class Cointegration(Penalty):
     def check(self, weights: Floats) -> None:
         require(lag_count(self, weights.shape), "Cointegration needs at least one lag.")
 
-    def _weight(self, weights: Floats) -> float:
+    def weight(self, weights: Floats) -> float:
+        """The one weight of all lags."""
         return one_weight(weights[: lag_count(self, weights.shape) * weights.shape[1]])
 
     def _impact(self, b: Any) -> Any:
         k = b.shape[1]
         return sum(b[lag * k : (lag + 1) * k] for lag in range(lag_count(self, b.shape))) - np.eye(k)
-
-
-def _shrunken(matrix: Floats, amount: float) -> Floats:
-    """Singular value thresholding (Cai, Candès and Shen, 2010)."""
-    left, values, right = np.linalg.svd(matrix, full_matrices=False)
-    return left * np.maximum(values - amount, 0) @ right

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     import cvxpy as cp
 
 
-_MOST_SPLITTING_STEPS = 20_000
+_MOST_STEPS = 10_000
+_STEPS_A_ROUND = 50  # between changes of the step size
 
 
 class Summand(NamedTuple):
@@ -52,27 +53,16 @@ class SumOfParts(Penalty):
         return sum(each.penalty.total(parts[each.name], weights) for each in self.summands(b.shape))
 
     def decompose(self, b: Floats, weights: Floats) -> dict[str, Floats]:
-        """By ADMM for the sharing problem (Boyd et al., 2011), so that zeros and ranks are exact."""
+        """The parts, by name. Their zeros and ranks are exact if each part's penalty has a prox."""
         summands = self.summands(b.shape)
-        proxes = [prox_of(each.penalty, weights) for each in summands]
-        allowed = np.array(
+        masks = np.array(
             [np.ones(b.shape, bool) if each.support is None else each.support for each in summands]
         )
-        if None not in proxes:
-            users, size = allowed.sum(axis=0), np.linalg.norm(b)
-            parts, dual = allowed * b / users, np.zeros(b.shape)
-            step = 0.1 * size**2 / (min(each.penalty.total(b, weights) for each in summands) or 1.0)
-            for _ in range(_MOST_SPLITTING_STEPS):
-                before, points = parts, allowed * (parts - (parts.sum(axis=0) - b) / users - dual)
-                parts = np.array(
-                    [prox(point, step) for prox, point in zip(proxes, points, strict=True) if prox]
-                )
-                miss = parts.sum(axis=0) - b
-                dual += miss / users
-                if np.linalg.norm(miss) + np.linalg.norm(parts - before) <= 1e-9 * size:
-                    return {each.name: part for each, part in zip(summands, parts, strict=True)}
-        found = super().decompose(b, weights)
-        return {each.name: mask * found[each.name] for each, mask in zip(summands, allowed, strict=True)}
+        parts = _shared_out(b, weights, summands, masks)
+        if parts is None:
+            found = super().decompose(b, weights)
+            parts = masks * np.array([found[each.name] for each in summands])
+        return {each.name: part for each, part in zip(summands, parts, strict=True)}
 
     def emptying_lam(self, neg_gradient: Floats, weights: Floats) -> float | None:
         """The model is empty only once every part is."""
@@ -149,7 +139,7 @@ class LatentGroupLasso(SumOfParts):
         for at in range(max(places, default=0) + 1):
             own = masks[np.equal(places, at)]
             labels = np.tensordot(np.arange(1, len(own) + 1), own, 1) - 1
-            support = own.any(axis=0) | (~masks.any(axis=0) & (at == 0))
+            support = np.asarray(own.any(axis=0) | (~masks.any(axis=0) & (at == 0)))
             layers.append(Summand(f"layer {at + 1}", GroupLasso(labels), support))
         return layers
 
@@ -160,3 +150,25 @@ def prox_of(penalty: Penalty, weights: Floats) -> Callable[[Floats, float], Floa
     if norms is not None and norms.is_nested:
         return norms.prox
     return (lambda point, step: penalty.prox(point, weights, step)) if penalty.has_prox else None
+
+
+def _shared_out(b: Floats, weights: Floats, summands: list[Summand], masks: Mask) -> Floats | None:
+    """The parts by ADMM for the sharing problem, with residual balancing (Boyd et al., 2011); None if it fails."""
+    proxes = [prox for each in summands if (prox := prox_of(each.penalty, weights))]
+    if len(proxes) < len(summands):
+        return None
+    users, size = masks.sum(axis=0), np.linalg.norm(b)
+    parts, dual = masks * b / users, np.zeros(b.shape)
+    step = 0.1 * size**2 / (min(each.penalty.total(b, weights) for each in summands) or 1.0)
+    for count in range(1, _MOST_STEPS):
+        before, points = parts, masks * (parts - (parts.sum(axis=0) - b) / users - dual)
+        parts = np.array([prox(point, step) for prox, point in zip(proxes, points, strict=True)])
+        miss = parts.sum(axis=0) - b
+        dual += miss / users
+        missed, moved = np.linalg.norm(miss), np.linalg.norm(parts - before)
+        if missed + moved <= 1e-9 * size:
+            return parts
+        if count % _STEPS_A_ROUND == 0:
+            factor = np.clip(np.sqrt(moved / (missed + 1e-150)), 1 / 3, 3)
+            step, dual = factor * step, factor * dual
+    return None

@@ -126,7 +126,7 @@ class QuadraticForm(Penalty):
 
     @cached_property
     def _eigen(self) -> tuple[Floats, Floats]:
-        return tuple(np.linalg.eigh(self.matrix))
+        return np.linalg.eigh(self.matrix)
 
     @cached_property
     def _root(self) -> Any:

@@ -1,20 +1,27 @@
-"""Terms with variables of their own, as larger problems without them. The variables become rows of B."""
+"""Terms that the kernels take only after a change of variables. A term's own variables become rows of B."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from robust_svar._base.arrays import Floats
-from robust_svar.problems import CVaR, Norms, Penalty, Problem, Quantile, Summand, SumOfParts, remembered
+from robust_svar.problems import (
+    Cointegration,
+    CVaR,
+    Nuclear,
+    Problem,
+    Quantile,
+    Summand,
+    SumOfParts,
+    remembered,
+)
 from robust_svar.problems.penalties.base import parts_of
-from robust_svar.problems.penalties.norms import Groups
-from robust_svar.problems.penalties.split import prox_of
+from robust_svar.problems.penalties.lags import lag_count
 from robust_svar.problems.specification import Constraint
+from robust_svar.solvers.canonical.stacked import Stacked
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -36,7 +43,41 @@ def lift_of(problem: Problem) -> Lift | None:
     if problem.penalised and not others and type(penalty).expression is SumOfParts.expression:
         assert isinstance(penalty, SumOfParts)
         return _side_by_side(problem, factor, penalty.summands(problem.weights.shape))
+    if problem.penalised and not others and type(penalty) is Cointegration and not problem.is_restricted:
+        return _error_correction_form(problem, factor, penalty)
     return None
+
+
+def _error_correction_form(problem: Problem, factor: float, penalty: Cointegration) -> Lift:
+    """The changes regressed on the last level and on past changes, with the nuclear norm on the level alone.
+
+    Lags of trending series are nearly collinear, which would take ADMM ten times the steps. So the rest of X is
+    made orthonormal, and taken out of the level and of Y, as in Johansen (1988).
+    """
+    m, k = problem.shape
+    lagged = lag_count(penalty, problem.weights.shape) * k
+    level, rest = np.eye(m, k), np.eye(m)[:, k:]
+    rest[:k, : lagged - k] = -np.tile(np.eye(k), lagged // k - 1)
+    gram, cross = problem.moments[:m, :m], problem.moments[:m, m:]
+    sizes = np.sqrt(np.einsum("ij,ij->j", rest, gram @ rest).clip(0))
+    rest /= np.where(sizes > 0, sizes, 1.0)
+    values, vectors = np.linalg.eigh(rest.T @ gram @ rest)
+    kept = values > 1e-12 * values.max(initial=0.0)
+    rest = rest @ vectors[:, kept] / np.sqrt(values[kept])
+    origin = level + rest @ (rest.T @ (cross - gram @ level))
+    basis = np.hstack([level - rest @ (rest.T @ gram @ level), rest])
+    lifted = problem.replace(
+        X=problem.X @ basis,
+        Y=problem.Y - problem.X @ origin,
+        penalty=Nuclear(),
+        weights=np.full((k, k), factor * penalty.weight(problem.weights)),
+        support=None,
+        signs=None,
+        unpenalised=rest.shape[1],
+    )
+    return Lift(
+        lifted, lambda coef: origin + basis @ coef, lambda coef: np.linalg.lstsq(basis, coef - origin)[0]
+    )
 
 
 def _mirrored(problem: Problem, level: float) -> Lift:
@@ -76,7 +117,7 @@ def _side_by_side(problem: Problem, factor: float, summands: list[Summand]) -> L
         np.ones(problem.weights.shape, bool) if each.support is None else each.support for each in summands
     ]
     support = np.vstack([*own, np.ones((problem.unpenalised, problem.shape[1]), bool)])
-    penalty = _Stacked(tuple(factor * each.penalty for each in summands), problem.weights)
+    penalty = Stacked(tuple(factor * each.penalty for each in summands), problem.weights)
     users = adding @ support
     restricted = problem
     signs = None
@@ -102,53 +143,3 @@ def _side_by_side(problem: Problem, factor: float, summands: list[Summand]) -> L
     return Lift(
         lifted, lambda coef: problem.projected(adding @ coef), lambda coef: (coef / users)[source] * support
     )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Stacked(Penalty):
-    """One penalty for each of equal blocks of rows, all with these `weights`."""
-
-    penalties: tuple[Penalty, ...]
-    weights: Floats
-
-    def __repr__(self) -> str:
-        return " and ".join(map(repr, self.penalties))
-
-    def _blocks(self, b: Any) -> Iterator[tuple[Penalty, Any]]:
-        rows = len(self.weights)
-        return ((each, b[at * rows : (at + 1) * rows]) for at, each in enumerate(self.penalties))
-
-    def expression(self, b: cp.Expression, weights: Floats) -> cp.Expression:
-        return sum(each.expression(block, self.weights) for each, block in self._blocks(b))
-
-    def total(self, b: Floats, weights: Floats) -> float:
-        return sum(each.total(block, self.weights) for each, block in self._blocks(b))
-
-    def norms(self, weights: Floats) -> Norms | None:
-        return self._norms
-
-    @cached_property
-    def _norms(self) -> Norms | None:
-        stated = [norms for each in self.penalties if (norms := each.norms(self.weights)) is not None]
-        if len(stated) < len(self.penalties):
-            return None
-        size = self.weights.size
-        groups = [
-            Groups(g.members + at * size, g.weights) for at, each in enumerate(stated) for g in each.groups
-        ]
-        return Norms(
-            np.vstack([each.l1 for each in stated]), np.vstack([each.l2 for each in stated]), tuple(groups)
-        )
-
-    @cached_property
-    def _proxes(self) -> list[Any]:
-        return [prox_of(each, self.weights) for each in self.penalties]
-
-    @property
-    def has_prox(self) -> bool:
-        return None not in self._proxes
-
-    def prox(self, b: Floats, weights: Floats, step: float) -> Floats:
-        return np.vstack(
-            [prox(block, step) for prox, (_, block) in zip(self._proxes, self._blocks(b), strict=True)]
-        )

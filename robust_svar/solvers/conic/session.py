@@ -72,7 +72,7 @@ class ConicSession:
         for refinement in range(_MOST_REFINEMENTS + 1):
             self.declared.lam.value = lam * self.unit.lam_factor
             # Without any answer, zero is still a centre whose units the outliers do not set.
-            best = None if self.is_centred else np.zeros(self.problem.shape)
+            best: Floats | None = None if self.is_centred else np.zeros(self.problem.shape)
             for aim, is_careful in attempts:
                 settings = settings_for(self.backend, aim, accept, is_careful, self.is_centred)
                 status, bound = self._run(settings | self.options)

@@ -82,7 +82,7 @@ def sees_only_moments(problem: Problem) -> bool:
             ]
         except ValueError:  # it is written for one number of rows
             return False
-        return bool(np.allclose(*values, rtol=1e-10, atol=0))
+        return bool(np.allclose(values[0], values[1], rtol=1e-10, atol=0))
 
     return remembered(probe, [loss], (len(problem.X), problem.shape))
 

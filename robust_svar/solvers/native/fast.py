@@ -43,7 +43,7 @@ class Fast(Solver):
 
     def traits(self, problem: Problem) -> Traits:
         if lift := lift_of(problem):
-            # Parts that share their columns make the Hessian singular, where the gap closes slowly.
+            # Each lift has kinks, or a singular or ill-conditioned Hessian, and so closes its gap slowly.
             return self.traits(lift.problem)._replace(rough_tol=ROUGH, thread_safe=False)
         is_compiled = problem.loss.is_built_in and problem.penalty.norms(problem.weights) is not None
         return Traits(

@@ -65,7 +65,7 @@ class FastSession:
                 done += 1
         objective, gap = results.T
         if abs(objective[-1]) < self.methods.near_exact:
-            for at in np.flatnonzero(np.abs(objective) < self.methods.near_exact):
+            for at in np.flatnonzero(np.abs(objective) < self.methods.near_exact).tolist():
                 one = slice(at, at + 1)
                 certified[at] &= self._refine(lams[one], coef[one], results[one])
         coef /= self.hessian.unit
