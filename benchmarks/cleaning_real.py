@@ -13,6 +13,9 @@ import pandas as pd
 from benchmarks.speed_problems import print_header, print_row
 from robust_svar import Cleaning, Note, read_table
 from robust_svar.cleaning import clean_panel
+from robust_svar.cleaning.kernels.passes import smooth
+from robust_svar.cleaning.kernels.state import new_state
+from robust_svar.cleaning.model.gaps import GapSmoother
 from robust_svar.series import as_panel
 
 MONTH, WINDOW = 30 * 24, 48  # rows of ETTh1
@@ -107,12 +110,28 @@ def windows(options):
     table, masks = transformer_masks(options)
     for name, hidden in masks.items():
         given, misses = table.mask(hidden), []
-        live = cleaned(given[: 14 * MONTH])[1].filter
+        panel = as_panel(given[: 14 * MONTH])
+        found = clean_panel(panel, panel.values[:, :0], Cleaning())
+        live, (searched,) = found.repair.filter, found.blocks.smoothers
+        filler = GapSmoother(searched, np.zeros(panel.values.shape, dtype=bool))
+        filler.settle(2, rounds=40)
+        filler.settle(searched.lags, rounds=6)
         for first in range((len(table) - 5 * MONTH) // WINDOW * WINDOW, len(table) - WINDOW + 1, WINDOW):
-            rows = slice(first, first + WINDOW)
-            filled = live.fill(given.to_numpy()[rows], table.index[rows], np.empty((WINDOW, 0)))
+            rows, lead = slice(first, first + WINDOW), 2 * WINDOW  # of missing rows, which carry the prior
+            observed = np.pad(
+                live.scaling.apply(given.to_numpy()[rows]), [(lead, 0), (0, 0)], constant_values=np.nan
+            )
+            terms = live.calendar.terms(table.index[first - lead : first + WINDOW])
+            filled = live.scaling.undo(conditional_means(filler.stages[-1], observed, terms)[lead:])
             misses.append(np.abs(filled - table.to_numpy()[rows])[hidden[rows]])
         print_row(f"ETTh1, {name}", f"{np.concatenate(misses).mean():.3f}")
+
+
+def conditional_means(model, observed, terms):
+    state, lags = new_state(observed, np.nan_to_num(observed)), model.dynamics.design.lags
+    state.innovation[lags:] = (state.values - model.dynamics.predict(state.values, terms))[lags:]
+    smooth(model.for_kernels(1), state, False, np.zeros(len(observed)), lags)
+    return state.values
 
 
 def main():

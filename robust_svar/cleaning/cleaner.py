@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.scale import standardise
@@ -13,7 +14,7 @@ from robust_svar.cleaning.evidence.codes import find_codes
 from robust_svar.cleaning.evidence.frozen import find_frozen
 from robust_svar.cleaning.evidence.recurrence import Peak, describe, find_peaks, places
 from robust_svar.cleaning.evidence.runs import Findings, run_edges
-from robust_svar.cleaning.evidence.shifts import find_steps, find_variance_break
+from robust_svar.cleaning.evidence.shifts import find_steps, find_variance_break, steps_at
 from robust_svar.cleaning.evidence.verdicts import LEAST_SPIKE, judge
 from robust_svar.cleaning.filter import BlockFilter, Filter
 from robust_svar.cleaning.fit_input import Cleaned
@@ -28,6 +29,7 @@ from robust_svar.series import Panel
 from robust_svar.series.calendar import find_calendar
 
 _HUGE_SPIKE = 20.0  # deviations. A smaller spike tells about the gaps beside it more than it misleads
+_WINDOW_BLOCK = 16  # series. A forecaster reads each alone, and may have hundreds
 _LEAST_VALUES = 3
 
 
@@ -37,15 +39,18 @@ def clean_panel(
     rules: Cleaning,
     lags: int | None = None,
     centred: bool = True,
-    widest: int = WIDEST,
+    *,
+    logged: Mask | None = None,
+    for_windows: bool = False,
 ) -> Cleaned:
     """Clean a table. `exog` (T, terms) is standardised, and `lags` is the order of the model to come, if known.
 
-    `centred` is whether that model has an intercept, and `widest` how many series are modelled together.
+    `centred` is whether that model has an intercept, and `logged` (k,) marks the series whose logarithms it takes.
+    With `for_windows`, the filter must work without dates, so the seasons are found from the values.
     """
     cleaner = _Cleaner(panel, rules)
     cleaner.reject_records()
-    cleaner.smooth(exog, lags, widest)
+    cleaner.smooth(exog, lags, logged, for_windows)
     cleaner.judge_outliers()
     cleaner.flag_shocks()
     repair = cleaner.repair()
@@ -89,15 +94,14 @@ class _Cleaner:
             )
         self.believed = believed
 
-    def smooth(self, exog: Floats, lags: int | None, widest: int) -> None:
+    def smooth(self, exog: Floats, lags: int | None, logged: Mask | None, for_windows: bool) -> None:
         """Bring every row to the latest level, then fit the ordinary series and set their outliers aside."""
-        found = find_calendar(self.believed, self.panel.index)
-        # A new history's place in a cycle is known only from dates. Without them, the season's lags must serve.
-        self.calendar = replace(found, effects=tuple(each for each in found.effects if each.name != "cycle"))
-        calendar, season = self.calendar.terms(self.panel.index), min(found.seasons, default=0)
+        times = pd.RangeIndex(len(self.given)) if for_windows else self.panel.index
+        self.calendar = find_calendar(self.believed, times)
+        calendar, season = self.calendar.terms(times), min(self.calendar.seasons, default=0)
         terms = np.hstack([exog, calendar])
         guess = first_guess(self.believed, terms)
-        self._find_shifts(guess)
+        self._find_shifts(guess, exog, logged)
         self.factors, self.offsets = to_latest_level(self.shifts, self.panel.index, len(self.panel.columns))
         self.levelled = self.believed * self.factors + self.offsets
         if self.shifts:
@@ -105,21 +109,23 @@ class _Cleaner:
         self.scaling = standardise(np.where(guess.suspect, guess.values, self.levelled))
         guess = guess._replace(values=self.scaling.apply(guess.values))
         self.blocks = Blocks(
-            self.scaling.apply(self.levelled), guess, Terms(exog, calendar, season), lags, widest
+            self.scaling.apply(self.levelled),
+            guess,
+            Terms(exog, calendar, season),
+            lags,
+            _WINDOW_BLOCK if for_windows else WIDEST,
         )
 
-    def _find_shifts(self, guess: Guess) -> None:
+    def _find_shifts(self, guess: Guess, exog: Floats, logged: Mask | None) -> None:
         for at in range(len(self.panel.columns)):
             known = np.flatnonzero(self.believed[:, at] == self.believed[:, at])
-            for step in find_steps(guess.values[known, at], guess.explained[known, at]):
+            is_logged = logged is not None and bool(logged[at])
+            for step in find_steps(guess.values[known, at], guess.explained[known, at], is_logged):
                 row = known[step.row]
+                if steps_at(exog, row):
+                    continue  # the user's own term is there to measure it
                 self.shifts.append(Shift(at, self.panel.index[row], step.offset, step.factor))
-                reason = (
-                    f"the level moves by {step.offset:+.3g}"
-                    if step.offset
-                    else f"the unit changes, times {step.factor:g}"
-                )
-                self.sheet.add((row, at), "shift", reason)
+                self.sheet.add((row, at), "shift", step.reason)
                 self.scores[row, at] = step.score
 
     def _expected(self) -> tuple[Floats, Floats]:

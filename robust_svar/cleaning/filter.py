@@ -21,6 +21,7 @@ from robust_svar.series import row_windows
 from robust_svar.series.calendar import Calendar, has_dates
 from robust_svar.series.spacing import is_time
 
+_LONGEST_CYCLE = 2016  # rows: a week of five-minute readings
 _MEMORY = 200  # rows after which the filter has forgotten how it started
 
 
@@ -49,6 +50,21 @@ class BlockFilter:
             drift = np.ascontiguousarray(stage.dynamics.drift(terms[:stop]))
             follow(stage.for_kernels(self.longest_run, first), state, volatility, drift, recent)
         return recent.reshape(count, lags, -1)
+
+    def fits(self, observed: Floats, exog: Floats, cycle: Floats) -> Floats:
+        """The log-likelihood, up to a constant, of the first row's lying at each place of a cycle of terms."""
+        dynamics, (period, width) = self.stages[0].dynamics, cycle.shape
+        deviations, last = np.sqrt(dynamics.sigma.diagonal()), len(dynamics.B) - 1
+        effects = cycle @ dynamics.B[last - width : last] / deviations
+        rest = (observed - dynamics.predict(observed, np.pad(exog, [(0, 0), (0, width)]))) / deviations
+        reach = np.abs(effects).max(axis=0) + 3  # so that an error cannot decide the place
+        sums, counts = np.zeros((2, *effects.shape))
+        np.add.at(sums, np.arange(len(rest)) % period, np.nan_to_num(np.clip(rest, -reach, reach)))
+        np.add.at(counts, np.arange(len(rest)) % period, rest == rest)
+        spectra = np.fft.rfft([effects, effects**2, sums, counts], axis=1)
+        return np.fft.irfft(
+            np.sum(spectra[0] * spectra[2].conj() - spectra[1] * spectra[3].conj() / 2, axis=1), period
+        )
 
 
 @stored("error filter")
@@ -95,12 +111,21 @@ class Filter:
         factors, offsets = to_latest_level(self.shifts, index, k)
         levelled = np.where(rejected, np.nan, values) * factors + offsets - peak_offsets(self.peaks, index, k)
         observed = self.scaling.apply(levelled)
-        unknown_times = np.zeros((len(index), len(self.blocks[0].local_scale.calendar) - 1))
-        calendar = self.calendar.terms(index) if has_dates(index) else unknown_times
+        calendar = self._calendar_terms(observed, index, exog)
         recent = np.empty((count, lags, k))
         for block in self.blocks:
             recent[..., block.columns] = block.run(observed[:, block.columns], exog, calendar, lags, count)
         return self.scaling.undo(recent)
+
+    def _calendar_terms(self, observed: Floats, index: pd.Index, exog: Floats) -> Floats:
+        """Without dates, the rows take the place in the cycle at which the calendar predicts them best."""
+        terms = np.zeros((len(index), len(self.blocks[0].local_scale.calendar) - 1))
+        if self.calendar.needs_dates or not terms.size:
+            return self.calendar.terms(index) if has_dates(index) else terms
+        period = min(int(np.lcm.reduce([effect.size for effect in self.calendar.effects])), _LONGEST_CYCLE)
+        cycle = self.calendar.terms(pd.RangeIndex(period))
+        fits = sum(block.fits(observed[:, block.columns], exog, cycle) for block in self.blocks)
+        return cycle[(np.argmax(fits) + np.arange(len(index))) % period]
 
     def restore(self, modelled: Floats, index: pd.Index) -> Floats:
         """Forecasts (..., steps, k) for these times, with the spikes to expect and at the level that held then.

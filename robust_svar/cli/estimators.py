@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from robust_svar._base.user_code import call_with, user_objects
 from robust_svar.cli.options import number_or_text, panel_option, split_names
+from robust_svar.cli.rules import RULES, read_rules
 from robust_svar.errors import require, require_choice
 
 VARS = {
@@ -83,6 +84,18 @@ class ModelOptions:
         str | None, _option("full, diagonal, robust, or graphical-lasso[:alpha].", "NAME")
     ] = None
     clean: Annotated[bool | None, _option("Repair errors and gaps.", None, "--clean/--no-clean")] = None
+    missing: Annotated[str | None, _option("Codes for no reading, as in -200,9999 or heat=-200.", "LIST")] = (
+        None
+    )
+    bounds: Annotated[
+        str | None, _option("What is possible, as in 0:100 or solar=0:,damp=0:100.", "LIST")
+    ] = None
+    keep: Annotated[
+        str | None, _option("Times never to rewrite, as in 2020-03..2020-12,2008-10.", "LIST")
+    ] = None
+    repair: Annotated[
+        str | None, _option("What to rewrite: errors (the default), or spikes too.", "WHAT")
+    ] = None
     intercept: Annotated[bool | None, _option("Fit one.", None, "--intercept/--no-intercept")] = None
     exog_lags: Annotated[int | None, _option("Lags of the exogenous columns.", "N")] = None
     lookback: Annotated[int | None, _option("The rows that a long-horizon forecaster reads.", "N")] = None
@@ -101,7 +114,8 @@ class ModelOptions:
     @property
     def takes(self) -> set[str]:
         """The arguments of the chosen estimator."""
-        return set(inspect.signature(self._kind()).parameters)
+        names = set(inspect.signature(self._kind()).parameters)
+        return names | set(RULES) if "clean" in names else names
 
     def _kind(self) -> Any:
         name = (self.estimator or "sparse").lower()
@@ -114,6 +128,9 @@ class ModelOptions:
         """The unfitted estimator. Those of `defaults` that it takes apply where the user is silent."""
         options, kind, takes = self.given, self._kind(), self.takes
         name = options.pop("estimator", "sparse").lower()
+        if rules := {option: options.pop(option) for option in RULES if option in options}:
+            require(self.clean is not False, f"--{next(iter(rules))} needs cleaning, so drop --no-clean.")
+            options["clean"] = read_rules(**rules)
         for option in options:
             require(option in takes, f"--{option.replace('_', '-')} does not apply to --estimator {name}.")
         readers = {

@@ -7,16 +7,21 @@ from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar._base.limits import MAX_COLUMNS
-from robust_svar.errors import note, require, require_choice, require_count
+from robust_svar.cleaning import Cleaning, as_rules
+from robust_svar.cleaning.evidence.recurrence import peak_offsets
+from robust_svar.cleaning.results import flag_table
+from robust_svar.cleaning.windows import WindowFilter
+from robust_svar.errors import note, require, require_count
 from robust_svar.estimator import Ending, TimeSeriesEstimator
 from robust_svar.forecasters import preparation
+from robust_svar.forecasters.gaps import fit_filler
 from robust_svar.forecasters.intervals import TRAINING_ROWS, IntervalMethod, PastErrors, window_summary
 from robust_svar.forecasters.origins import ForecastStart, LastRows
 from robust_svar.forecasters.preparation import PreparedSeries
-from robust_svar.forecasters.repair import fit_repairer
 from robust_svar.forecasters.windows.features import WindowMap
 from robust_svar.series import ForecastInterval, Panel, align_exog, as_panel, row_windows
 
@@ -51,11 +56,13 @@ class Forecaster(TimeSeriesEstimator):
         weights_: its weights, (lookback, horizon) with the oldest input first, or one such matrix a channel.
         exog_coef_: (k, covariates), in the units of the data.
         outliers_: boolean (T, k), the cells that `clean` judged to be recording errors.
+        flags_, cleaned_, cleaned_se_: as a `SparseVAR` has them. The last two are None without `clean`.
     """
 
     lookback: int
     horizon: int
-    clean: bool
+    clean: bool | Cleaning
+    window_filter_: WindowFilter | None
 
     def _learn(self, prepared: PreparedSeries) -> tuple[WindowMap, WindowMap]:
         """The map from the training rows alone, and the final map."""
@@ -73,24 +80,38 @@ class Forecaster(TimeSeriesEstimator):
         """
         require_count(self.lookback, "lookback")
         require_count(self.horizon, "horizon")
-        require_choice(self.clean, "clean", (False, True))
-        panel = as_panel(series, name="series")
+        panel, rules = as_panel(series, name="series"), as_rules(self.clean)
         known = len(panel.values)
         if validation is not None:
             panel = preparation.join(panel, validation)
         covariates = None if exog is None else align_exog(exog, panel)
         self._check_size(panel, known)
-        values, units = preparation.standardise(panel, covariates, known, self.clean)
+        preparation.check_varies(panel, known)
+        values, units = preparation.standardise(
+            self._clean(panel, covariates, known, rules), covariates, known
+        )
         missing = np.isnan(values)
         refit = validation is None
         border = preparation.tail_border(missing.T, self.lookback, self.horizon) if refit else known
-        errors, units, repairers = preparation.repair(values, units, known, self.clean)
-        prepared = PreparedSeries(values, missing | errors, border or known, refit)
+        fillers = preparation.fill(values, known)
+        prepared = PreparedSeries(values, missing, border or known, refit)
         self.trial_map_, self.map_ = self._learn(prepared)
-        self.units_, self.repairers_ = units, repairers
+        self.units_, self.fillers_ = units, fillers
         self._remember(panel, covariates, prepared)
-        self.outliers_ = panel.wrap(errors.T[:known], panel.index[:known])
         return self
+
+    def _clean(self, panel: Panel, exog: Panel | None, known: int, rules: Cleaning | None) -> Panel:
+        """Keep what cleaning finds, and return the series with all that it sets aside missing."""
+        training, repair, self.window_filter_ = preparation.first_rows(panel, known), None, None
+        if rules is not None:
+            panel, repair, self.window_filter_ = preparation.clean(panel, exog, known, rules)
+        self.outliers_ = training.wrap(
+            np.zeros(training.values.shape, bool) if repair is None else repair.errors
+        )
+        self.flags_ = flag_table(training, repair)
+        self.cleaned_ = None if repair is None else training.wrap(repair.values)
+        self.cleaned_se_ = None if repair is None else training.wrap(repair.standard_errors)
+        return panel
 
     def predict(self, windows: Any, exog: Any = None) -> Floats:
         """Forecasts (n, horizon, k) from windows (n, lookback, k) and exog (n, lookback + horizon, q)."""
@@ -110,7 +131,7 @@ class Forecaster(TimeSeriesEstimator):
         `exog` covers the steps, and also the history if there is one. A history may also be passed first.
         """
         origin = self.origin(history, steps, exog)
-        return origin.label(self._ahead(*origin.as_batch())[0][0])
+        return origin.label(self._ahead(*origin.as_batch())[0][0] + self._peaks(origin.ahead))
 
     def forecast_from(self, history: Any, steps: int | None = None, exog: Any = None) -> Any:
         """(steps, k): the rows after `history`, without refitting. `exog` covers the history and the steps."""
@@ -123,7 +144,7 @@ class Forecaster(TimeSeriesEstimator):
         """`forecast`, with bounds that hold each step's value with probability 1 - alpha."""
         origin = self.origin(history, steps, exog)
         three = self._with_bounds(*self._ahead(*origin.as_batch()), alpha)
-        return ForecastInterval(*(origin.label(each[0]) for each in three))
+        return ForecastInterval(*(origin.label(each[0] + self._peaks(origin.ahead)) for each in three))
 
     def origin(self, history: Any, steps: int | None, exog: Any) -> ForecastStart:
         """The checked inputs and the dates of a call to `forecast`."""
@@ -173,15 +194,27 @@ class Forecaster(TimeSeriesEstimator):
         (count, rows, channels), units = windows.shape, self.units_
         past, ahead = (None, None) if exog is None else (exog[:, :rows], exog[:, rows:])
         forecasts, summaries = np.empty((channels, count, steps)), np.empty((channels, 3, count))
+        aside = self._set_aside(windows, past)
         for c, name in enumerate(self.columns_):
             inputs = (windows[:, :, c] - units.baseline(past, c)) / units.scale[c]
-            if self.clean or np.isnan(inputs).any():
-                if np.isnan(inputs).all(axis=1).any():
+            if (free := np.isnan(inputs) | aside[:, :, c]).any():
+                if free.all(axis=1).any():
                     note(f"Series {name!r} has no value in the last {rows} rows, so its mean stands in.")
-                inputs = self._repair(inputs, c)[0]
+                inputs = self._fill(inputs, aside[:, :, c], c)
             forecasts[c] = self.map_.roll(inputs, steps, c) * units.scale[c] + units.baseline(ahead, c)
             summaries[c] = window_summary(inputs[:, -self.lookback :])
-        return forecasts.transpose(1, 2, 0), summaries
+        expected = 0.0 if self.window_filter_ is None else self.window_filter_.filter.spikes.mean
+        return forecasts.transpose(1, 2, 0) + expected, summaries
+
+    def _set_aside(self, windows: Floats, exog: Floats | None) -> Mask:
+        """The windows' errors and spikes."""
+        live = self.window_filter_
+        return np.zeros(windows.shape, dtype=bool) if live is None else live.set_aside(windows, exog)
+
+    def _peaks(self, times: pd.Index) -> Floats:
+        """(times, k): what the spikes that recur on the calendar add."""
+        live = self.window_filter_
+        return peak_offsets([] if live is None else live.filter.peaks, times, len(self.columns_))
 
     def _ending(self) -> Ending:
         last = self.ending_
@@ -197,9 +230,8 @@ class Forecaster(TimeSeriesEstimator):
         windows, known = row_windows(values, rows)[-count:], row_windows(exog, rows + steps)[-count:]
         size = max(BATCH_CELLS // (rows + steps), 1)
         batches = [slice(first, first + size) for first in range(0, count, size)]
-        return np.concatenate(
-            [self._ahead(windows[at], known[at] if exog.size else None, steps)[0] for at in batches]
-        )
+        forecasts = [self._ahead(windows[at], known[at] if exog.size else None, steps)[0] for at in batches]
+        return np.concatenate(forecasts) + row_windows(self._peaks(index[len(values) - count + 1 :]), steps)
 
     def _with_bounds(self, mean: Floats, summaries: Floats, alpha: float) -> tuple[Floats, Floats, Floats]:
         require(0 < alpha < 1, f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
@@ -211,9 +243,11 @@ class Forecaster(TimeSeriesEstimator):
                 not np.isnan(bounds[..., c]).any(),
                 f"Series {name!r} has too few values in the held-out rows for an interval. Drop it.",
             )
+        if self.window_filter_ is not None:
+            spikes = ndtri(alpha / 2) ** 2 * self.window_filter_.filter.spikes.variance
+            bounds = np.copysign(np.sqrt(bounds**2 + spikes), bounds)
         return mean, mean + bounds[0], mean + bounds[1]
 
-    def _repair(self, inputs: Floats, channel: int) -> tuple[Floats, Mask]:
-        # A channel that was complete and is not cleaned needed no autoregression until now.
-        repairer = self.repairers_[channel] or fit_repairer(self.held_out_.values[channel], clean=False)
-        return repairer(inputs)
+    def _fill(self, inputs: Floats, aside: Mask, channel: int) -> Floats:
+        # A channel that was complete needed no autoregression until now.
+        return (self.fillers_[channel] or fit_filler(self.held_out_.values[channel]))(inputs, aside)

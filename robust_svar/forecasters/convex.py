@@ -7,6 +7,7 @@ import numpy as np
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
+from robust_svar.cleaning import Cleaning
 from robust_svar.errors import require, require_choice
 from robust_svar.forecasters.base import Forecaster
 from robust_svar.forecasters.preparation import SPARE_WINDOWS, PreparedSeries
@@ -30,7 +31,7 @@ class Convex(Forecaster):
         penalty: any `Penalty`; `Ridge()` by default.
         lam: the penalty's strength, or "auto" for the least loss on the held-out rows.
         individual: one set of weights for each channel, in place of one for all.
-        clean: replace recording errors in the training series and in every input window.
+        clean: set errors and spikes aside in the training series and in every input window; or a `Cleaning`.
         solver: "auto", or a solver to be given the `Problem`, as in `solve_path`.
     """
 
@@ -43,7 +44,7 @@ class Convex(Forecaster):
         penalty: Penalty | None = None,
         lam: float | Literal["auto"] = "auto",
         individual: bool = False,
-        clean: bool = False,
+        clean: bool | Cleaning = False,
         solver: str | Solver = "auto",
     ) -> None:
         self.lookback, self.horizon = lookback, horizon
@@ -123,12 +124,12 @@ class SingleProblem(Convex):
         covariates = align_exog(exog, panel, self.exog_columns_).values if len(self.exog_columns_) else None
         require(len(panel.values) >= self.lookback + self.horizon, "series is shorter than one window.")
         require_choice(channel, "channel", tuple(range(len(self.tuned_losses_))))
+        aside = self._set_aside(panel.values[None], None if covariates is None else covariates[None])
         values, missing = [], []
         for c in [channel] if self.individual else range(len(self.columns_)):
             standard = (panel.values[None, :, c] - self.units_.baseline(covariates, c)) / self.units_.scale[c]
-            repaired, errors = self._repair(standard, c)
-            values.append(repaired[0])
-            missing.append((errors | np.isnan(standard))[0])
+            values.append(self._fill(standard, aside[:, :, c], c)[0])
+            missing.append(np.isnan(standard[0]) | aside[0, :, c])
         prepared = PreparedSeries(np.array(values), np.array(missing), len(panel.values), refit=False)
         objective = self._objective(self._features())
         step_scale = self.step_scale_.reshape(-1, self.horizon)[channel]

@@ -1,4 +1,4 @@
-"""Compiled loops that fill gaps. `filters` is described in `Repairer`."""
+"""Compiled loops that fill gaps. `filters` is described in `GapFiller`."""
 
 import numpy as np
 

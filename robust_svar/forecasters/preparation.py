@@ -1,17 +1,18 @@
 """From a user's series to the complete, standardised channels that windows are cut from, and back."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.scale import standardise as standardise_columns
 from robust_svar._base.stored import stored
+from robust_svar.cleaning import Cleaning, Repair, clean_panel
+from robust_svar.cleaning.windows import WindowFilter
 from robust_svar.errors import InputError, require
 from robust_svar.forecasters.covariates import covariate_effects
-from robust_svar.forecasters.repair import Repairer, fit_repairer
+from robust_svar.forecasters.gaps import GapFiller, fit_filler
 from robust_svar.forecasters.windows.cutting import Windows, WindowSplit, cut_windows
 from robust_svar.progress import track
 from robust_svar.series import Panel, as_panel, future_index, show_time
@@ -109,47 +110,58 @@ def join(series: Panel, validation: object) -> Panel:
     return replace(both, source_rows=np.where(both.given, source[given][both.source_rows], -1))
 
 
-def standardise(panel: Panel, exog: Panel | None, known: int, clean: bool) -> tuple[Floats, ChannelUnits]:
-    """(k, T) channels in model units, with NaN in the gaps. Only the first `known` rows set the units."""
-    values = panel.values.T.copy()
-    for name, channel in zip(panel.columns, values[:, :known], strict=True):
+def check_varies(panel: Panel, known: int) -> None:
+    for name, channel in zip(panel.columns, panel.values[:known].T, strict=True):
         seen = channel[~np.isnan(channel)]
         require(len(seen), f"Series {name!r} has no values. Drop it.")
         require(np.ptp(seen), f"Series {name!r} is constant, so there is nothing to fit. Drop it.")
+
+
+def standardise(panel: Panel, exog: Panel | None, known: int) -> tuple[Floats, ChannelUnits]:
+    """(k, T) channels in model units, with NaN in the gaps. Only the first `known` rows set the units."""
+    values = panel.values.T.copy()
     effects: Floats = np.zeros((0, len(values)))
     if exog is not None:
         effects = covariate_effects(values[:, :known], exog.values[:known], exog.columns)
         values -= effects.T @ exog.values.T
-    # Subtracting a mean that a code such as 1e30 has dragged away would round every true value off.
-    return values, ChannelUnits(*_rescale(values, known, np.median if clean else np.mean), effects)
-
-
-def repair(
-    values: Floats, units: ChannelUnits, known: int, clean: bool
-) -> tuple[Mask, ChannelUnits, list[Repairer | None]]:
-    """Fill, and clean if asked, in place. Returns the errors, the new units and the repairers."""
-    errors, repairers = np.zeros(values.shape, dtype=bool), []
-    for channel, flags in track(zip(values, errors, strict=True), "Preparing series", len(values)):
-        repairer = fit_repairer(channel[:known], clean) if clean or np.isnan(channel).any() else None
-        repairers.append(repairer)
-        if repairer is not None:
-            if known < len(channel):  # validation rows may lean on training rows, but not the reverse
-                channel[known:], flags[known:] = (each[0, known:] for each in repairer(channel[None]))
-            (channel[:known],), (flags[:known],) = repairer(channel[None, :known])
-    if clean:  # errors inflate the deviation
-        centre, scale = _rescale(values, known, np.mean)
-        units = ChannelUnits(units.centre + units.scale * centre, units.scale * scale, units.effects)
-        repairers = [
-            each and replace(each, filters=each.filters * s) for each, s in zip(repairers, scale, strict=True)
-        ]
-    return errors, units, repairers
-
-
-def _rescale(values: Floats, known: int, middle: Callable[[Floats], Any]) -> tuple[Floats, Floats]:
-    """Standardise each channel in place."""
     centre, scale = np.empty((2, len(values)))
     for c, channel in enumerate(values):
         seen = channel[:known][~np.isnan(channel[:known])]
-        centre[c], scale[c] = middle(seen), seen.std() or 1.0
+        centre[c], scale[c] = seen.mean(), seen.std() or 1.0
         channel[:] = (channel - centre[c]) / scale[c]
-    return centre, scale
+    return values, ChannelUnits(centre, scale, effects)
+
+
+def clean(
+    panel: Panel, exog: Panel | None, known: int, rules: Cleaning
+) -> tuple[Panel, Repair, WindowFilter]:
+    """The series at their latest level, with errors and spikes missing. Only `known` rows are learned from."""
+    covariates = panel.values[:, :0] if exog is None else exog.values
+    scaling, training = standardise_columns(covariates[:known]), first_rows(panel, known)
+    repair = clean_panel(
+        training, np.nan_to_num(scaling.apply(covariates[:known])), rules, for_windows=True
+    ).repair
+    live, values = WindowFilter(repair.filter, scaling), panel.values.copy()
+    if known < len(values):  # validation rows may lean on training rows, but not the reverse
+        values[known:][live.set_aside(panel.values[None], covariates[None])[0, known:]] = np.nan
+    values[:known] = np.where(repair.set_aside | np.isnan(training.values), np.nan, repair.modelled)
+    return replace(panel, values=values), repair, live
+
+
+def first_rows(panel: Panel, rows: int) -> Panel:
+    return replace(
+        panel, values=panel.values[:rows], index=panel.index[:rows], source_rows=panel.source_rows[:rows]
+    )
+
+
+def fill(values: Floats, known: int) -> list[GapFiller | None]:
+    """Fill the channels in place, and return the filler of each that had gaps."""
+    fillers = []
+    for channel in track(values, "Preparing series"):
+        filler = fit_filler(channel[:known]) if np.isnan(channel).any() else None
+        fillers.append(filler)
+        if filler is not None:
+            if known < len(channel):
+                channel[known:] = filler(channel[None])[0, known:]
+            channel[:known] = filler(channel[None, :known])[0]
+    return fillers

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robust_svar._base.arrays import Floats, Ints, Mask
+from robust_svar.cleaning.results import KINDS
 from robust_svar.errors import require
 from robust_svar.plots.canvas import name_ticks, panels, shared_legend, short_name, strands, time_axis
 from robust_svar.series import as_panel, positions
@@ -19,17 +20,18 @@ if TYPE_CHECKING:
 
 MOST_PANELS = 12
 _MOST_VECTOR_ROWS = 10_000  # past which an SVG of the marks would run to megabytes
-_ERROR, _SHOCK, _GAP = "#d1342f", "#e69500", "#1b9e77"
+_COLOURS = {"error": "#d1342f", "spike": "#7b4fb3", "shock": "#e69500", "shift": "#1f6fb4", "gap": "#1b9e77"}
 
 
 def plot_series(model: SparseVAR, series: Any = None) -> Figure:
-    """Each series with its errors, their repairs, its kept shocks and its filled gaps.
+    """Each series with its errors, their repairs, its kept spikes and shocks, its shifts and its filled gaps.
 
-    `series` is a name or a list. By default all are drawn, or the 12 with the most repairs, then shocks;
+    `series` is a name or a list. By default all are drawn, or the 12 with the most repairs, then other flags;
     `plot_flags` shows every series at once.
     """
-    errors, shocks, gaps = _marks(model)
-    chosen = _chosen(model, series, len(errors) * (errors | gaps).sum(axis=0) + shocks.sum(axis=0))
+    marks = _marks(model)
+    errors, gaps, kept = marks["error"], marks["gap"], marks["spike"] | marks["shock"] | marks["shift"]
+    chosen = _chosen(model, series, len(errors) * (errors | gaps).sum(axis=0) + kept.sum(axis=0))
     cleaned, is_few = np.asarray(model.cleaned_), len(chosen) <= 4
     figure, axes = panels(len(chosen), 1 if is_few else 2, 9.5 if is_few else 4.75, 1.55)
     for ax, at in zip(axes, chosen, strict=True):
@@ -37,9 +39,14 @@ def plot_series(model: SparseVAR, series: Any = None) -> Figure:
         ax.plot(times, np.where(gaps[:, at], np.nan, values), c="0.3", lw=0.7, label="cleaned series")
         if gaps[:, at].any():
             joined = np.convolve(gaps[:, at], [1, 1, 1], "same") > 0
-            ax.plot(times, np.where(joined, values, np.nan), c=_GAP, lw=1.5, label="gap, filled")
-        if shocks[:, at].any():
-            ax.plot(times[shocks[:, at]], values[shocks[:, at]], "D", c=_SHOCK, ms=3.5, label="shock, kept")
+            ax.plot(times, np.where(joined, values, np.nan), c=_COLOURS["gap"], lw=1.5, label="gap, filled")
+        for kind, marker in (("spike", "o"), ("shock", "D")):
+            if (rows := marks[kind][:, at]).any():
+                is_kept = np.array_equal(values[rows], model.data_.values[rows, at])
+                label = f"{kind}, {'kept' if is_kept else 'rewritten'}"
+                ax.plot(times[rows], values[rows], marker, c=_COLOURS[kind], ms=3.5, label=label)
+        for row in np.flatnonzero(marks["shift"][:, at]):
+            ax.axvline(times[row], c=_COLOURS["shift"], lw=1, ls="--", label="shift")
         if errors[:, at].any():
             _draw_errors(
                 ax, times[errors[:, at]], model.data_.values[errors[:, at], at], values, errors[:, at]
@@ -56,7 +63,7 @@ def _draw_errors(ax: Any, times: Any, recorded: Floats, cleaned: Floats, errors:
     reach = np.ptp(cleaned)
     shown = np.clip(recorded, cleaned.min() - reach, cleaned.max() + reach)
     heights = strands(np.column_stack([cleaned[errors], shown]))
-    ax.plot(times.repeat(3), heights, c=_ERROR, lw=0.6, alpha=0.5)
+    ax.plot(times.repeat(3), heights, c=_COLOURS["error"], lw=0.6, alpha=0.5)
     kinds = [
         ("x", shown == recorded, "error"),
         ("^", shown < recorded, "off scale"),
@@ -64,22 +71,22 @@ def _draw_errors(ax: Any, times: Any, recorded: Floats, cleaned: Floats, errors:
     ]
     for marker, own, label in kinds:
         if own.any():
-            ax.plot(times[own], shown[own], marker, c=_ERROR, ms=5, label=label)
+            ax.plot(times[own], shown[own], marker, c=_COLOURS["error"], ms=5, label=label)
     ax.plot(times, cleaned[errors], "o", c="C0", ms=3, label="its repair")
 
 
 def plot_flags(model: SparseVAR) -> Figure:
-    """Every error, shock and gap, with one line of the map for each series."""
+    """Every flag and gap, with one line of the map for each series."""
     marks, k = _marks(model), len(model.columns_)
     figure, (ax,) = panels(1, 1, 9.5, min(0.6 + 0.115 * k, 8))
     times = time_axis(ax, model.data_.labels)
-    for cells, colour, label in zip(marks, (_ERROR, _SHOCK, _GAP), ("error", "shock", "gap"), strict=True):
+    for label, cells in marks.items():
         rows, columns = np.nonzero(cells)
         ax.plot(
             times[rows],
             columns,
             "|",
-            c=colour,
+            c=_COLOURS[label],
             ms=6,
             label=f"{label} ({len(rows):,})",
             rasterized=len(rows) > 2000,
@@ -136,12 +143,14 @@ def plot_forecast(
     return figure
 
 
-def _marks(model: SparseVAR) -> tuple[Mask, Mask, Mask]:
-    """The errors, the shocks and the missing cells."""
+def _marks(model: SparseVAR) -> dict[str, Mask]:
+    """The cells of each kind of flag, and the missing ones."""
     model._require_fitted()
-    errors = np.asarray(model.outliers_)
-    shocks = errors if model.repair_ is None else model.repair_.flags.mask("shock", errors.shape)
-    return errors, shocks, np.isnan(model.data_.values)
+    gaps, repair = np.isnan(model.data_.values), model.repair_
+    flagged = {
+        kind: np.zeros_like(gaps) if repair is None else repair.flags.mask(kind, gaps.shape) for kind in KINDS
+    }
+    return flagged | {"gap": gaps}
 
 
 def _chosen(model: SparseVAR, series: Any, interest: Any) -> Ints:

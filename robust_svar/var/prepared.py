@@ -69,11 +69,13 @@ class Prepared:
         checks.check_distinct(self.scaling.apply(recorded), panel)
 
     def _clean(self, rules: Cleaning, design: LagDesign, lags: int | None) -> list[Cleaned]:
-        found = []
+        found, logged = [], None if self.transform is None else self.transform.logged
         for at, rows in enumerate(self.panel.spans):
             terms = design.fixed(self.terms[rows])[:, : len(design.exog_terms)]
             with naming_recording(at) if self.panel.borders else nullcontext():
-                found.append(clean_panel(self.panel.recording(at), terms, rules, lags, design.intercept))
+                found.append(
+                    clean_panel(self.panel.recording(at), terms, rules, lags, design.intercept, logged=logged)
+                )
         return found
 
     @property

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from robust_svar.cleaning import Cleaning
 from robust_svar.drivers import BlockFolds
 from robust_svar.drivers.whitening import Whitener
 from robust_svar.problems import L1, Absolute, Huber, Loss, Penalty, Squared
@@ -25,7 +26,7 @@ class _Preset(SparseVAR):
         lags: int | Literal["auto"] = "auto",
         *,
         lam: float | Sequence[float] | str = "sparse",
-        clean: bool = False,
+        clean: bool | Cleaning = False,
         intercept: bool = True,
         exog_lags: Any = 0,
         constraints: Any = (),
@@ -57,7 +58,7 @@ class PaperVAR(_Preset):
         loss: Loss | None = None,
         penalty: Penalty | None = None,
         lam: float | Sequence[float] | str = "sparse",
-        clean: bool = False,
+        clean: bool | Cleaning = False,
         intercept: bool = True,
         exog_lags: Any = 0,
         constraints: Any = (),
@@ -102,7 +103,7 @@ class LassoVAR(_Preset):
         lags: int | Literal["auto"] = "auto",
         *,
         lam: float | Sequence[float] | str = "min",
-        clean: bool = False,
+        clean: bool | Cleaning = False,
         intercept: bool = True,
         exog_lags: Any = 0,
         constraints: Any = (),
@@ -124,7 +125,7 @@ class OLSVAR(_Preset):
         self,
         lags: int | Literal["auto"] = "auto",
         *,
-        clean: bool = False,
+        clean: bool | Cleaning = False,
         intercept: bool = True,
         exog_lags: Any = 0,
         constraints: Any = (),

@@ -59,7 +59,7 @@ def test_covariates_are_estimated_beside_a_random_walk_and_outliers_and_carried_
     sales.iloc[50::100] += 300
     model = NLinear(L, H, clean=True).fit(sales, exog)
     np.testing.assert_allclose(model.exog_coef_.iloc[:, 0], [20, -5], atol=0.4)
-    assert model.outliers_.to_numpy()[50::100].all()
+    assert set(dates[50:600:100]) <= set(model.flags_.query("kind == 'spike'")["time"])
     assert not model.outliers_[exog["sale"][:600] > 0].drop(dates[50::100], errors="ignore").any(axis=None)
     forecast = model.forecast(exog=exog[600:])
     np.testing.assert_allclose(forecast.iloc[2] - forecast.iloc[1], [20, -5], atol=1)

@@ -7,7 +7,7 @@ from scipy.linalg import toeplitz
 from scipy.signal import lfilter
 
 from robust_svar import LinearBlend, NLinear, Note, Repeat
-from robust_svar.forecasters.repair import fit_repairer
+from robust_svar.forecasters.gaps import fit_filler
 
 L, H = 36, 6
 
@@ -22,15 +22,15 @@ def test_gaps_get_their_conditional_means_under_the_autoregression():
     from statsmodels.tsa.arima_process import arma_acovf
 
     series = lfilter([1], [1, -1.2, 0.5], np.random.default_rng(0).standard_normal(3000))
-    repairer = fit_repairer(series, clean=False)
-    polynomial = repairer.filters[-1] / repairer.filters[-1, 0]
+    filler = fit_filler(series)
+    polynomial = filler.filters[-1] / filler.filters[-1, 0]
     np.testing.assert_allclose(-polynomial[1:], burg(series, 2)[0], atol=1e-3)
 
     window, gap = series[:20].copy(), np.isin(np.arange(20), [0, 7, 8, 9, 11, 19])
     window[gap] = np.nan
     covariance, centre = toeplitz(arma_acovf(polynomial, [1], 20)), np.nanmedian(window)
     expected = covariance[gap][:, ~gap] @ np.linalg.solve(covariance[~gap][:, ~gap], window[~gap] - centre)
-    np.testing.assert_allclose(repairer(window[None])[0][0, gap], centre + expected, atol=1e-8)
+    np.testing.assert_allclose(filler(window[None])[0, gap], centre + expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("kind", [NLinear, LinearBlend])

@@ -14,9 +14,10 @@ _EVIDENCE = 12.0
 # where the ordinary noise is normal, which leaves no tail to misfit.
 _EACH, _EACH_IF_NORMAL = 1.5, 0.3
 _NORMAL_DEGREES, _HEAVY_DEGREES = 20, 4
-_STRAY = 0.03  # the share of one-sided spikes that may yet fall on the other side
+_STRAY = 0.1  # the share of one-sided spikes that may yet fall on the other side
 _ONE_SIDED = 3.0  # the log-odds from which a series' outliers are one-sided
 _SURE = 8.0  # local deviations from which an outlier is a fault, in a series that has them
+_SAME_LEVEL = 0.1  # of an outlier's offset
 OUTLIERS_A_SHOCK = (
     3  # with fewer for each believed surprise of their size, outliers are just a wild series' moves
 )
@@ -31,6 +32,7 @@ def find_faults(found: Findings, runs: Runs, eligible: Mask) -> Mask:
     k, faults = found.aside.shape[1], np.zeros(len(eligible), dtype=bool)
     own = [np.flatnonzero((runs.series == at) & eligible) for at in range(k)]
     own = [each if _two_sidedness(runs.peak[each]) > -_ONE_SIDED else each[:0] for each in own]
+    own = [each[:0] if _switches_levels(found, runs, each) else each for each in own]
     if not any(map(len, own)):
         return faults
     ordinary = [found.ordinary(at) for at in range(k)]
@@ -56,6 +58,16 @@ def find_faults(found: Findings, runs: Runs, eligible: Mask) -> Mask:
             least = 0.0 if is_normal and groups.degrees[at] > _HEAVY_DEGREES else _SURE
             faults[own[at]] = (groups.chances[at] > 0.5) | (np.abs(runs.peak[own[at]]) > least)
     return faults
+
+
+def _switches_levels(found: Findings, runs: Runs, own: Ints) -> bool:
+    """Whether the rises land where the falls start, and the reverse, as in a pump that is on or off."""
+    cells, rises = (runs.start[own], runs.series[own]), runs.peak[own] > 0
+    if rises.all() or not rises.any():
+        return False
+    recorded, expected = found.recorded[cells], found.expected[cells]
+    misses = np.where(rises, recorded - np.median(expected[~rises]), recorded - np.median(expected[rises]))
+    return bool(np.median(np.abs(misses / (recorded - expected))) < _SAME_LEVEL)
 
 
 def _two_sidedness(peaks: Floats) -> float:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.stats import binom, poisson
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.stored import stored
@@ -106,8 +106,11 @@ def _strongest(signs: Floats, left: Mask, cycles: dict[str, Ints]) -> tuple[str,
                 continue
             rate = struck.sum() / occasions.sum()
             chances = binom.sf(struck[usual] - 1, occasions[usual], rate) * np.count_nonzero(cells)
-            if chances.min() < best:
-                best, found = chances.min(), (cycle, int(usual[np.argmin(chances)]))
+            chance = min(
+                chances.min(), poisson.sf(len(usual) - 1, chances.max())
+            )  # several holidays support each other
+            if chance < best:
+                best, found = chance, (cycle, int(usual[np.argmin(chances)]))
     return found
 
 

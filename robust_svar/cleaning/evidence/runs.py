@@ -34,6 +34,11 @@ class Findings(NamedTuple):
         """The sizes of a series' believed surprises, in its usual deviations."""
         return np.abs(self.surprises[:, series] * self.scales[:, series])[self.believed[:, series]]
 
+    def explained(self, series: int) -> Floats:
+        """Those, and the sizes of its spikes that recur on the calendar."""
+        sizes = np.abs(self.surprises[:, series] * self.scales[:, series])[~self.aside[:, series]]
+        return sizes[sizes == sizes]
+
 
 class Runs(NamedTuple):
     """One entry a run of outliers.

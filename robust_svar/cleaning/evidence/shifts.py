@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from robust_svar._base.arrays import Floats
 
@@ -13,7 +14,10 @@ _LEAST_ROWS = 12  # on each side of a change
 _MOST_SHIFTS = 4  # a series that steps more often does so by nature
 _UNLIKE = 1.5  # times the series' largest other move between windows
 _LEAST_STEP = 2.0  # deviations of the level around the step
-_EVIDENCE = 40.0  # in -2·log(likelihood); the best of all dates gains about 10 by chance
+_EVIDENCE = 25.0  # in -2·log(likelihood); the best of all dates gains about 10 by chance
+_SHARP = (
+    0.1  # of the step in logarithms, which the level's own spread must stay within to show a power of ten
+)
 _LEAST_RATIO = 2.5  # of the deviations on the two sides of a variance break
 
 
@@ -25,21 +29,46 @@ class Step(NamedTuple):
     factor: float
     score: float
 
+    @property
+    def reason(self) -> str:
+        if self.offset:
+            return f"the level moves by {self.offset:+.3g}"
+        return f"the {'level' if np.log10(self.factor) % 1 else 'unit'} changes, times {self.factor:.4g}"
 
-def find_steps(series: Floats, explained: Floats) -> list[Step]:
-    """The changes of unit, or else of level, in time order. The series is complete and free of brief outliers."""
+
+def find_steps(series: Floats, explained: Floats, is_logged: bool = False) -> list[Step]:
+    """The changes of unit, or else of level, in time order. The series is complete and free of brief outliers.
+
+    A series that will be modelled in logarithms must stay positive, so each of its steps is a factor.
+    """
+    if is_logged and series.min() > 0:
+        return [
+            each._replace(offset=0.0, factor=np.exp(each.offset)) for each in _level_steps(np.log(series))
+        ]
     if series.min() > 0 and series.max() > 8 * series.min():
         units = [_as_unit(np.log10(series), each) for each in _level_steps(np.log10(series))]
         if any(units):
             return [each for each in units if each]
-    return _level_steps(series - explained)
+    # Only the quick part of what the terms explain is taken off, since slow harmonics can imitate a step.
+    return _level_steps(series - explained + uniform_filter1d(explained, 2 * _WINDOW))
+
+
+def steps_at(exog: Floats, row: int) -> bool:
+    """Whether a standardised exogenous term moves by a deviation or more at about this row, and stays there."""
+    return bool(
+        np.any(
+            np.abs(exog[row : row + _WINDOW].mean(axis=0) - exog[max(row - _WINDOW, 0) : row].mean(axis=0))
+            > 1
+        )
+    )
 
 
 def _as_unit(logs: Floats, step: Step) -> Step | None:
     """A unit changes by a power of ten, and the noise changes with it."""
     power = round(step.offset)
     before, after = np.std(logs[max(step.row - _WINDOW, 0) : step.row]), np.std(logs[step.row :][:_WINDOW])
-    is_power = power and abs(step.offset - power) < min(2 * max(before, after), np.log10(1.5))
+    is_sharp = max(before, after) < _SHARP * abs(power)
+    is_power = is_sharp and abs(step.offset - power) < max(before, after)
     if is_power and max(before, after) < _LEAST_RATIO * min(before, after):
         return Step(step.row, 0.0, 10.0**power, step.score)
     return None

@@ -10,8 +10,12 @@ from robust_svar.cleaning.evidence.runs import Findings, Runs, reach
 _LONE, _POINT, _SIGN = "alone, and far beyond all else", "a slipped decimal point", "a slipped sign"
 _SLIPS = {10.0**power: _POINT for power in (1, -1, 2, -2, 3, -3, 6, -6)} | {-1.0: _SIGN}
 _FIT = 2.5  # standard errors within which undoing a slip must land
+_FAR = 8.0  # standard errors from the expected value, below which no single cell is convicted
 _MARGIN = (
-    2.0  # times the series' third largest other surprise: among promotions, one may be tenfold by chance
+    2.0  # times the series' largest other surprise: among promotions or claims, one may be tenfold by chance
+)
+_SHARP = (
+    20.0  # standard errors from zero. So sharp a fit is no chance, and the two largest surprises are excused
 )
 _LONE_CHANCE = 1e-3  # that a series' own tail would reach as far
 
@@ -19,8 +23,10 @@ _LONE_CHANCE = 1e-3  # that a series' own tail would reach as far
 def find_single_errors(found: Findings, runs: Runs, eligible: Mask) -> dict[str, Mask]:
     """The runs for each reason, among the eligible ones."""
     errors = {reason: np.zeros(len(eligible), dtype=bool) for reason in (_POINT, _SIGN, _LONE)}
+    first = runs.start, runs.series
+    eligible = eligible & (np.abs(found.recorded[first] - found.expected[first]) > _FAR * found.errors[first])
     for at in np.unique(runs.series):
-        own, ordinary = np.flatnonzero(runs.series == at), found.ordinary(at)
+        own, ordinary = np.flatnonzero(runs.series == at), found.explained(at)
         slips = {run: reason for run in own[eligible[own]] if (reason := _slip(found, runs, run))}
         others = sorted(set(own) - set(slips), key=lambda run: runs.size[run])
         may_be_lone = others and eligible[others[-1]] and _may_be_lone(found, runs, others[-1])
@@ -28,16 +34,18 @@ def find_single_errors(found: Findings, runs: Runs, eligible: Mask) -> dict[str,
             np.append(ordinary, runs.size[others[:-1]]), _LONE_CHANCE
         ):
             errors[_LONE][others.pop()] = True
-        rival = np.sort(np.append(ordinary, runs.size[others]))[-3:].min(initial=np.inf)
+        rivals = np.sort(np.append(ordinary, runs.size[others]))[::-1]
         for run, reason in slips.items():
-            errors[reason][run] = runs.size[run] > _MARGIN * rival
+            cell = runs.start[run], at
+            excused = 2 * (abs(found.expected[cell]) > _SHARP * found.errors[cell])
+            errors[reason][run] = runs.size[run] > _MARGIN * rivals[excused:].max(initial=0.0)
     return errors
 
 
 def _may_be_lone(found: Findings, runs: Runs, run: int) -> bool:
-    """One cell with a future, which is not zero: a shop may be shut for a day."""
+    """One cell with a past and a future, which is not zero: a shop may be shut for a day."""
     row = runs.start[run]
-    return bool(runs.stop[run] == row + 1 < len(found.aside) and found.recorded[row, runs.series[run]] != 0)
+    return bool(runs.stop[run] == row + 1 < len(found.aside) and row > 1 and found.recorded[row, runs.series[run]] != 0)
 
 
 def _slip(found: Findings, runs: Runs, run: int) -> str:

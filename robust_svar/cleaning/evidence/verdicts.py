@@ -20,8 +20,10 @@ LEAST_SPIKE = 5.0  # deviations, for one cell; a run must be larger by the root 
 _LEAST_IN_ROW, _MOST_OF_ROW = 2.0, 0.8  # or this many, in this share of three or more series at once
 _LARGE = 4.0  # deviations from which a believed surprise is a sign of turbulence
 _NEARBY = 3  # rows on each side in which turbulence speaks for a cell
-_FAMILIAR = 0.6  # of the size that nine in ten of a series' outliers exceed: the least of a new one like them
-_NEW_CHANCE = 0.01  # that a series' own tail would reach as far as an outlier of a kind that it has never had
+_NORMAL_TAIL = 1e-3  # the share of such surprises below which noise is as good as normal
+_OFTEN = 5  # outliers from which they are a habit
+_FAMILIAR = 0.6  # of the usual size of a series' outliers: the least of a new one like them
+_NEW_CHANCE = 0.02  # that a series' own tail would reach as far as an outlier of a kind that it has never had
 
 
 class Verdicts(NamedTuple):
@@ -46,11 +48,13 @@ def judge(found: Findings) -> Verdicts:
     restless, in_crisis = _turbulence(found, runs)
     errors = find_single_errors(found, runs, ~restless & ~in_crisis)
     faults = find_faults(found, runs, ~np.any([in_crisis, *errors.values()], axis=0))
+    whole_rows = _in_whole_row(found, runs)
+    faults |= whole_rows & _are_rows_faulty(found, runs, whole_rows)
     errors["one of many faults, on both sides"] = faults
     wrong, faulty = np.any([*errors.values()], axis=0), np.isin(np.arange(shape[1]), runs.series[faults])
     is_clear = runs.size >= LEAST_SPIKE * np.sqrt(runs.stop - runs.start)
-    spikes = ~wrong & (is_clear | _in_whole_row(found, runs))
-    least = [_least_size(found, runs, at, faults if faulty[at] else spikes, wrong) for at in range(shape[1])]
+    spikes = ~wrong & (is_clear | whole_rows)
+    least = [_least_size(found, runs, at, faults, spikes, wrong) for at in range(shape[1])]
     return Verdicts(
         {reason: runs.cells(chosen, shape) for reason, chosen in errors.items()},
         runs.cells(spikes, shape),
@@ -76,16 +80,28 @@ def _in_whole_row(found: Findings, runs: Runs) -> Mask:
     return others[runs.stop] == others[runs.start]
 
 
-def _least_size(found: Findings, runs: Runs, series: int, population: Mask, wrong: Mask) -> float:
+def _are_rows_faulty(found: Findings, runs: Runs, whole_rows: Mask) -> bool:
+    """Whether whole rows stand out again and again, both ways, in a table whose noise is otherwise normal."""
+    ordinary = np.abs(found.surprises * found.scales)[found.believed]
+    is_normal = np.count_nonzero(ordinary > _LARGE) < _NORMAL_TAIL * len(ordinary)
+    occasions, rising = len(np.unique(runs.start[whole_rows])), np.count_nonzero(runs.peak[whole_rows] > 0)
+    return bool(is_normal and occasions >= _OFTEN and 0.2 < rising / whole_rows.sum() < 0.8)
+
+
+def _least_size(found: Findings, runs: Runs, series: int, faults: Mask, spikes: Mask, wrong: Mask) -> float:
     """A new row has no future to judge it by, and to doubt a real move costs more than to follow a spike.
 
     So it is doubted only if it is like the outliers that the series often has, or beyond all that it really does.
     """
-    own, believed = runs.series == series, np.abs(found.surprises[found.believed[:, series], series])
-    peaks = np.abs(runs.peak)
-    if np.count_nonzero(own & population) > OUTLIERS_A_SHOCK:
-        usual = np.quantile(peaks[own & population], 0.1)
-        rivals = np.append(believed, peaks[own & ~population & ~wrong])
-        if np.count_nonzero(own & population) > OUTLIERS_A_SHOCK * np.count_nonzero(rivals > usual):
-            return float(_FAMILIAR * usual)
-    return reach(np.append(believed, peaks[own & ~wrong]), _NEW_CHANCE)
+    peaks, own = np.abs(runs.peak), (runs.series == series) & (runs.start < len(found.aside) - 1)
+    believed = np.append(
+        np.abs(found.surprises[found.believed[:, series], series]), peaks[own & ~wrong & ~spikes]
+    )
+    least = reach(np.append(believed, peaks[own & spikes]), _NEW_CHANCE)
+    if np.any(own & faults):
+        return min(least, _FAMILIAR * float(np.quantile(peaks[own & faults], 0.25)))
+    if np.count_nonzero(own & spikes) >= _OFTEN:
+        usual = float(np.median(peaks[own & spikes]))
+        if np.count_nonzero(own & spikes) > OUTLIERS_A_SHOCK * np.count_nonzero(believed > _FAMILIAR * usual):
+            return max(_FAMILIAR * usual, LEAST_SPIKE)
+    return least

@@ -9,11 +9,14 @@ from robust_svar.cleaning.kernels.band import invert, refill
 from robust_svar.cleaning.kernels.likelihood import cost
 from robust_svar.cleaning.kernels.moves import attempt
 from robust_svar.cleaning.kernels.search import visit
-from robust_svar.cleaning.kernels.state import ASIDE, CLIP, KEPT, LEAST_LEVEL, Model, State
+from robust_svar.cleaning.kernels.state import ASIDE, CLIP, KEPT, LEAST_LEVEL, UNKNOWN, Model, State
 from robust_svar.compiled import inner, kernel, leaf
 
 _REFILL, _SEARCH, _FOLLOW = range(3)
 _REVISED, _REFILLED = 8, 6  # the filter searches at most this many rows back, and refills this many more
+_GROSS = (
+    0.1  # a new row with less trust is searched first, or its jump could be blamed on the cells before it
+)
 _LEAST_CHANCE = 0.15  # of being real, below which no part of the latest row's jump is kept
 
 
@@ -135,6 +138,9 @@ def _reveal(model: Model, state: State, volatility: Volatility, t: int, drift: F
             for j in range(k):
                 innovation[j] += value * effect[j]
     for i in range(k):
+        if state.status[t, i] == UNKNOWN and t >= model.start:
+            state.values[t, i] -= innovation[i]
+            innovation[i] = 0.0
         variance = volatility.level[i] ** volatility.share[i]
         if t >= model.start and state.status[t, i] == KEPT:
             squared = min((innovation[i] / state.scale[t, i]) ** 2 / volatility.base[i], CLIP * variance)
@@ -151,9 +157,12 @@ def _follow(model: Model, state: State, volatility: Volatility, drift: Floats, r
         _reveal(model, state, volatility, t, drift[t])
         oldest = max(t - revised - _REFILLED, model.first)
         cells = _unknown(state, oldest, t + 1)
+        cost(model, state, t, t + 1)  # finds the new row's shocks, which must not drag the cells before it
         for _ in range(2 if len(cells) and cells[-1, 0] >= t - revised else 0):
             refill(model, state, cells, model.lags, t + 1)
             cost(model, state, oldest, t + 1)
+        if len(cells) and cells[0, 0] < t and state.trust[t] < _GROSS:
+            _search(model, state, t, t + 1, scratch)
         _search(model, state, max(t - revised, model.first), t + 1, scratch)
         place = t - rows + len(recent)
         for i in range(k if place >= 0 else 0):

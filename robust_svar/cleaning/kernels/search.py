@@ -40,7 +40,7 @@ def _take_largest(scores: Floats) -> int:
 
 @leaf
 def _try_runs(model: Model, state: State, t: int, i: int, end: int) -> None:
-    """Try the runs from row t to each of the largest surprises after it, and to where surprises of its sign stop."""
+    """Try the runs from row t to each of the largest surprises after it, to a gap, and to where its sign stops."""
     series, jump, last = model.effect[i], surprise(model, state, t, i), min(t + model.longest_run + 1, end)
     best, best_stop, above = _GAIN, 0, np.inf
     for attempts in range(_TRIES):
@@ -54,6 +54,12 @@ def _try_runs(model: Model, state: State, t: int, i: int, end: int) -> None:
         change, above = attempt(model, state, t, stop, series, ASIDE, end, -np.inf), size * (1 + _GAIN)
         if change < best:
             best, best_stop = change, stop
+    for row in range(t + 2, last - 1):  # a gap hides the jump back
+        if state.status[row, i] == UNKNOWN == state.status[row + 1, i]:
+            change = attempt(model, state, t, row, series, ASIDE, end, -np.inf)
+            if change < best:
+                best, best_stop = change, row
+            break
     stop = t + 1
     while stop < last and surprise(model, state, stop, i) * np.sign(jump) > 1:
         stop += 1
@@ -108,7 +114,7 @@ def _score(model: Model, state: State, t: int, end: int, scores: Floats) -> bool
             continue
         both = (gradient(model, state, t, i, end) * state.scale[t, i]) ** 2 / model.curvature[i]
         two_sided += both
-        ahead = surprise(model, state, t, i) ** 2
+        ahead = surprise(model, state, t, i) ** 2 if t >= model.start else state.values[t, i] ** 2
         score = max(both, ahead)
         if 2 * score < model.least[i]:
             continue
@@ -123,8 +129,9 @@ def _end_long_runs(model: Model, state: State, t: int, end: int) -> None:
     """A series that has not come back after the longest run has moved, so the run is believed after all."""
     for i in range(len(model.omega) if t else 0):
         if state.status[t - 1, i] == ASIDE and t - run_start(state, t, i) >= model.longest_run:
-            offset = state.observed[t - 1, i] - state.values[t - 1, i]
-            if state.status[t, i] == ASIDE or surprise(model, state, t, i) * np.sign(offset) > 2:
+            offset = (state.observed[t - 1, i] - state.values[t - 1, i]) / state.scale[t, i]
+            kept_share = surprise(model, state, t, i) / (offset * np.sqrt(model.omega[i, i]))
+            if state.status[t, i] == ASIDE or kept_share > 0.5:
                 attempt(model, state, run_start(state, t, i), t + 1, model.effect[i], KEPT, end, np.inf)
 
 

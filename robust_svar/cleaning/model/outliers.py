@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import binary_dilation, find_objects, label
 
 from robust_svar._base.arrays import Floats, Mask
-from robust_svar.cleaning.kernels.state import ASIDE, KEPT, SUSPECT, UNKNOWN, new_state
+from robust_svar.cleaning.kernels.passes import smooth
+from robust_svar.cleaning.kernels.state import ASIDE, KEPT, SUSPECT, UNKNOWN, State, new_state
 from robust_svar.cleaning.model.priors import first_costs, learned_costs
 from robust_svar.cleaning.model.smoother import Smoother, Terms
 from robust_svar.cleaning.model.start import Guess, turbulence, typical_size
@@ -62,10 +64,31 @@ class OutlierSmoother(Smoother):
             status = self.state.status.copy()
             self.step(lags, searches=True)
             self._searches += 1
+            if self._searches == _ROBUST_ROUNDS:
+                self._retry_runs()
             self._count_events()
             changed = np.count_nonzero(status != self.state.status)
             if self._searches > _ROBUST_ROUNDS and changed <= _SETTLED * self.aside.sum():
                 break
+
+    def _retry_runs(self) -> None:
+        """Search again with every run believed, and keep the cheaper result in each stretch where the two differ.
+
+        The first guess may put a run beside the true one, and no single move leads from there to it.
+        """
+        state, model = self.state, self._model()
+        runs = self.aside & (np.roll(self.aside, 1, axis=0) | np.roll(self.aside, -1, axis=0))
+        if not runs.any():
+            return
+        other = State(*map(np.copy, state))
+        other.status[runs], other.values[runs] = KEPT, state.observed[runs]
+        self._set_innovations(other, self.stages[-1].dynamics)
+        smooth(model, other, True, np.zeros(len(runs)), model.lags)
+        differs = np.any(state.status != other.status, axis=1)
+        for (rows,) in find_objects(label(binary_dilation(differs, iterations=model.lags + 1))[0]):
+            if other.cost[rows].sum() < state.cost[rows].sum():
+                state.status[rows], state.values[rows] = other.status[rows], other.values[rows]
+                state.trust[rows] = other.trust[rows]
 
     def believe(self, cells: Mask) -> None:
         """Put these outliers back as they were recorded, and fit again."""

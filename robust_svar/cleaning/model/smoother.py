@@ -110,12 +110,18 @@ class Smoother:
         self._ordinary = fit = fit_ordinary(
             moments * rows / total, rows, design, user_terms, season, self._ordinary
         )
-        state.innovation[:start] = 0.0
-        state.innovation[start:] = state.values[start:] - design.times(state.values, self._columns, fit.B)
         model = OutlierModel(Dynamics(design, fit.B, np.eye(design.series)), self.costs, self.least)
+        self._set_innovations(state, model.dynamics)
         sigma = self._fit_noise(model, max(self.recorded[start:].sum() - fit.df_model, 1.0))
         earlier = [each for each in self.stages if each.dynamics.design.lags < design.lags]
         self.stages = [*earlier, replace(model, dynamics=replace(model.dynamics, sigma=sigma))]
+
+    def _set_innovations(self, state: State, dynamics: Dynamics) -> None:
+        design, values = dynamics.design, state.values
+        state.innovation[: design.start] = 0.0
+        state.innovation[design.start :] = values[design.start :] - design.times(
+            values, self._columns, dynamics.B
+        )
 
     def _fit_noise(self, model: OutlierModel, df_resid: float) -> Floats:
         """Set the local scales, and return the covariance of the innovations divided by them."""

@@ -41,7 +41,7 @@ def first_guess(observed: Floats, terms: Floats) -> Guess:
         # Backfitting: the level is taken off first, so that a trend cannot pass for an effect.
         for window in (_SCALE_WINDOW, _WINDOW):
             level = _running_median(observed - explained, window)
-            explained = terms @ _least_deviations(observed - level, terms)
+            explained += terms @ _least_deviations(observed - level - explained, terms)
     expected = explained + _running_median(observed - explained, _WINDOW)
     deviations = observed - expected
     suspect = np.abs(deviations) > _FAR * typical_size(deviations) * turbulence(deviations)

@@ -8,6 +8,7 @@ from scipy import linalg
 
 from robust_svar._base.arrays import Floats
 from robust_svar._base.limits import check_cells
+from robust_svar.cleaning import Cleaning
 from robust_svar.errors import require, require_count
 from robust_svar.forecasters.convex import SingleProblem
 from robust_svar.forecasters.film.layers import Expert, FiLMNetwork, FrequencyLayer, LegendreProjection, RevIN
@@ -43,7 +44,7 @@ class FiLM(SingleProblem):
         penalty: Penalty | None = None,
         lam: float | Literal["auto"] = "auto",
         individual: bool = False,
-        clean: bool = False,
+        clean: bool | Cleaning = False,
         solver: str | Solver = "auto",
     ) -> None:
         super().__init__(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from robust_svar.storage.codec import Record
+from robust_svar.storage.format1.cleaning import window_filter
 from robust_svar.storage.format1.shared import unchanged
 
 
@@ -22,9 +23,10 @@ def convert(model: Record) -> dict[str, Any]:
             "prepared series", model["held_out_"].pick("values", "missing", "border", "refit")
         ),
         "interval_method_": "held out",
-        "repairers_": [None if each is None else _autoregression(each) for each in model["repairers_"]],
+        "fillers_": [None if each is None else _autoregression(each) for each in model["repairers_"]],
+        "window_filter_": window_filter(model["repairers_"], model["units_"]) if model["clean"] else None,
     }
-    return unchanged(model, *fitted) | fitted
+    return unchanged(model, "repairers_", *fitted) | fitted
 
 
 def _window_map(old: Record) -> Record:
@@ -32,5 +34,5 @@ def _window_map(old: Record) -> Record:
 
 
 def _autoregression(old: Record) -> Record:
-    """What fills and cleans one channel of a new history."""
-    return Record("channel autoregression", old.pick("filters", "shock_size", "end_run"))
+    """What fills one channel of a new history."""
+    return Record("channel autoregression", old.pick("filters"))
