@@ -1,4 +1,4 @@
-"""Verdicts on rows that arrive after the fit. They rest on the filter alone, so only a code or a bound proves an error."""
+"""Verdicts on rows that arrive after the fit. With the filter alone, only a code or a bound proves an error."""
 
 from __future__ import annotations
 

@@ -12,8 +12,9 @@ from robust_svar._base.scale import Scaling, column_quantile
 from robust_svar._base.stored import stored
 from robust_svar.cleaning.filter import Filter
 
-# A window's first rows have nothing before them to stand out from, so it gets a lead-in at its opening's median.
-_LEAD_IN, _OPENING = 2, 11
+# A window's first rows have nothing before them to stand out from, so it gets a lead-in: its first value or, if that is
+# this many of the series' deviations from the median of its opening rows, that median.
+_LEAD_IN, _OPENING, _FAR = 2, 11, 3.0
 _ROUNDING = 1e-9  # of a series' deviation, by which standardising and undoing it may move a value
 
 
@@ -32,7 +33,9 @@ class WindowFilter:
         terms, rows = np.pad(terms, [(0, 0), (_LEAD_IN, 0), (0, 0)], "edge"), pd.RangeIndex(_LEAD_IN + length)
         aside = np.zeros(windows.shape, dtype=bool)
         for at, window in enumerate(windows):
-            lead_in = np.tile(column_quantile(window[:_OPENING], 0.5), (_LEAD_IN, 1))
+            middle = column_quantile(window[:_OPENING], 0.5)
+            is_far = np.abs(window[0] - middle) > _FAR * live.scaling.scale
+            lead_in = np.tile(np.where(is_far, middle, window[0]), (_LEAD_IN, 1))
             moved = np.abs(live.recent(np.vstack([lead_in, window]), rows, terms[at], length)[0] - window)
             aside[at] = moved > _ROUNDING * (live.scaling.scale + np.abs(window))
         return aside
