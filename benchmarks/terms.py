@@ -46,11 +46,10 @@ def convex_terms(series: int, lags: int) -> dict[str, terms.Loss | terms.Penalty
     }
 
 
-def estimator(term: terms.Loss | terms.Penalty, lags: int) -> SparseVAR:
+def estimator(term: terms.Loss | terms.Penalty, lags: int, **options) -> SparseVAR:
     """The cross-validated procedure with this term. Nothing is cleaned, so that the term gets the credit."""
-    return SparseVAR(
-        lags, lam="auto", clean=False, **{"loss" if isinstance(term, terms.Loss) else "penalty": term}
-    )
+    kind = "loss" if isinstance(term, terms.Loss) else "penalty"
+    return SparseVAR(lags, lam="auto", clean=False, **{kind: term}, **options)
 
 
 def accuracy(seed: int, replications: int) -> None:
@@ -85,12 +84,12 @@ def run(matrix: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return values[100:]
 
 
-def compare(label: str, candidates: dict, draw, replications: int) -> None:
+def compare(label: str, candidates: dict, draw, replications: int, **options) -> None:
     """One row of mean coefficient errors, with their standard errors."""
     errors = []
     for replication in range(replications):
         matrix, values = draw(replication)
-        fits = [estimator(term, 1).fit(values).coef_[0] for term in candidates.values()]
+        fits = [estimator(term, 1, **options).fit(values).coef_[0] for term in candidates.values()]
         errors.append([np.sqrt(np.mean((fit - matrix) ** 2)) for fit in fits])
     spread = np.std(errors, axis=0, ddof=1) / np.sqrt(replications)
     print_row(
@@ -122,13 +121,13 @@ def shocks(seed: int, replications: int) -> None:
     candidates = {type(loss).__name__: loss for loss in losses}
     print_header("Share of shocks", *candidates)
     matrix = sparse_process(6, 1).coef[0]
-    for rate in (0.0, 0.05, 0.1, 0.2):
+    for rate in (0.0, 0.1):
 
         def draw(replication: int, rate: float = rate) -> tuple[np.ndarray, np.ndarray]:
             rng = np.random.default_rng([seed, replication])
             return matrix, run(matrix, rng.standard_normal((600, 6)) + 8 * (rng.random((600, 6)) < rate))
 
-        compare(f"{rate:.0%}", candidates, draw, replications)
+        compare(f"{rate:.0%}", candidates, draw, replications, whitener="robust")
 
 
 def speed(seed: int, replications: int) -> None:

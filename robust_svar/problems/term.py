@@ -19,9 +19,9 @@ class Term:
     def __init_subclass__(cls) -> None:
         # A parent's shortcut describes the parent's expression, and would solve the wrong problem.
         if "expression" in vars(cls) and Term not in cls.__bases__:
-            root = next(base for base in cls.__mro__ if Term in base.__bases__)
             for name in cls._shortcuts:
                 if name not in vars(cls):
+                    root = next(base for base in reversed(cls.__mro__) if name in vars(base))
                     setattr(cls, name, vars(root)[name])
 
     def __repr__(self) -> str:

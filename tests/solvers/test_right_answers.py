@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from robust_svar import InputError
-from robust_svar.problems import L1, Absolute, Huber, Problem, Squared
+from robust_svar.problems import L1, Absolute, Huber, LowRankPlusSparse, Problem, Squared
 from robust_svar.solvers import check_loss, solve, solve_path
 from tests.solvers.test_own_terms import loss, penalty
 from tests.solvers.test_solvers import assert_optimal, make
@@ -83,6 +83,15 @@ def test_huge_outliers_under_a_loss_with_a_distant_kink(solver):
     found = solve(far, 10, solver)
     assert far.objective(found.coef, 10) == pytest.approx(best, rel=1e-6)
     assert found.objective / best - 1 <= found.gap + 1e-12
+
+
+def test_parts_do_not_drift_off_along_a_column_of_zeros():
+    X = np.array([[0, -4.7337, 0.0024], [0, 0.0123, 24.258], [0, 0, 0]])
+    Y = np.array([[2.235, 3.548, 3.758], [0.061, 0.175, 0.377], [4.203, 7.351, 10.583]])
+    problem = Problem(X, Y, Squared(), LowRankPlusSparse())
+    assert solve(problem, 0.025).objective == pytest.approx(
+        solve(problem, 0.025, "CLARABEL").objective, rel=2e-6
+    )
 
 
 def test_only_a_true_duality_gap_is_certified():

@@ -31,6 +31,8 @@ class NonConvexLoss(Loss):
     local minimum that is reached from the fit under Huber's loss.
     """
 
+    _shortcuts = (*Loss._shortcuts, "square_weights", "huber_corner")
+
     @property
     def is_convex(self) -> bool:
         return False
@@ -85,6 +87,9 @@ class Tukey(NonConvexLoss):
         share = cp.minimum(cp.square(r / self.c), 1)
         return self.c**2 * cp.multiply(share, 1 - cp.multiply(share, 1 - share / 3))
 
+    def square_weights(self, r: Floats, weights: Floats | None = None) -> Floats:
+        return np.maximum(1 - (r / self.c) ** 2, 0) ** 2
+
 
 @dataclass(frozen=True)
 class StudentT(NonConvexLoss):
@@ -99,6 +104,9 @@ class StudentT(NonConvexLoss):
         import cvxpy as cp
 
         return (self.df + 1) * cp.log1p(cp.square(r) / self.df)
+
+    def square_weights(self, r: Floats, weights: Floats | None = None) -> Floats:
+        return (self.df + 1) / (self.df + r**2)
 
 
 @dataclass(frozen=True)

@@ -53,8 +53,10 @@ class Methods:
         hessian, at_zero = self.hessian, curvature * self.hessian.constant
         self.first = LeastSquares(hessian.linear, hessian.constant, curvature, new_state(objective=at_zero))
         self.near_exact = _ROUNDING * at_zero / max(tol, 1e-6)
+        # An iterate that has drifted off along a null space must not loosen its own tolerance.
+        ceiling = 2 * at_zero if hessian.is_singular else np.inf
         least = 1e-10 if hessian.is_singular else 1e-18
-        self.stopping = Stopping(max(tol, least), _ROUNDING * at_zero / max(tol, 1e-6) + 1e-300, np.inf)
+        self.stopping = Stopping(max(tol, least), _ROUNDING * at_zero / max(tol, 1e-6) + 1e-300, ceiling)
 
     def _read_rows(self, tol: float) -> None:
         problem, response, root = self.hessian.problem, self.hessian.response(), self.hessian.root
