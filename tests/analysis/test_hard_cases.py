@@ -38,9 +38,9 @@ def test_an_identity_is_named_and_leaves_bands_and_intervals_of_ordinary_size():
     with pytest.warns(Note, match="realint = tbilrate - infl"):
         bands, table, tests = model.irf(8, draws=100), model.conf_int(), model.granger_tests()
     assert (bands.upper - bands.lower).max() < 12
-    responses = model.irf(8, orthogonal=True).values[..., :3]  # the last shock is what breaks the identity
+    responses = model.irf(8, orthogonal=True).values
     assert_allclose(responses[:, 3], responses[:, 1] - responses[:, 2], atol=0.02)
-    assert model.fevd(8).values[..., 3].max() < 0.005
+    assert model.fevd(8).values[..., 3].max() < 1e-3
     derived = table["source"] == "realint"
     assert np.isinf(table["upper"][derived]).all()
     assert table["debiased"][~derived].abs().max() < 5

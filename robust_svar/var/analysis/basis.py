@@ -12,7 +12,7 @@ from robust_svar.drivers import PenalisedFit
 from robust_svar.problems import Problem
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.var.analysis.gaps import FilteredRows, regression_through_gaps
-from robust_svar.var.analysis.identities import find_identities, reconciled
+from robust_svar.var.analysis.identities import find_identities, made_to_hold, reconciled
 from robust_svar.var.fitted import FittedVAR
 
 
@@ -85,7 +85,10 @@ class Basis:
         """With dynamics that obey the identities among the series, as least squares' do by themselves."""
         if not self.held_series:
             return self
-        return replace(self, dynamics=reconciled(self.dynamics, self.values, self.within, self.identities))
+        values = made_to_hold(self.values, self.unknown, self.identities)
+        return replace(
+            self, values=values, dynamics=reconciled(self.dynamics, values, self.within, self.identities)
+        )
 
     @cached_property
     def regression(self) -> FilteredRows:

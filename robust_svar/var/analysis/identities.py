@@ -68,6 +68,18 @@ def find_identities(values: Floats, unknown: Mask) -> dict[int, Floats]:
     return found
 
 
+def made_to_hold(values: Floats, unknown: Mask, found: dict[int, Floats]) -> Floats:
+    """The values, with each derived series following its parts in the rows where any of them was filled."""
+    values, rows = values.copy(), np.arange(len(values))
+    for at, weights in found.items():
+        whole = ~(unknown[:, at] | (unknown @ (weights != 0)))
+        parts = values @ weights
+        values[~whole, at] = parts[~whole] + np.interp(
+            rows[~whole], rows[whole], (values[:, at] - parts)[whole]
+        )
+    return values
+
+
 def reconciled(dynamics: Dynamics, values: Floats, within: Mask, found: dict[int, Floats]) -> Dynamics:
     """The dynamics with each derived series' equation made from those of its parts.
 
