@@ -14,13 +14,14 @@ from scipy import sparse
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.shrinkage.arima import Baseline
-from robust_svar.shrinkage.cointegration import STATIONARY_RATIO, long_run_relations, variance_ratios
+from robust_svar.shrinkage.cointegration import long_run_relations, variance_ratios
 from robust_svar.shrinkage.regression import Regression
 
 PERSISTENT = 0.8  # the autocorrelation, or sum of own coefficients, above which a series acts by its changes
 OWN_DECAYS = (0.5, 0.75, 0.9)  # of the exponential means of a series' own past
 SLOW_DECAY = 0.8
 CROSS_LAGS = 6  # a later effect of another series must stand out alone, as a single link
+RETURNING_RATIO = 12  # the variance ratio of a slow cycle, such as unemployment; a lower one shrinks a level more
 WIDEST_GROUP = 40  # directions; a wider group keeps its principal components, so the cost is linear in k
 LINK_MARGIN = 0.5  # deviations above the largest cross-correlation that chance would give
 
@@ -111,7 +112,7 @@ class _Source:
             ratios = variance_ratios(levels, self.baseline.residuals) + 1e-9
             yield (
                 "others' levels",
-                self._of_each([first], self._sizes(first) * np.hypot(1, STATIONARY_RATIO / ratios)),
+                self._of_each([first], self._sizes(first) * np.hypot(1, RETURNING_RATIO / ratios)),
             )
 
     def of_equation(self, at: int) -> Iterator[tuple[str, Floats]]:

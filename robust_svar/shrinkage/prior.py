@@ -32,9 +32,9 @@ TYPICAL_VARIANCE = {
     "others' levels": 0.02,
 }
 TYPICAL_TERM_VARIANCE = 0.05  # for calendar and exogenous terms
-# Real residuals are not independent draws from the model, so they are less evidence than they seem. That goes
-# doubly for levels, which wander into chance fits, and whose errors add up along a forecast.
-NOISE_INFLATION, LEVEL_INFLATION = 1.2, 3.0
+# Real residuals are not independent draws from the model, so they are less evidence than they seem. That holds
+# most for levels, which wander into chance fits, and whose errors add up along a forecast.
+NOISE_INFLATION, LEVEL_INFLATION = 1.2, 1.8
 LEVEL_GROUPS = ("own level", "others' levels", "error correction")
 
 SEASONS_OF_LAGS = 3  # a drifting season is averaged over this many
