@@ -1,6 +1,6 @@
 """What `SparseVAR` gains by cleaning, with default settings and the true lag order.
 
-python -m benchmarks.cleaning paper designs noise defaults [--replications N] [--seed N] [--jobs N]
+python -m benchmarks.cleaning paper designs noise [--replications N] [--seed N] [--jobs N]
 python -m benchmarks.cleaning real speed fred --data DIR
 """
 
@@ -15,7 +15,6 @@ import pandas as pd
 
 from benchmarks.speed_problems import best_seconds, figure, print_header, print_row
 from robust_svar import AL, HAL, Note, SparseVAR, read_table
-from robust_svar.problems import Absolute, Huber
 from robust_svar.series import harmonics, weekday_dummies
 from robust_svar.studies import (
     BacktestScenario,
@@ -107,21 +106,6 @@ def noise(options):
         print_row(name, *errors, f"{ours.cells_flagged:.3%}")
 
 
-def defaults(options):
-    """The measurement behind the default loss and rule for lam."""
-    scenarios = {"Clean": None, "Size 10, rate 0.05": RowOutliers(10, 0.05), "Student-t(3)": HeavyTails(3)}
-    variants = {"Default": {}, "Huber": {"loss": Huber()}, "Absolute": {"loss": Absolute()}}
-    variants |= {f'lam="{rule}"': {"lam": rule} for rule in ("sparse", "min", "1se", "bic")}
-    print_header("RMSE (ME)", *scenarios)
-    for name, changes in variants.items():
-        model = SparseVAR(1, **changes)
-        cells = (
-            means(options, VARScenario(damage=each), model, ["rmse", "me"], 0.1)
-            for each in scenarios.values()
-        )
-        print_row(name, *(f"{mean.rmse:.4f} ({mean.me:.3f})" for mean in cells))
-
-
 def real_sets(data):
     """Each set's series, exogenous terms, lags and number of test rows."""
     use = read_buildings(data).iloc[:888]
@@ -187,7 +171,7 @@ def fred(options):
 
 
 def main():
-    parts = {each.__name__: each for each in (paper, designs, noise, defaults, real, speed, fred)}
+    parts = {each.__name__: each for each in (paper, designs, noise, real, speed, fred)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data")

@@ -14,7 +14,7 @@ from robust_svar.cleaning.evidence.codes import find_codes
 from robust_svar.cleaning.evidence.frozen import find_frozen
 from robust_svar.cleaning.evidence.recurrence import Peak, describe, find_peaks, places
 from robust_svar.cleaning.evidence.runs import Findings, run_edges
-from robust_svar.cleaning.evidence.shifts import find_steps, find_variance_break, steps_at
+from robust_svar.cleaning.evidence.shifts import Step, find_steps, find_variance_break, steps_at
 from robust_svar.cleaning.evidence.verdicts import LEAST_SPIKE, judge
 from robust_svar.cleaning.filter import BlockFilter, Filter
 from robust_svar.cleaning.fit_input import Cleaned
@@ -52,7 +52,7 @@ def clean_panel(
     cleaner.reject_records()
     cleaner.smooth(exog, lags, logged, for_windows)
     cleaner.judge_outliers()
-    cleaner.flag_shocks()
+    cleaner.flag_changes()
     repair = cleaner.repair()
     scaling = standardise(np.where(np.isnan(panel.values), np.nan, repair.modelled), centred)
     return Cleaned(repair, scaling, cleaner.blocks, cleaner.scaling.scale / scaling.scale)
@@ -67,6 +67,7 @@ class _Cleaner:
         self.protected = np.repeat(rules.kept_rows(panel.index)[:, None], len(panel.columns), axis=1)
         self.bounds = rules.limits(panel.columns)
         self.shifts: list[Shift] = []
+        self.steps: list[tuple[int, Step]] = []
         self.peaks: list[Peak] = []
 
     def _convict(self, cells: Mask, reason: str) -> None:
@@ -125,8 +126,7 @@ class _Cleaner:
                 if steps_at(exog, row):
                     continue  # the user's own term is there to measure it
                 self.shifts.append(Shift(at, self.panel.index[row], step.offset, step.factor))
-                self.sheet.add((row, at), "shift", step.reason)
-                self.scores[row, at] = step.score
+                self.steps.append((at, step._replace(row=row)))
 
     def _expected(self) -> tuple[Floats, Floats]:
         """Each cell's value and standard error, at the latest level."""
@@ -151,6 +151,13 @@ class _Cleaner:
         self.verdicts = judge(
             Findings(surprises, scales, believed, aside & ~dated, self.given, expected, errors)
         )
+        for (
+            at,
+            step,
+        ) in self.steps:  # an error beside a step may misdate it, and then a true cell seems a step off
+            rows = np.arange(step.row - 1, step.row + 2)
+            is_a_step = np.abs(np.abs(offsets[rows, at]) - abs(step.offset)) < abs(step.offset) / 4
+            self.sheet.add((rows[is_a_step], at), "spike", "beside a change of level")
         for reason, cells in self.verdicts.errors.items():
             self._convict(cells, reason)
         self.sheet.add(self.verdicts.turbulent, "spike", "in turbulent times")
@@ -167,8 +174,12 @@ class _Cleaner:
             dated[cells] = True
         return dated
 
-    def flag_shocks(self) -> None:
-        """The believed cells that stand out, and the changes of variance."""
+    def flag_changes(self) -> None:
+        """The changes of level and of variance, and the believed cells that stand out."""
+        for at, step in self.steps:
+            row = step.row + np.argmax(self.sheet.kinds[step.row :, at] < 0)
+            self.sheet.add((row, at), "shift", step.reason)
+            self.scores[row, at] = step.score
         kept = self.blocks.cells(lambda each: each.state.status == KEPT)
         innovations = np.where(kept, self.blocks.cells(lambda each: each.state.innovation), np.nan)
         for at, column in enumerate(innovations.T):

@@ -59,7 +59,9 @@ def largest_lam(problem: Problem) -> float:
     if stated := problem.penalty.emptying_lam(descent, problem.weights):
         return _JUST_ABOVE * stated
     once, twice = (problem.penalty.total(t * sizes * np.sign(descent), problem.weights) for t in (1, 2))
-    if 0 < once < np.inf and abs(twice / once - 4) < 1e-9:  # a quadratic form, which is a ridge along this step
+    if (
+        0 < once < np.inf and abs(twice / once - 4) < 1e-9
+    ):  # a quadratic form, which is a ridge along this step
         return float(np.vdot(np.abs(descent), sizes) / (2 * once * _RIDGE_LEAVES))
     if problem.penalty.has_prox:
         emptying = _least_lam(lambda lam: problem.penalty.prox(descent, problem.weights, lam))

@@ -13,8 +13,8 @@ import pandas as pd
 from robust_svar._base.arrays import Floats
 from robust_svar.drivers import PenalisedFit, Recipe, Sample, fit_problem, pilot_fit
 from robust_svar.errors import require
-from robust_svar.problems.penalties.base import parts_of
 from robust_svar.problems import Cointegration, Problem
+from robust_svar.problems.penalties.base import parts_of
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.series.imputed import ImputedData
 from robust_svar.series.lag_design import LagDesign

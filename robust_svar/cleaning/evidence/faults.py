@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import betaln
 
 from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar.cleaning.evidence.runs import Findings, Runs
@@ -13,10 +14,14 @@ _EVIDENCE = 12.0
 # They must also gain this much each, since in a long series any misfit of the t distribution adds up. Less will do
 # where the ordinary noise is normal, which leaves no tail to misfit.
 _EACH, _EACH_IF_NORMAL = 1.5, 0.3
+# Where that noise is not normal, real excursions can fall on both sides too. So faults must gain this many times
+# more, unless most of them lie this many of the series' own deviations from where they are expected.
+_IF_WITHIN_RANGE, _GROSS = 10.0, 3.0
 _NORMAL_DEGREES, _HEAVY_DEGREES = 20, 4
 _STRAY = 0.1  # the share of one-sided spikes that may yet fall on the other side
+_EVEN = 4.0  # the share of faults on one side has a beta prior with both parameters this
 _ONE_SIDED = 3.0  # the log-odds from which a series' outliers are one-sided
-_SURE = 8.0  # local deviations from which an outlier is a fault, in a series that has them
+_SURE = 5.0  # local deviations from which an outlier is a fault, in a series that has them
 _SAME_LEVEL = 0.1  # of an outlier's offset
 OUTLIERS_A_SHOCK = (
     3  # with fewer for each believed surprise of their size, outliers are just a wild series' moves
@@ -42,10 +47,14 @@ def find_faults(found: Findings, runs: Runs, eligible: Mask) -> Mask:
         [_two_sidedness(runs.peak[each][p > 0.5]) for each, p in zip(own, groups.chances, strict=True)]
     )
     shocks = np.array([np.sum(each > groups.typical) for each in ordinary])
+    offsets = np.abs(found.recorded - found.expected) / np.std(found.expected, axis=0)
+    gross = np.array([np.sum(offsets[runs.start[each], at] > _GROSS) for at, each in enumerate(own)])
     is_normal = np.median(groups.degrees) >= _NORMAL_DEGREES
 
     def is_clear(series: Ints | Mask, evidence: float) -> bool:
         gain, count = groups.gains[series].sum(), counts[series].sum()
+        if not (is_normal or 2 * gross[series].sum() > count):
+            evidence *= _IF_WITHIN_RANGE
         is_distinct = gain > max(evidence, count * (_EACH_IF_NORMAL if is_normal else _EACH))
         return bool(
             is_distinct and sides[series].sum() > 0 and count > OUTLIERS_A_SHOCK * shocks[series].sum()
@@ -71,8 +80,8 @@ def _switches_levels(found: Findings, runs: Runs, own: Ints) -> bool:
 
 
 def _two_sidedness(peaks: Floats) -> float:
-    """The log-odds that these signs come from a fair coin, and not nearly all from one side."""
+    """The log-odds that these signs fall about evenly, and not nearly all from one side."""
     up, down = np.count_nonzero(peaks > 0), np.count_nonzero(peaks < 0)
     usual, stray = np.log1p(-_STRAY), np.log(_STRAY)
     one_sided = np.logaddexp(up * usual + down * stray, down * usual + up * stray) - np.log(2)
-    return float(-(up + down) * np.log(2) - one_sided)
+    return float(betaln(up + _EVEN, down + _EVEN) - betaln(_EVEN, _EVEN) - one_sided)

@@ -45,7 +45,11 @@ def find_single_errors(found: Findings, runs: Runs, eligible: Mask) -> dict[str,
 def _may_be_lone(found: Findings, runs: Runs, run: int) -> bool:
     """One cell with a past and a future, which is not zero: a shop may be shut for a day."""
     row = runs.start[run]
-    return bool(runs.stop[run] == row + 1 < len(found.aside) and row > 1 and found.recorded[row, runs.series[run]] != 0)
+    return bool(
+        runs.stop[run] == row + 1 < len(found.aside)
+        and row > 1
+        and found.recorded[row, runs.series[run]] != 0
+    )
 
 
 def _slip(found: Findings, runs: Runs, run: int) -> str:

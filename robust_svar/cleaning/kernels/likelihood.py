@@ -19,6 +19,8 @@ from robust_svar.cleaning.kernels.state import (
 from robust_svar.compiled import leaf
 
 _TOO_SMALL = 60.0  # the extra cost of an outlier below the least size; finite, so that costs can be compared
+# A run whose offset changes by less than this share has no new size to state, which saves that cost.
+_STEADY, _STEADY_SAVING = 0.1, 2.0
 _MOST_SHOCKS = 12  # in one row, one by one; more are a shock to the whole row
 
 
@@ -106,6 +108,7 @@ def _outlier_cost(model: Model, state: State, t: int) -> float:
         if t and state.status[t - 1, i] == ASIDE and squared > SUSPECT / 2:
             change = offset - state.observed[t - 1, i] + state.values[t - 1, i]
             going_on = model.costs[i, OUTLIERS, RUN_GOES_ON] + np.log(1 + min(change**2 * precision, squared))
+            going_on -= _STEADY_SAVING * (change**2 < (_STEADY * offset) ** 2)
             if going_on < prior:
                 column, prior = RUN_GOES_ON, going_on
         if squared < model.least[i]:

@@ -13,9 +13,9 @@ from robust_svar.cleaning.kernels.state import COLUMNS, OUTLIERS, RUN_GOES_ON, S
 from robust_svar.series.dynamics import Dynamics
 
 # What stating an event's size adds to its cost. A size is uniform in its logarithm over an octave of either sign,
-# and over about five octaves for a whole row. Along a run the offset mostly stays the same, which adds nothing.
+# and over about five octaves for a whole row or for the change along a run.
 _OCTAVE = 2 * np.log(2 * np.log(2)) - np.log(2 * np.pi)
-_SIZE_COSTS = np.array([_OCTAVE] * WHOLE_ROW + [_OCTAVE + 2 * np.log(5), 0.0])
+_SIZE_COSTS = np.array([_OCTAVE] * WHOLE_ROW + [_OCTAVE + 2 * np.log(5)] * 2)
 
 _FIRST_RATE = 1e-3  # of outliers of each size, before any are counted
 _PRIOR_COUNT = 0.5  # of outliers of each size, and of the smallest shocks, in a table

@@ -15,7 +15,7 @@ from robust_svar.forecasters.windows.cutting import Windows, WindowSplit
 from robust_svar.forecasters.windows.moments import Spectrum, window_moments
 from robust_svar.forecasters.windows.objective import Objective
 from robust_svar.forecasters.windows.residuals import Residuals
-from robust_svar.problems import remembering, Problem
+from robust_svar.problems import Problem, remembering
 from robust_svar.solvers import OperatorSolver, typical_curvature
 
 RIDGE_GRID = 10.0 ** np.arange(-6, 5.1, 0.25)  # lam over the number of windows
