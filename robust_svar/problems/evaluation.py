@@ -42,11 +42,17 @@ def least_total(build: Build, at: Floats) -> float:
     import cvxpy as cp
 
     expression = build(cp.Constant(at))
-    if violation(domain_of(expression)) > 1e-8 * np.abs(at).max():
+    outside, slack = violation(domain_of(expression)), 1e-8 * np.abs(at).max()
+    if outside > slack:
         return np.inf
-    if not expression.variables():
-        return float(np.sum(expression.value))
-    return minimum(cp.sum(expression))
+    if expression.variables():
+        return minimum(cp.sum(expression))
+    with np.errstate(invalid="ignore"):
+        total = float(np.sum(expression.value))
+    if outside and np.isnan(total):  # a solver's answer on the edge of the domain can be a hair beyond it
+        near = cp.Variable(at.shape)
+        return minimum(cp.sum(build(near)), [cp.abs(near - at) <= 10 * slack])
+    return total
 
 
 def parts_at(build: Build, at: Floats, owner: str) -> dict[str, Floats]:

@@ -203,6 +203,10 @@ def test_a_users_sum_of_parts():
     assert assert_optimal(make(Squared(), Lava()), shares=(0.2,)).solver == "numba"
 
 
+def test_a_users_dense_quadratic_form_gets_the_exact_prox():
+    assert solve(make(Squared(), penalty(PENALTIES["quadratic"][1])), 5.0).certified
+
+
 def test_slope_keeps_restrictions_on_the_fast_solvers():
     problem = make(Squared(), SLOPE(), support=np.eye(7, 3) == 0, signs=np.eye(7, 3, -1))
     assert assert_optimal(problem).solver == "numba"

@@ -72,7 +72,8 @@ def holds_to_the_declaration(seed):
     def least(B, constraints):
         objective = cp.sum(weights @ fit((Y - X @ B) @ W)) + lam * cost(B[:-1])
         declared = cp.Problem(cp.Minimize(objective), constraints)
-        return declared.solve("CLARABEL", max_step_fraction=0.9)
+        declared.solve("CLARABEL", max_step_fraction=0.9)
+        return declared.solution.opt_val  # the expression itself is NaN a hair outside its domain
 
     B = cp.Variable((5, 2))
     best = least(B, [each(B) for each in constraints])
@@ -84,7 +85,7 @@ def holds_to_the_declaration(seed):
     assert found.objective == pytest.approx(best, rel=1e-5)
 
 
-@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate", "ignore:invalid value")
+@pytest.mark.parametrize("seed", [*range(16), 65, 87])  # the last two end on the edge of a domain
 def test_auto_reaches_the_optimum_of_random_terms(seed):
     holds_to_the_declaration(seed)

@@ -101,10 +101,7 @@ class ConicSession:
     def _answer(self, lam: float) -> tuple[Floats, float]:
         unit = self.unit
         coef = self.problem.projected(unit.centre + self.declared.coef.value * unit.coef_unit)
-        objective = self.problem.objective(coef, lam)
-        if np.isnan(objective):  # an atom's argument is a rounding error outside its domain
-            objective = self.declared.problem.solution.opt_val * unit.objective_unit
-        return coef, objective
+        return coef, self.problem.objective(coef, lam)
 
     def _is_close(self, status: str, objective: float, bound: float, refinement: int) -> bool:
         if self.response is not None:
