@@ -67,7 +67,13 @@ def compare(
     for name, model in models.items():
         if choice.horizon is None and not replace(choice, estimator=name).is_var:
             model.set_params(horizon=steps)
-    plan = {"refit_every": refit_every, "window": window, "alpha": alpha, "season": season, "n_jobs": jobs}
+    plan: dict[str, Any] = {
+        "refit_every": refit_every,
+        "window": window,
+        "alpha": alpha,
+        "season": season,
+        "n_jobs": jobs,
+    }
     result = studies.compare(data.series, models, test=rows, steps=steps, exog=data.exog, **plan)
     if output:
         write_table(result.table(), output, index=False)

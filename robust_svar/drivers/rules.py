@@ -56,7 +56,7 @@ class Rule:
 
     def scores(self, trials: Sequence[Trial]) -> Floats:
         """One for each trial, in order of falling `lam`."""
-        errors = np.sum([trial.errors for trial in trials], axis=1, dtype=float)
+        errors = np.array([trial.errors for trial in trials], dtype=np.float64).sum(axis=1)
         parameters = np.array([trial.parameters for trial in trials])
         scores = errors + self.complexity * parameters
         if self.name != "auto":

@@ -127,7 +127,7 @@ class FoldPath:
         self.judge = shortened(scoring.scored(fold.held_out), _LONG)
         self.session: Callable[[Floats], Path] | None = None
         self.reached = 0.0  # the least lam that the session has solved
-        self.latest = np.zeros(fold.training.shape)  # the last fit that was scored
+        self.latest: Floats = np.zeros(fold.training.shape)  # the last fit that was scored
         self.errors: dict[bytes, float] = {}  # by support, so that equal supports tie exactly
         if scoring.refits:
             is_cheap = self.stage.is_quadratic and not self.stage.constraints

@@ -37,6 +37,7 @@ class _OwnLags(TimeSeriesEstimator):
         self.columns_, self.exog_columns_ = panel.columns, pd.RangeIndex(0)
         for name, values in zip(panel.columns, panel.values.T, strict=True):
             require(np.count_nonzero(values == values) > 2, f"Series {name!r} has under 3 values to fit.")
+        self.level_ = np.nanmean(panel.values, axis=0)
         self.weights_, self.intercept_ = self._learn(panel)
         lags = len(self.weights_)
         require(
@@ -95,21 +96,24 @@ class _OwnLags(TimeSeriesEstimator):
 
     def _forecast_each(self, values: Floats, exog: Any, count: int, steps: int, index: Any) -> Floats:
         lags = len(self.weights_)
-        paths = np.pad(row_windows(self._filled(values), lags)[-count:], [(0, 0), (0, steps), (0, 0)])
+        # Nothing before a series' last full window bears on its forecasts.
+        gaps = np.cumsum(np.pad(np.isnan(values[: len(values) - count + 1]), [(1, 0), (0, 0)]), axis=0)
+        is_full = gaps[lags:] == gaps[:-lags]
+        first = (is_full * np.arange(len(is_full))[:, None]).max(axis=0).min()
+        paths = np.pad(row_windows(self._filled(values[first:]), lags)[-count:], [(0, 0), (0, steps), (0, 0)])
         for step in range(steps):
             paths[:, lags + step] = self._next(paths[:, step : lags + step])
         return paths[:, lags:]
 
     def _next(self, windows: Floats) -> Floats:
-        used = self.weights_.any(axis=1)
-        return self.intercept_ + np.einsum("...lk,lk->...k", windows[..., used, :], self.weights_[used])
+        return self.intercept_ + np.einsum("...lk,lk->...k", windows, self.weights_)
 
     def _filled(self, values: Floats) -> Floats:
-        """Each gap takes its own forecast; in the first rows, the first fitted value."""
+        """Each gap takes its own forecast; in the first rows, the series' mean."""
         lags, gaps = len(self.weights_), np.isnan(values)
         if not gaps.any():
             return values
-        filled = np.where(gaps, pd.DataFrame(self.data_.values).bfill().to_numpy()[0], values)
+        filled = np.where(gaps, self.level_, values)
         for row in np.flatnonzero(gaps[lags:].any(axis=1)) + lags:
             filled[row, gaps[row]] = self._next(filled[row - lags : row])[gaps[row]]
         return filled
@@ -160,7 +164,7 @@ def _by_aic(given: Floats, filled: Floats, most: int) -> Floats:
     windows = row_windows((filled - centre)[:, None], most + 1)[seen, :, 0]
     coef, rows = np.zeros(most + 1), len(windows)
     if rows > 1:
-        R = np.linalg.qr(np.column_stack([np.ones(rows), windows[:, -2::-1], windows[:, -1]]), mode="r")
+        R: Any = np.linalg.qr(np.column_stack([np.ones(rows), windows[:, -2::-1], windows[:, -1]]), mode="r")
         errors = np.cumsum(R[::-1, -1] ** 2)[::-1][1 : most + 2]  # with 1, 2, ... columns
         sizes = np.abs(R.diagonal()[: len(errors)])
         is_independent = np.minimum.accumulate(np.r_[True, sizes[1:] > 1e-9 * np.linalg.norm(R[:, -1])])

@@ -147,7 +147,13 @@ def compare(
     season = training_season(panel, first) if season is None else season
     require_count(season, "season")
     steps = default_steps(panel, test, season) if steps is None else steps
-    plan = {"test": test, "steps": steps, "refit_every": refit_every, "window": window, "alpha": alpha}
+    plan: dict[str, Any] = {
+        "test": test,
+        "steps": steps,
+        "refit_every": refit_every,
+        "window": window,
+        "alpha": alpha,
+    }
     simple = _baselines(panel, season, **plan)
     taken = named.keys() & simple.keys()
     require(not taken, f"{sorted(taken)} name baselines. Give your estimators other names.")

@@ -16,6 +16,7 @@ SCORES = {
     "coverage": "coverage",
     "p_value": "p-value",
 }
+_ROUNDING = 1e-11  # an error below this share of the value is none
 
 
 def relative_scores(
@@ -24,12 +25,13 @@ def relative_scores(
     """The columns of a `Comparison`, over some steps and series."""
     part = (slice(None), steps, series)
     errors = np.abs([each.predicted[part] - each.actual[part] for each in (own, base)])
-    covered = own.covered[part]
+    errors[errors < _ROUNDING * np.abs(own.actual[part])] = 0.0
+    is_exact = (_mean(errors, (1, 2)) == 0).any(axis=0)
     scores = (
         _ratio(errors**2),
         _ratio(errors),
-        _ratio(np.array([own.crps[part], base.crps[part]])),
-        float(_mean(covered, None)),
+        _ratio(np.array([own.crps[part], base.crps[part]]) * ~is_exact),
+        float(_mean(own.covered[part], None)),
         _pooled_p_value(errors**2, steps.stop or own.actual.shape[1]),
     )
     return dict(zip(SCORES, scores, strict=True))
@@ -55,7 +57,8 @@ def diebold_mariano(differences: Floats, horizon: int = 1) -> float:
 def _pooled_p_value(losses: Floats, horizon: int) -> float:
     """Each series counts alike: its losses are divided by their mean over the two estimators."""
     scale = _mean(losses, (0, 1, 2))
-    differences = _mean((losses[0] - losses[1])[..., scale > 0] / scale[scale > 0], (1, 2))
+    kept = (_mean(losses, (1, 2)) > 0).all(axis=0)
+    differences = _mean((losses[0] - losses[1])[..., kept] / scale[kept], (1, 2))
     return diebold_mariano(differences[~np.isnan(differences)], horizon)
 
 

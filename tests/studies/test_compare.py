@@ -173,3 +173,17 @@ def test_gaps_and_a_model_without_intervals():
     assert scores.isna().tolist() == [False, False, True, True, False]
     with pytest.raises(InputError, match="OLSVAR: A value is missing"):
         compare(series, OLSVAR(1))
+
+
+def test_a_series_that_is_forecast_exactly_does_not_decide_the_scores():
+    plain, more = (
+        compare(data, Naive(2), test=8).summary() for data in (MACRO, MACRO.assign(row=np.arange(202) / 7))
+    )
+    pd.testing.assert_frame_equal(plain.drop(columns="coverage"), more.drop(columns="coverage"))
+
+
+def test_a_baseline_forecasts_through_gaps_alike_from_one_origin_and_from_all():
+    series = MACRO.mask(np.random.default_rng(0).random(MACRO.shape) < 0.15)
+    model = Autoregression().fit(series[:-20])
+    each = [model.forecast_from(series[:origin], 1).iloc[0] for origin in range(-20, 0)]
+    np.testing.assert_allclose(backtest(model, series, test=20).predicted[:, 0], each)

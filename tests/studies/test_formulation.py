@@ -61,7 +61,11 @@ def test_every_built_in_term_has_balanced_latex(problem):
     terms = [getattr(problems, name) for name in problems.__all__]
     kinds = [each for each in terms if isinstance(each, type) and issubclass(each, Loss | Penalty)]
     rows = len(problem.weights)
-    arguments = {"GroupLasso": [range(rows)], "LatentGroupLasso": [range(rows)], "QuadraticForm": [np.eye(rows)]}
+    arguments = {
+        "GroupLasso": [range(rows)],
+        "LatentGroupLasso": [range(rows)],
+        "QuadraticForm": [np.eye(rows)],
+    }
     for kind in set(kinds) - {Loss, Penalty, problems.NonConvexLoss, problems.SumOfParts}:
         term = kind(*arguments.get(kind.__name__, []))
         latex = problem.replace(**{"loss" if issubclass(kind, Loss) else "penalty": term}).latex()
