@@ -28,7 +28,7 @@ class Loss(Term):
     """
 
     acts_on: ClassVar[Literal["cells", "rows", "matrix"]] = "cells"
-    _shortcuts = ("dual_form", "total", "slope", "decompose")
+    _shortcuts: ClassVar[tuple[str, ...]] = ("dual_form", "total", "slope", "decompose")
 
     def expression(self, r: cp.Expression) -> cp.Expression:
         """The convex CVXPY expression of the loss, not yet summed."""
