@@ -24,7 +24,7 @@ SEASONS = {"Q": 4, "M": 12, "W": 12, "D": 7, "B": 5, "h": 24}
 def panels(options):
     for path in sorted((options.data / "panels").glob(f"{options.only}.csv")):
         frame = pd.read_csv(path, index_col=0, parse_dates=True)
-        yield path.stem, frame.asfreq(pd.infer_freq(frame.index))
+        yield path.stem, frame.set_axis(pd.DatetimeIndex(frame.index, freq="infer"))
 
 
 def autoregressions(train, season):
