@@ -19,7 +19,6 @@ from robust_svar.solvers import Solver, traits
 
 # Fitting noise gains about m / n of the objective, so a search must resolve much less than that.
 _SHARE_OF_NOISE = 0.05
-_REWEIGHTING_TOL = 1e-4  # a run of convex problems slows down below this, as a loss with kinks does
 
 
 @dataclass(frozen=True)
@@ -94,5 +93,4 @@ class Recipe:
         """The gap while `lam` is chosen: wider than `tol` only where the solver would be slow to close it."""
         noise = problem.shape[0] / len(problem.X)
         rough = traits(problem, self.refit_solver if is_refit else self.solver).rough_tol
-        rough = rough if problem.loss.is_convex else _REWEIGHTING_TOL
         return max(self.tol, min(rough, _SHARE_OF_NOISE * noise))

@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     def standard_error(self) -> float:
         """Of the sum over folds."""
         folds = len(self.errors)
-        return float(np.sqrt(folds) * np.std(self.errors, ddof=min(folds - 1, 1)))
+        return float(np.sqrt(folds) * np.std(self.errors, ddof=1)) if folds > 1 else 0.0
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,19 @@ class Scoring:
         self.norms = norms_of(problem)
         self.residuals = None if start is None else sample.residuals(start) @ problem.W
 
+    @cached_property
+    def tol(self) -> float:
+        return self.recipe.search_tol(self.sample.problem)
+
+    @cached_property
+    def refit_tol(self) -> float:
+        stage = self.scored(self.sample.problem)
+        return (
+            _EXACT
+            if stage.is_quadratic and not stage.constraints
+            else self.recipe.search_tol(stage, is_refit=True)
+        )
+
     def scored(self, problem: Problem) -> Problem:
         """The problem whose loss judges a fit: that of the last stage."""
         return second_stage(problem, self.recipe.refit == "gls") if self.refits else problem
@@ -130,15 +143,13 @@ class FoldPath:
         self.latest: Floats = np.zeros(fold.training.shape)  # the last fit that was scored
         self.errors: dict[bytes, float] = {}  # by support, so that equal supports tie exactly
         if scoring.refits:
-            is_cheap = self.stage.is_quadratic and not self.stage.constraints
-            refit_tol = _EXACT if is_cheap else scoring.recipe.search_tol(self.stage, is_refit=True)
-            self.refit = open_supports(self.stage, scoring.recipe.refit_solver, refit_tol)
+            self.refit = open_supports(self.stage, scoring.recipe.refit_solver, scoring.refit_tol)
 
     def advance(self, lams: Floats, start: Floats | None) -> tuple[list[float], Floats]:
         """The held-out error and the penalised fit at each lam."""
         training, share, recipe = self.fold.training, self.fold.share, self.scoring.recipe
         if self.session is None or lams[0] > self.reached:
-            self.session = open_path(training, recipe.solver, recipe.search_tol(training), start)
+            self.session = open_path(training, recipe.solver, self.scoring.tol, start)
         self.reached = lams[-1]
         # The loss grows with the rows, and a norm of all residuals with their root.
         coefs = self.session(lams * (np.sqrt(share) if training.loss.acts_on == "matrix" else share)).coef

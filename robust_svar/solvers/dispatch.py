@@ -108,7 +108,7 @@ def open_supports(problem: Problem, solver: str | Solver = "auto", tol: float = 
     is_feasible, free = constraint_test(problem), None
     if problem.constraints and traits(unconstrained := problem.replace(constraints=()), solver).warm_starts:
         free = open_supports(unconstrained, solver, tol)
-    is_cheap = traits(problem, solver).warm_starts
+    is_cheap = free is not None and traits(problem, solver).warm_starts
 
     def restricted(support: Mask, start: Floats) -> Floats:
         nonlocal free

@@ -63,7 +63,7 @@ class Fast(Solver):
         return 1e-3 * tol if has_exact_finish else tol
 
     def open_supports(self, problem: Problem, tol: float) -> Restricted:
-        plain = problem.replace(penalty=L1())
+        plain = problem if problem.penalty == L1() else problem.replace(penalty=L1())
         if lift := lift_of(plain):
             restricted, extra = (
                 self.open_supports(lift.problem, tol),
