@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def with_arrivals(repair: Repair, data: Panel, believed: Floats, scores: Floats,
     live, first = repair.filter, len(data.values) - len(believed)
     given, expected = data.values[first:], live.restore(believed, data.index[first:]) - live.spikes.mean
     distances, sheet = (given - expected) / noise, FlagSheet(given.shape)
-    sheet.add(live.codes.mask(given), "error", "a code for a missing value")
+    sheet.add(live.codes.mask(given), "error", "a code for no reading")
     sheet.add((given < live.bounds[0]) | (given > live.bounds[1]), "error", "outside the bounds")
     sheet.add(np.abs(distances) > 1, "spike", "stands out from the rows around it")
     sheet.add((np.abs(scores) > SHOCK) & ~np.isnan(given), "shock", "a large move that was believed")
@@ -32,9 +33,8 @@ def with_arrivals(repair: Repair, data: Panel, believed: Floats, scores: Floats,
     wordings = list(dict.fromkeys(old.wordings + new.wordings))
     reasons = np.array([wordings.index(each) for each in new.wordings], dtype=old.reasons.dtype)[new.reasons]
     pairs = zip(old[:-1], new._replace(rows=new.rows + first, reasons=reasons)[:-1], strict=True)
-    rows, series, kinds, sizes, reasons = (
-        np.concatenate([before[old.rows < first], after]) for before, after in pairs
-    )
+    joined: list[Any] = [np.concatenate([before[old.rows < first], after]) for before, after in pairs]
+    rows, series, kinds, sizes, reasons = joined
     return replace(
         repair,
         values=np.vstack(

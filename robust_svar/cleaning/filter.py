@@ -134,7 +134,7 @@ class Filter:
         """
         steps, k = modelled.shape[-2:]
         factors, offsets = to_latest_level(self.shifts, index, k)
-        added = self.spikes.mean + peak_offsets(self.peaks, index, k) - offsets
+        added: Floats = self.spikes.mean + peak_offsets(self.peaks, index, k) - offsets
         if len(index) > steps:
             added, factors = row_windows(added, steps), row_windows(factors, steps)
         return (modelled + added) / factors

@@ -31,8 +31,9 @@ def cleaning(model: SparseVAR) -> Section:
     if model.repair_ is None:
         return Section("Cleaning was off: every value was used as recorded.", [drawn])
     text = (
-        "An error is a value that the rows around it contradict; it is replaced. A shock is a large move that later "
-        "rows follow; it is kept, with less weight. A score is the size in standard deviations."
+        "An error is a value with evidence against it; it is replaced. A spike leaves no trace but may be real; it is "
+        "kept, and left out of the fit. A shock is a large move that later rows follow; it is kept, with less weight. "
+        "A shift is a change for good. A score is the size in standard deviations."
     )
     parts = [
         element(

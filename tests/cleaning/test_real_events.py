@@ -101,6 +101,14 @@ def test_a_step_that_the_user_has_a_term_for_is_left_to_that_term(noise):
     assert model.exog_coef_.item() == pytest.approx(10, abs=1.5)
 
 
+def test_crises_in_many_series_at_once_are_no_faults():
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal((200, 20))
+    for row in (50, 120, 170):
+        values[row : row + 3] += (rng.random((3, 20)) < 0.2) * rng.choice([-15, 15], (3, 20))
+    assert not SparseVAR(1).fit(values).outliers_.any()
+
+
 def test_a_variance_break_is_dated(noise):
     flags = SparseVAR(1).fit(noise(600) * np.where(np.arange(600) < 300, 1, 5)).flags_
     assert flags.query("kind == 'shift'")["time"].tolist() == [pytest.approx(300, abs=10)]

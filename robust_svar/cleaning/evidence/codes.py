@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.scale import robust_scale
 from robust_svar._base.stored import stored
 
@@ -71,7 +71,7 @@ def _is_code(values: Floats, low: Floats | float, high: Floats | float, spread: 
     return far | (np.abs(values) > _ABSURD * largest)
 
 
-def _own_codes(levels: Floats, counts: Floats) -> Floats:
+def _own_codes(levels: Floats, counts: Ints) -> Floats:
     magnitude = np.quantile(np.abs(levels[levels != 0]), 0.9, method="lower") if levels.any() else np.inf
     ordinary = ~np.isin(np.abs(levels), _CUSTOMARY) & (np.abs(levels) <= _ABSURD * magnitude)
     coded = _is_code(levels, *_extent(levels[ordinary]))

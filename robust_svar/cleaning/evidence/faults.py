@@ -14,6 +14,10 @@ _EVIDENCE = 12.0
 # They must also gain this much each, since in a long series any misfit of the t distribution adds up. Less will do
 # where the ordinary noise is normal, which leaves no tail to misfit.
 _EACH, _EACH_IF_NORMAL = 1.5, 0.3
+_EACH_IF_RARE, _RARE = (
+    3.0,
+    0.005,
+)  # below this share of the cells, they may be just the far end of a real tail
 # Where that noise is not normal, real excursions can fall on both sides too. So faults must gain this many times
 # more, unless most of them lie this many of the series' own deviations from where they are expected.
 _IF_WITHIN_RANGE, _GROSS = 10.0, 3.0
@@ -53,9 +57,11 @@ def find_faults(found: Findings, runs: Runs, eligible: Mask) -> Mask:
 
     def is_clear(series: Ints | Mask, evidence: float) -> bool:
         gain, count = groups.gains[series].sum(), counts[series].sum()
+        is_rare = count < _RARE * np.sum(found.believed[:, series])
+        each = _EACH_IF_NORMAL if is_normal else _EACH_IF_RARE if is_rare else _EACH
         if not (is_normal or 2 * gross[series].sum() > count):
             evidence *= _IF_WITHIN_RANGE
-        is_distinct = gain > max(evidence, count * (_EACH_IF_NORMAL if is_normal else _EACH))
+        is_distinct = gain > max(evidence, count * each)
         return bool(
             is_distinct and sides[series].sum() > 0 and count > OUTLIERS_A_SHOCK * shocks[series].sum()
         )
@@ -64,7 +70,9 @@ def find_faults(found: Findings, runs: Runs, eligible: Mask) -> Mask:
     in_table = is_clear(plausible, _EVIDENCE)
     for at in range(k):
         if (in_table and plausible[at]) or is_clear(np.array([at]), 2 * _EVIDENCE):
-            least = 0.0 if is_normal and groups.degrees[at] > _HEAVY_DEGREES else _SURE
+            least = (
+                min(groups.typical / 2, _SURE) if is_normal and groups.degrees[at] > _HEAVY_DEGREES else _SURE
+            )
             faults[own[at]] = (groups.chances[at] > 0.5) | (np.abs(runs.peak[own[at]]) > least)
     return faults
 

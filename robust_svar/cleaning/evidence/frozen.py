@@ -38,7 +38,7 @@ def _frozen_runs(column: Floats) -> list[tuple[int, int]]:
     # A series rests for real at zero, at a limit, at a set point that it returns to, and where it jumps to.
     steps = np.abs(np.diff(levels, prepend=np.nan))
     resting, times = np.unique(levels[long], return_counts=True)
-    real = np.isin(levels, [0, np.nanmin(column), np.nanmax(column), *resting[times > 1]])
+    real = np.isin(levels, np.r_[0, np.nanmin(column), np.nanmax(column), resting[times > 1]])
     real |= ~(steps <= 2 * np.nanquantile(steps, 0.99))
     frozen = long & ~real & (rows * ties ** (lengths - 1.0) < _CHANCE)
     return list(zip(starts[frozen], (starts + lengths)[frozen], strict=True))

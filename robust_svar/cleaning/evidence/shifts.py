@@ -120,7 +120,7 @@ def _test_step(series: Floats, near: int) -> Step | None:
         y, steps = whitened[:, 0], whitened[:, 1:]
         offsets = y @ steps / np.sum(steps**2, axis=0)
         left = y @ y - offsets * (y @ steps)
-        without = min(without, y @ y)
+        without = min(without, float(y @ y))
         if left.min() < best:
             best, row, offset = left.min(), int(places[np.argmin(left)]), float(offsets[np.argmin(left)])
     if not without > best * np.exp(_EVIDENCE / rows):

@@ -26,8 +26,8 @@ def find_single_errors(found: Findings, runs: Runs, eligible: Mask) -> dict[str,
     first = runs.start, runs.series
     eligible = eligible & (np.abs(found.recorded[first] - found.expected[first]) > _FAR * found.errors[first])
     for at in np.unique(runs.series):
-        own, ordinary = np.flatnonzero(runs.series == at), found.explained(at)
-        slips = {run: reason for run in own[eligible[own]] if (reason := _slip(found, runs, run))}
+        own, ordinary = np.flatnonzero(runs.series == at).tolist(), found.explained(at)
+        slips = {run: reason for run in own if eligible[run] and (reason := _slip(found, runs, run))}
         others = sorted(set(own) - set(slips), key=lambda run: runs.size[run])
         may_be_lone = others and eligible[others[-1]] and _may_be_lone(found, runs, others[-1])
         if may_be_lone and runs.size[others[-1]] > reach(

@@ -35,7 +35,8 @@ def two_groups(ordinary: list[Floats], outliers: list[Floats]) -> Groups:
     """From each series' sizes. The series have their own tails and rates, and share the second group's shape."""
     nulls = [_null(*each) for each in zip(ordinary, outliers, strict=True)]
     counts = np.array([len(kept) + len(aside) for kept, aside in zip(ordinary, outliers, strict=True)])
-    logs, chances = [np.log(each) for each in outliers], [np.ones(len(each)) for each in outliers]
+    logs = [np.log(each) for each in outliers]
+    chances: list[Floats] = [np.ones(len(each)) for each in outliers]
     gains, degrees = np.zeros((2, len(counts)))
     for _ in range(_ROUNDS):
         weights = np.concatenate(chances) + 1e-12

@@ -20,6 +20,7 @@ LEAST_SPIKE = 5.0  # deviations, for one cell; a run must be larger by the root 
 _LEAST_IN_ROW, _MOST_OF_ROW = 2.0, 0.8  # or this many, in this share of three or more series at once
 _LARGE = 4.0  # deviations from which a believed surprise is a sign of turbulence
 _NEARBY = 3  # rows on each side in which turbulence speaks for a cell
+_CROWD = 3  # more series than twice the usual number, which make a crisis by being turbulent together
 _NORMAL_TAIL = 1e-3  # the share of such surprises below which noise is as good as normal
 _OFTEN = 5  # outliers from which they are a habit
 _FAMILIAR = 0.6  # of the usual size of a series' outliers: the least of a new one like them
@@ -65,12 +66,23 @@ def judge(found: Findings) -> Verdicts:
 
 
 def _turbulence(found: Findings, runs: Runs) -> tuple[Mask, Mask]:
-    """The runs beside a believed surprise of a like size in their own series, and beside unusually many in all."""
-    believed = np.where(found.believed, np.abs(found.surprises * np.maximum(found.scales, 1.0)), 0.0)
-    nearby = maximum_filter1d(believed, 2 * _NEARBY + 1, axis=0)
-    around = np.maximum(nearby[runs.start], nearby[runs.stop - 1])
-    own, usual = around[np.arange(len(around)), runs.series], np.mean(nearby > _LARGE) * around.shape[1]
-    return own > np.maximum(_LARGE, np.abs(runs.peak) / 3), np.sum(around > _LARGE, axis=1) > 2 * usual + 2
+    """The runs beside a believed surprise of a like size in their own series, and beside unusually many in all.
+
+    Faults strike series at unrelated times, or else one whole row. So other series' outliers speak for a crisis too.
+    """
+    sizes = np.nan_to_num(np.abs(found.surprises * np.maximum(found.scales, 1.0)))
+    believed = maximum_filter1d(sizes * found.believed, 2 * _NEARBY + 1, axis=0)
+    own = np.maximum(believed[runs.start, runs.series], believed[runs.stop - 1, runs.series])
+    large = maximum_filter1d(sizes, 2 * _NEARBY + 1, axis=0) > _LARGE
+    stirred = np.sum(large[runs.start] | large[runs.stop - 1], axis=1)
+    is_one_row = _in_whole_row(found, runs) & (runs.stop == runs.start + 1) & _is_normal(found)
+    in_crisis = (stirred > 2 * np.median(large.sum(axis=1)) + _CROWD) & ~is_one_row
+    return own > np.maximum(_LARGE, np.abs(runs.peak) / 3), in_crisis
+
+
+def _is_normal(found: Findings) -> bool:
+    ordinary = np.abs(found.surprises * found.scales)[found.believed]
+    return bool(np.count_nonzero(ordinary > _LARGE) < _NORMAL_TAIL * len(ordinary))
 
 
 def _in_whole_row(found: Findings, runs: Runs) -> Mask:
@@ -82,10 +94,8 @@ def _in_whole_row(found: Findings, runs: Runs) -> Mask:
 
 def _are_rows_faulty(found: Findings, runs: Runs, whole_rows: Mask) -> bool:
     """Whether whole rows stand out again and again, both ways, in a table whose noise is otherwise normal."""
-    ordinary = np.abs(found.surprises * found.scales)[found.believed]
-    is_normal = np.count_nonzero(ordinary > _LARGE) < _NORMAL_TAIL * len(ordinary)
     occasions, rising = len(np.unique(runs.start[whole_rows])), np.count_nonzero(runs.peak[whole_rows] > 0)
-    return bool(is_normal and occasions >= _OFTEN and 0.2 < rising / whole_rows.sum() < 0.8)
+    return bool(_is_normal(found) and occasions >= _OFTEN and 0.2 < rising / whole_rows.sum() < 0.8)
 
 
 def _least_size(found: Findings, runs: Runs, series: int, faults: Mask, spikes: Mask, wrong: Mask) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.ndimage import binary_dilation, find_objects, label
 
 from robust_svar._base.arrays import Floats, Mask
 from robust_svar.cleaning.kernels.passes import smooth
-from robust_svar.cleaning.kernels.state import ASIDE, KEPT, SUSPECT, UNKNOWN, State, new_state
+from robust_svar.cleaning.kernels.state import ASIDE, KEPT, SUSPECT, UNKNOWN, new_state
 from robust_svar.cleaning.model.priors import first_costs, learned_costs
 from robust_svar.cleaning.model.smoother import Smoother, Terms
 from robust_svar.cleaning.model.start import Guess, turbulence, typical_size
@@ -80,7 +81,7 @@ class OutlierSmoother(Smoother):
         runs = self.aside & (np.roll(self.aside, 1, axis=0) | np.roll(self.aside, -1, axis=0))
         if not runs.any():
             return
-        other = State(*map(np.copy, state))
+        other = deepcopy(state)
         other.status[runs], other.values[runs] = KEPT, state.observed[runs]
         self._set_innovations(other, self.stages[-1].dynamics)
         smooth(model, other, True, np.zeros(len(runs)), model.lags)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,13 +46,13 @@ class Smoother:
     def __init__(self, state: State, terms: Terms, costs: Floats) -> None:
         rows, k = state.values.shape
         self.state, self.terms, self.costs = state, terms, costs
-        self.least = np.zeros(k)
+        self.least: Floats = np.zeros(k)
         self.stages: list[OutlierModel] = []
         self.variance = np.zeros((rows, k))
         self.recorded = np.convolve(~np.isnan(state.observed).all(axis=1), np.ones(LONGEST_RUN))[:rows] > 0
         self.least_deviation = least_deviation(state.observed)
         self._columns = np.hstack([terms.exog, terms.calendar])
-        self._uncertainty = np.zeros((0, 0))
+        self._uncertainty: Floats = np.zeros((0, 0))
         self._ordinary: Ordinary | None = None
 
     def local_variance(self, seen: Mask) -> Floats:
@@ -90,7 +91,7 @@ class Smoother:
 
     def covariances(self, lags: int, weights: Floats) -> Floats:
         """The filled cells' covariances over at least these lags, summed over the rows with these weights."""
-        return smooth(self._model(), State(*map(np.copy, self.state)), False, weights, lags)[1]
+        return smooth(self._model(), deepcopy(self.state), False, weights, lags)[1]
 
     @property
     def _row_precision(self) -> Floats:
