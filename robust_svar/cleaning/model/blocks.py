@@ -33,7 +33,7 @@ class Blocks:
         self.smoothers: list[OutlierSmoother] = []
         rows = int(np.count_nonzero(~np.isnan(observed).all(axis=1)))
         for at in track(self.columns, "Cleaning"):
-            smoother = OutlierSmoother(observed[:, at], guess._make(each[:, at] for each in guess), terms)
+            smoother = OutlierSmoother(observed[:, at], guess.of_columns(at), terms)
             for order, searches, rounds in zip(
                 _orders(rows, len(at), terms.season, lags), _SEARCHES, _FIT_ROUNDS, strict=False
             ):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-from robust_svar._base.arrays import Floats, Mask
+from robust_svar._base.arrays import Floats, Ints, Mask
 from robust_svar._base.scale import NORMAL_QUARTILE, robust_scale
 
 _WINDOW = 13  # a running median of this many rows ignores runs of up to six
@@ -23,6 +23,9 @@ class Guess(NamedTuple):
     values: Floats
     suspect: Mask
     explained: Floats
+
+    def of_columns(self, at: Ints) -> Guess:
+        return Guess(self.values[:, at], self.suspect[:, at], self.explained[:, at])
 
 
 def typical_size(deviations: Floats) -> Floats:
