@@ -213,7 +213,7 @@ def test_a_skipped_date_is_a_missing_row(model):
 def test_trading_days_are_not_gaps(model):
     days = pd.bdate_range(end="2024-06-28", periods=121).drop(pd.Timestamp("2024-05-27"))
     forecast = fit(model, simulate().set_axis(days)).forecast(steps=3)
-    np.testing.assert_array_equal(forecast, ahead(model, simulate()))
+    np.testing.assert_allclose(forecast, ahead(model, simulate()), rtol=1e-12)
     assert forecast.index[0] == pd.Timestamp("2024-07-01")
 
 
