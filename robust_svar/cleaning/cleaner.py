@@ -29,6 +29,7 @@ from robust_svar.series import Panel
 from robust_svar.series.calendar import find_calendar
 
 _HUGE_SPIKE = 20.0  # deviations. A smaller spike tells about the gaps beside it more than it misleads
+_LONGEST_SPIKE = 5  # rows
 _WINDOW_BLOCK = 16  # series. A forecaster reads each alone, and may have hundreds
 _LEAST_VALUES = 3
 
@@ -160,7 +161,9 @@ class _Cleaner:
             self.sheet.add((rows[is_a_step], at), "spike", "beside a change of level")
         for reason, cells in self.verdicts.errors.items():
             self._convict(cells, reason)
-        self.sheet.add(self.verdicts.turbulent, "spike", "in turbulent times")
+        brief = ~_episodes(self.verdicts.spikes | self.verdicts.turbulent, surprises)
+        self.verdicts = self.verdicts._replace(spikes=self.verdicts.spikes & brief)
+        self.sheet.add(self.verdicts.turbulent & brief, "spike", "in turbulent times")
         self.sheet.add(self.verdicts.spikes, "spike", "leaves no trace, but may be real")
         self.blocks.revise(aside & ~self.sheet.mask("error") & ~self.sheet.mask("spike"), self.verdicts.least)
 
@@ -243,6 +246,15 @@ class _Cleaner:
                 )
             )
         return filters
+
+
+def _episodes(spikes: Mask, surprises: Floats) -> Mask:
+    """The spikes in runs too long to be called brief, such as a year of high rates. A fit has much to learn there."""
+    cells = np.zeros(spikes.shape, dtype=bool)
+    for at, start, stop in zip(*run_edges(spikes), strict=True):
+        if stop - start > _LONGEST_SPIKE and abs(surprises[start, at]) < _HUGE_SPIKE:
+            cells[start:stop, at] = True
+    return cells
 
 
 def _longest_run(aside: Mask, errors: Mask) -> int:

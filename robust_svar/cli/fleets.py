@@ -49,7 +49,9 @@ class FleetOptions:
         )
         if shape.transforms:
             require("transform" in model.get_params(), "--transforms applies to a VAR only.")
-            columns = next((each.columns for each in groups.values() if not isinstance(each, Exception)), [])
+            columns: Any = next(
+                (each.columns for each in groups.values() if not isinstance(each, Exception)), []
+            )
             model.set_params(
                 transform=shape.transform(
                     [name for name in columns if name not in split_names(inputs.exog)], {}

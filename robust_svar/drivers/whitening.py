@@ -105,7 +105,9 @@ def whiten(
     whitener, loss = inverse_root(sigma), sample.problem.loss
     if loss.needs_tuning or loss.has_scale:
         whitened = sample.residuals(coef) @ whitener
-        scale = residual_scale(whitened)
+        # An exact fit has residuals of rounding error, which would make the whitener as good as infinite.
+        is_exact = np.mean(whitened**2) < _LEAST_VARIANCE
+        scale = 1.0 if is_exact else residual_scale(whitened)
         whitener = whitener / scale
         if loss.needs_tuning:
             return sample.replace(whitener=whitener, loss=loss.tuned(whitened / scale))

@@ -77,7 +77,7 @@ def find_directions(
         parts.append(own[moves])
         groups += [labels[row] for row in moves]
     matrix = sparse.csc_array(sparse.vstack(parts, "csr").T)
-    return Directions(matrix, groups, used, source.persistent, source.relations.any(axis=1))
+    return Directions(matrix, groups, used, source.persistent, np.count_nonzero(source.relations, axis=1) > 0)
 
 
 class _Source:

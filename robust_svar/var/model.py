@@ -227,5 +227,5 @@ class SparseVAR(UpdatingVAR, AnalysedVAR):
         is_seen = ((data.trust > 0) & data.usable(self.dynamics_.design)[:, None])[start:]
         residuals = np.where(is_seen, values[start:] - levels, np.nan)
         return fit_noise(
-            residuals, levels, (values >= -1e-9 * data.scaling.scale).all(axis=0), self.fit_.df_model
+            residuals, levels, values.min(axis=0) >= -1e-9 * data.scaling.scale, self.fit_.df_model
         )

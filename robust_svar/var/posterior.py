@@ -46,7 +46,8 @@ class Posterior:
 
     def after(self, X: Floats, weights: Floats, residuals: Floats) -> tuple[Posterior, Floats]:
         """The posterior after more rows, and the change in B. `weights` are the cells' precisions."""
-        precisions, change = [], np.zeros((X.shape[1], len(self.precisions)))
+        precisions: list[Floats] = []
+        change = np.zeros((X.shape[1], len(self.precisions)))
         penalised = len(change) - self.unpenalised
         basis, equations = self.prior.basis(penalised), self.prior.equations((penalised, change.shape[1]))
         for at, (Z, (used, deviations)) in enumerate(zip(self._designs(X), equations, strict=True)):

@@ -98,7 +98,17 @@ def _level_steps(series: Floats) -> list[Step]:
         step = _test_step(series[first:stop], place - first)
         if step and _lasts(series[max(before, 0) : after], first + step.row - max(before, 0), step.offset):
             steps.append(step._replace(row=first + step.row))
-    return steps
+    edges = [0, *(step.row for step in steps), rows]
+    return [
+        step
+        for step, before, after in zip(steps, edges, edges[2:], strict=False)
+        if _is_new_level(series[before : step.row], series[step.row : after], step.offset)
+    ]
+
+
+def _is_new_level(before: Floats, after: Floats, offset: float) -> bool:
+    """The end of a dip looks like a step, but then the whole of the earlier series lies where the later does."""
+    return bool(abs(np.median(after) - np.median(before)) > abs(offset) / 2)
 
 
 def _lasts(series: Floats, row: int, offset: float) -> bool:

@@ -1,0 +1,19 @@
+"""Ordinary waves and long episodes stay in the fit."""
+
+import numpy as np
+
+from robust_svar import SparseVAR
+from robust_svar.studies import RowOutliers, VARScenario
+
+
+def test_the_end_of_a_slow_wave_is_no_level_shift():
+    draw = VARScenario(damage=RowOutliers(0, 0)).draw(12)
+    model = SparseVAR(1).fit(draw.series)
+    assert "shift" not in set(model.flags_["kind"])
+    assert np.abs(model.coef_ - draw.coef).max() < 0.15
+
+
+def test_a_long_episode_is_not_set_aside():
+    values = np.random.default_rng(0).standard_t(4, (400, 2)).cumsum(axis=0)
+    values[200:208, 0] += 12
+    assert not SparseVAR(1).fit(values).repair_.set_aside[200:208, 0].any()
