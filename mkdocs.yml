@@ -51,11 +51,11 @@ nav:
       - extending.md
   - Benchmarks:
       - benchmarks/index.md
+      - benchmarks/real-series.md
       - benchmarks/paper.md
       - benchmarks/cleaning.md
       - benchmarks/speed.md
       - benchmarks/terms.md
-      - benchmarks/features.md
       - benchmarks/analysis.md
       - benchmarks/structural.md
       - benchmarks/regression.md

@@ -25,6 +25,7 @@ RETURNING_RATIO = (
     12  # the variance ratio of a slow cycle, such as unemployment; a lower one shrinks a level more
 )
 WIDEST_GROUP = 40  # directions; a wider group keeps its principal components, so the cost is linear in k
+ORDINARY_EXTREME = 5.0  # deviations: about the largest move in a long series with light tails
 LINK_MARGIN = 0.5  # deviations above the largest cross-correlation that chance would give
 
 
@@ -96,7 +97,7 @@ class _Source:
             self.relations[np.ix_(self.persistent, self.persistent)] = long_run_relations(
                 data.lagged[:, 0, self.persistent], baseline.residuals[:, self.persistent]
             )
-        self.links = self._links()
+        self.links, self.wildness = self._links(), self._wildness()
 
     def shared(self) -> Iterator[tuple[str, Any]]:
         """What every other series may add to an equation."""
@@ -162,7 +163,7 @@ class _Source:
     def _of_each(self, filters: list[Floats], sizes: Floats | None = None) -> Any:
         """One direction for each filter and series. With more series, each is expected to matter less."""
         sizes = self._sizes(filters[0]) if sizes is None else sizes
-        scaled = np.array(filters) / sizes[:, None] / self.k**0.25
+        scaled = np.array(filters) / (sizes * self.wildness)[:, None] / self.k**0.25
         which, series, lag = np.nonzero(scaled)
         places = which * self.k + series, lag * self.k + series
         rows = sparse.csr_array((scaled[which, series, lag], places), (len(filters) * self.k, self.width))
@@ -172,6 +173,21 @@ class _Source:
         regressors = rows @ self.data.X[:, : self.width].T
         regressors -= regressors.mean(axis=1, keepdims=True)
         return np.linalg.svd(regressors, full_matrices=False)[0][:, :WIDEST_GROUP].T @ rows
+
+    def _wildness(self) -> Floats:
+        """(k,): by how much to distrust each series as a regressor, for the size of its largest move.
+
+        Among very many series, one with heavy tails will some day move by hundreds of deviations, as US bank
+        reserves did in 2008. The smallest coefficient on it would then wreck every other forecast.
+        """
+        if self.k <= WIDEST_GROUP:
+            return np.ones(self.k)
+        data = self.data
+        recorded = data.values if data.with_spikes is None else data.with_spikes
+        largest = np.abs(np.diff(recorded, axis=0)).max(axis=0) / (
+            np.diff(data.values, axis=0).std(axis=0) + 1e-12
+        )
+        return np.maximum(largest / ORDINARY_EXTREME, 1) ** 2
 
     def _links(self) -> Mask:
         """[lag, source, target]: where prewhitened series are correlated beyond doubt, past the first lags' reach."""

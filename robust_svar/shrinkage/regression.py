@@ -23,6 +23,7 @@ class Regression:
         seasons: the lengths of the cycles, in rows.
         term_groups: for each exogenous and calendar term, a name. Terms of one name share a prior variance.
         trust: (T, k): zero for a cell that was filled in, and at most one; all ones by default.
+        with_spikes: `values` with any real spikes that cleaning set aside; by default there were none.
     """
 
     design: LagDesign
@@ -31,6 +32,7 @@ class Regression:
     seasons: tuple[int, ...] = ()
     term_groups: tuple[str, ...] = ()
     trust: Floats | None = None
+    with_spikes: Floats | None = None
 
     @cached_property
     def X(self) -> Floats:

@@ -125,6 +125,7 @@ class Prepared:
             calendar.seasons,
             (*groups, *effects),
             self.trust * self.usable(design)[:, None],
+            self.scaling.apply(self.repair.values) if self.repair and self.transform is None else None,
         )
 
     def regressor_scaling(self, design: LagDesign) -> Scaling:

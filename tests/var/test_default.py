@@ -216,3 +216,12 @@ def test_simulated_paths_agree_with_the_intervals():
     model = SparseVAR().fit(MACRO[:"2006"])
     paths, (_, lower, upper) = model.simulate(8, 4000), model.forecast_interval(8, alpha=0.1)
     np.testing.assert_allclose(paths.quantile(0.95) - paths.quantile(0.05), upper - lower, rtol=0.15)
+
+
+def test_one_wild_series_among_many_does_not_wreck_the_others():
+    values = noise(260, 45)
+    values[1:] += 0.4 * values[:-1].mean(axis=1, keepdims=True) * np.sqrt(45)
+    values[[60, 140], 0] += 20, -15
+    values[250, 0] += 600
+    predictions = SparseVAR(1, penalty=Shrinkage(), clean=False).fit(values[:240]).predict(values)
+    assert np.abs(predictions[251, 1:]).mean() < 0.5
