@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -157,9 +157,10 @@ class _Fitter:
         self._count()
         sigma = residual_covariance(self.sample, self.coef, self.df_model)
         sigma = shrink_covariance(sigma, self.sample.rows - self.df_model, floor=1e-10, rows_a_series=1)
-        return PenalisedFit(
-            self.coef, sigma, self.df_model, convex_step(problem, first.coef, lam), first, stage, selection
-        )
+        if not problem.penalty.is_convex:  # report the objective of the convex step that is kept
+            problem = convex_step(problem, first.coef, lam)
+            first = replace(first, objective=problem.objective(first.coef, lam))
+        return PenalisedFit(self.coef, sigma, self.df_model, problem, first, stage, selection)
 
     def _refit(self, support: Mask, is_final: bool) -> Problem:
         """Iterated generalised least squares, or the same under the estimator's own loss."""
