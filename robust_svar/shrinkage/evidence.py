@@ -16,7 +16,7 @@ TYPICAL_WEIGHT = 3.0  # the same, from the pooled variance toward the one typica
 _WIDEST_PRIOR = 1e11  # times a direction's curvature: any wider, and the factorisation loses the ridge
 
 
-class Posterior(NamedTuple):
+class EquationPosterior(NamedTuple):
     """One equation, given its prior variances.
 
     Attributes:
@@ -39,7 +39,7 @@ class Moments(NamedTuple):
     rows: float
     groups: Ints
 
-    def posterior(self, variances: Floats) -> Posterior:
+    def posterior(self, variances: Floats) -> EquationPosterior:
         """`variances` are those of the groups, as shares of the noise's."""
         gram, cross, total = self.products[:-1, :-1], self.products[:-1, -1], self.products[-1, -1]
         deviations = np.sqrt(self.prior(variances))
@@ -48,7 +48,9 @@ class Moments(NamedTuple):
         projected = root @ (deviations * cross)
         noise = max(total - projected @ projected, 1e-10 * total, 1e-24) / self.rows
         evidence = np.log(root.diagonal()).sum() - self.rows / 2 * np.log(noise)
-        return Posterior(deviations * (projected @ root), 1 - np.vecdot(root.T, root.T), noise, evidence)
+        return EquationPosterior(
+            deviations * (projected @ root), 1 - np.vecdot(root.T, root.T), noise, evidence
+        )
 
     def prior(self, variances: Floats) -> Floats:
         """The variance of each direction."""

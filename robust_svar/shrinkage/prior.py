@@ -12,7 +12,7 @@ from robust_svar.problems import Shrinkage
 from robust_svar.series.dynamics import Dynamics
 from robust_svar.shrinkage.arima import Baseline, fit_baseline
 from robust_svar.shrinkage.directions import Directions, find_directions
-from robust_svar.shrinkage.evidence import Moments, Posterior, best_variances
+from robust_svar.shrinkage.evidence import EquationPosterior, Moments, best_variances
 from robust_svar.shrinkage.regression import Regression
 from robust_svar.shrinkage.sparse_rival import sparse_log_evidence
 from robust_svar.shrinkage.weights import cell_weights
@@ -44,7 +44,7 @@ ROWS_A_LAG = 5  # each lag costs a row, so a short sample gets fewer
 MOST_LAGGED = 1700  # regressors: a year of months for 130 series, or a day of hours for 68
 GROWTH = 2.0  # a forecast may grow e^GROWTH times over the sample's length, as prices do, and no faster
 FASTEST_GROWTH = 0.02  # a row
-TIGHTENINGS = 8
+TIGHTENINGS, TIGHTENING = 8, 3.0  # together they take the lags all but back to the prior mean
 
 
 def default_lags(rows: int, series: int, seasons: tuple[int, ...]) -> int:
@@ -81,7 +81,7 @@ class LearnedPrior:
     baseline: Baseline
 
     @cached_property
-    def posteriors(self) -> list[Posterior]:
+    def posteriors(self) -> list[EquationPosterior]:
         return [each.posterior(row) for each, row in zip(self.equations, self.variances, strict=True)]
 
     @property
@@ -137,7 +137,8 @@ class LearnedPrior:
     def without_explosion(self) -> LearnedPrior:
         """The same prior, tightened on the lags until the fit grows no faster than a sample of this length can show."""
         fastest = fastest_growth(len(self.data.values))
-        tightening, prior = np.where([name in TYPICAL_VARIANCE for name in self.groups], 3.0, 1.0), self
+        tightening = np.where([name in TYPICAL_VARIANCE for name in self.groups], TIGHTENING, 1.0)
+        prior = self
         for _ in range(TIGHTENINGS):
             if not Dynamics(self.data.design, prior.B, np.diag(prior.noise)).grows_faster_than(fastest):
                 break

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from robust_svar._base.arrays import Floats
@@ -62,9 +63,11 @@ class _Reduced:
         for step, lam in enumerate(lams):
             if apart is not None:
                 u, gap = [each[step] for each, _ in apart], max(each[step] for _, each in apart)
-            if apart is None or not self._is_feasible(self._coef(u)):
+                coef = self._coef(u)
+            if apart is None or not self._is_feasible(coef):
                 u, gap = self._together(lam), np.nan
-            coefs.append(self.problem.projected(self._coef(u)))
+                coef = self._coef(u)
+            coefs.append(self.problem.projected(coef))
             size = sum(
                 np.sum(part[: len(each.used)] ** 2) for part, each in zip(u, self.equations, strict=True)
             )
@@ -147,8 +150,6 @@ class _Reduced:
 
     def _mapping(self, at: int) -> Any:
         """The sparse matrix from one equation's u to its column of B."""
-        from scipy import sparse
-
         used, deviations = self.equations[at]
         blocks = [self.basis[:, used] * deviations, sparse.eye_array(self.problem.unpenalised)]
         return sparse.block_diag(blocks, format="csr")

@@ -19,9 +19,8 @@ from robust_svar.solvers import solve
 from robust_svar.var.convex import ConvexFit, ConvexVAR
 from robust_svar.var.restrictions import general_constraints, support_and_signs
 
-_MULTIPLES = 10.0 ** np.arange(
-    2, -2, -1
-)  # of the chosen lam, at which `selection_` gives the marginal likelihood
+# Of the chosen lam: where `selection_` gives the marginal likelihood.
+_MULTIPLES = 10.0 ** np.arange(2, -2, -1)
 # The log Bayes factor an equation that exact zeros need. It is below zero, since the prior's variances were fitted
 # free of charge; but in a short sample a wrong zero costs much, and BIC is a poor guide.
 SPARSE_HURDLE, SHORT_SAMPLE_ROWS = -1.5, 250
@@ -84,37 +83,29 @@ class DenseVAR:
         """`scale` is that of the series, for constraints in the data's units."""
         recipe, data, prior = self.convex.recipe, self.data, self.prior
         problem = self._problem(scale)
-        chosen = dispersion(
-            problem.loss, problem.Y.shape
-        )  # shrinks as much as lam = 1 does under the squared loss
-        lam = chosen if recipe.fixed_lam is None else recipe.fixed_lam
+        # The loss's dispersion shrinks as much as lam = 1 does under the squared loss.
+        lam = dispersion(problem.loss, problem.Y.shape) if recipe.fixed_lam is None else recipe.fixed_lam
         solution = solve(problem, lam, "auto" if recipe.solver == "numba" else recipe.solver, recipe.tol)
         B, df_model = solution.coef.copy(), float(prior.df_model.mean())
         if data.design.intercept and problem.loss.is_quadratic:
             B[-1] += self._skew(data.Y - data.X @ B)
         sigma = known_covariance(data.Y - data.X @ B, data.row_trust > 0, df_model)
-        scores = np.array([-2 * prior.log_evidence(multiple) for multiple in _MULTIPLES])
-        lams, nonzero = chosen * _MULTIPLES, np.count_nonzero(B[: problem.penalised])
-        selection = Selection(
-            "marginal likelihood", lam, lams, lams, scores, 0 * scores, np.full(len(lams), nonzero)
-        )
-        fit = PenalisedFit(
-            solution.coef,
-            sigma,
-            df_model,
-            problem,
-            solution,
-            None,
-            selection if recipe.fixed_lam is None else None,
-        )
+        nonzero = np.count_nonzero(B[: problem.penalised])
+        selection = self._selection(lam, int(nonzero)) if recipe.fixed_lam is None else None
+        fit = PenalisedFit(solution.coef, sigma, df_model, problem, solution, None, selection)
         return ConvexFit(Dynamics(data.design, B, sigma), fit)
+
+    def _selection(self, lam: float, nonzero: int) -> Selection:
+        lams = lam * _MULTIPLES
+        scores = np.array([-2 * self.prior.log_evidence(multiple) for multiple in _MULTIPLES])
+        counts = np.full(len(lams), nonzero)
+        return Selection("marginal likelihood", lam, lams, lams, scores, 0 * scores, counts)
 
     def _problem(self, scale: Floats) -> Problem:
         data, prior, loss = self.data, self.prior, self.convex.recipe.loss
         deviations, weights = np.sqrt(prior.noise), prior.weights
-        if not loss.is_symmetric(
-            data.design.series
-        ):  # weights that depend on the residuals would move a quantile
+        # Weights that depend on the residuals would move a quantile.
+        if not loss.is_symmetric(data.design.series):
             weights = data.row_trust
         if loss.needs_tuning:
             whitened = (data.Y - data.X @ prior.B) / deviations
